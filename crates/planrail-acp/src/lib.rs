@@ -1,0 +1,1 @@
+//! Plans and subagents read from Agent Client Protocol sessions.

@@ -1,0 +1,1 @@
+//! planrail's web pages.

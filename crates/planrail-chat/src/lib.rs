@@ -1,0 +1,1 @@
+//! Live plan cards for Telegram, Feishu, Slack and Discord.

@@ -1,0 +1,1 @@
+//! planrail as an OpenClaw plugin: the sidecar, its shim and the installer.
