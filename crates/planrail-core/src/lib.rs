@@ -1,1 +1,14 @@
-//! Plans, the rules that steer them and the view that shows them, with no I/O.
+//! Plans, the rules that steer them and the view that shows them.
+//!
+//! Nothing here does I/O or reads a clock: time is an argument, and effects are returned to the caller.
+
+pub mod limits;
+pub mod plan;
+pub mod text;
+pub mod view;
+
+mod ids;
+mod time;
+
+pub use ids::{ExecutionId, ItemId, PlanId, SessionKey};
+pub use time::Timestamp;

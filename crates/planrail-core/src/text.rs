@@ -1,0 +1,61 @@
+//! Fitting people's text into a line.
+
+use std::borrow::Cow;
+
+use unicode_segmentation::UnicodeSegmentation;
+
+/// At most `max` characters, ending in `…` when cut. An emoji or an accented letter is never split.
+pub fn clip(text: &str, max: usize) -> Cow<'_, str> {
+    if text.chars().nth(max).is_none() {
+        return Cow::Borrowed(text);
+    }
+    let mut room = max.saturating_sub(1);
+    let fits = |grapheme: &&str| room.checked_sub(grapheme.chars().count()).map(|left| room = left).is_some();
+    let kept: String = text.graphemes(true).take_while(fits).collect();
+    Cow::Owned(format!("{}…", kept.trim_end()))
+}
+
+/// The text on one line, without the control characters that move a cursor or reverse the reading order.
+pub fn one_line(text: &str) -> String {
+    let breaks = |c: char| c.is_whitespace() || c.is_control();
+    let reorders = |c: &char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let words: Vec<&str> = text.split(breaks).filter(|word| !word.is_empty()).collect();
+    words.join(" ").chars().filter(|c| !reorders(c)).collect()
+}
+
+/// [`one_line`], then [`clip`].
+pub fn brief(text: &str, max: usize) -> String {
+    clip(&one_line(text), max).into_owned()
+}
+
+/// What is left of a text when case, spacing and punctuation do not count.
+pub fn gist(text: &str) -> String {
+    // `+` and `#` stay, or "C", "C++" and "C#" would be one thing.
+    let kept = text.chars().filter(|c| c.is_alphanumeric() || matches!(c, '+' | '#'));
+    let gist: String = kept.flat_map(char::to_lowercase).collect();
+    if gist.is_empty() { text.trim().to_owned() } else { gist }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_keeps_an_emoji_whole_or_drops_it() {
+        assert_eq!(clip("ab👨‍👩‍👧cd", 6), "ab…");
+        assert_eq!(clip("ab👨‍👩‍👧cd", 8), "ab👨‍👩‍👧…");
+        assert_eq!(clip("abc", 3), "abc");
+    }
+
+    #[test]
+    fn a_line_cannot_move_the_cursor() {
+        assert_eq!(one_line(" a\r\n\x1b[2Jb\u{202e}c "), "a [2Jbc");
+    }
+
+    #[test]
+    fn the_gist_ignores_case_and_punctuation_only() {
+        assert_eq!(gist("check Backups."), gist("Check backups"));
+        assert_ne!(gist("Port to C"), gist("Port to C++"));
+        assert_ne!(gist("🚀"), gist("🐛"));
+    }
+}

@@ -1,0 +1,258 @@
+//! One description of a plan, which the cards, the board and the terminal all draw. No surface derives a state.
+//!
+//! Text in a view is as its author wrote it. Each surface escapes it for its own markup.
+
+mod action;
+mod language;
+mod state;
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+pub use action::{Action, Command, Press};
+pub use language::{Language, duration};
+pub use state::{Standing, State};
+
+use crate::plan::{Execution, ExecutionStatus, Item, Mode, Phase, Plan, Pulse, Remark, Status};
+use crate::text::brief;
+use crate::{ExecutionId, Timestamp};
+
+/// Deeper executions are drawn beside their parent, so that no input can overflow a renderer's stack.
+const MAX_NESTING: usize = 16;
+
+#[derive(Clone, Debug)]
+pub struct PlanView<'a> {
+    pub plan: &'a Plan,
+    pub language: Language,
+    pub standing: Standing,
+    pub items: Vec<ItemView<'a>>,
+    pub unassigned: Vec<ExecutionView<'a>>,
+    /// From creation to now, or to the last change once the plan has ended.
+    pub elapsed: Duration,
+    pub tokens: Option<u64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ItemView<'a> {
+    pub item: &'a Item,
+    pub state: State,
+    pub needs_attention: bool,
+    /// The dependencies that are not completed.
+    pub waits_for: Vec<&'a Item>,
+    /// Present while somebody works on the item.
+    pub live: Option<LiveLine>,
+    /// How long it took, once it has ended.
+    pub took: Option<Duration>,
+    pub tokens: Option<u64>,
+    /// Top-level executions, oldest first.
+    pub executions: Vec<ExecutionView<'a>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ExecutionView<'a> {
+    pub execution: &'a Execution,
+    pub elapsed: Duration,
+    pub live: Option<LiveLine>,
+    pub children: Vec<ExecutionView<'a>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LiveLine {
+    /// Activity and step count: "Reading a file · 8 steps".
+    pub doing: String,
+    /// "1.4m", or "耗时 1.4m".
+    pub clock: String,
+    pub since: Timestamp,
+}
+
+impl<'a> PlanView<'a> {
+    pub fn new(plan: &'a Plan, now: Timestamp) -> Self {
+        let language = plan.display.language.unwrap_or_else(|| Language::of_plan(plan));
+        let mut forest = Forest { children: HashMap::new(), language, now };
+        let mut roots: HashMap<Option<&str>, Vec<&Execution>> = HashMap::new();
+        let known: HashSet<&ExecutionId> = plan.executions.iter().map(|execution| &execution.id).collect();
+        for execution in &plan.executions {
+            match execution.parent.as_ref().filter(|parent| known.contains(parent)) {
+                Some(parent) => forest.children.entry(parent).or_default().push(execution),
+                None => {
+                    let item = execution.item.as_deref().filter(|item| plan.items.get(item).is_some());
+                    roots.entry(item).or_default().push(execution);
+                }
+            }
+        }
+        let mut under = |item: Option<&'a str>| forest.grow(roots.remove(&item).unwrap_or_default(), 0);
+        let items: Vec<_> =
+            plan.items.iter().map(|item| ItemView::new(plan, item, under(Some(&item.id)), language, now)).collect();
+        let unassigned = under(None);
+        let standing = Standing::of(plan);
+        let until = if standing.has_ended() { plan.updated_at } else { now };
+        let tokens = sum(plan.executions.iter().map(|execution| execution.tokens));
+        PlanView { plan, language, standing, items, unassigned, elapsed: until.since(plan.created_at), tokens }
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.items.iter().filter(|view| view.item.status == status).count()
+    }
+
+    /// Rounded down, so that 100 means every item.
+    pub fn percent(&self) -> usize {
+        self.count(Status::Completed) * 100 / self.items.len().max(1)
+    }
+
+    /// "2/4 (50%)".
+    pub fn progress(&self) -> String {
+        format!("{}/{} ({}%)", self.count(Status::Completed), self.items.len(), self.percent())
+    }
+
+    /// Why the plan is not simply running or done, in one line.
+    pub fn notice(&self) -> Option<String> {
+        let say = |en: &str, zh: &str| Some(self.language.pick(en, zh).to_owned());
+        match (&self.plan.phase, self.standing) {
+            (_, Standing::Running | Standing::Idle | Standing::Completed | Standing::Ended) => None,
+            (Phase::Waiting { question }, _) if !question.is_empty() => {
+                let (label, colon) = (self.standing.label(self.language), self.language.pick(": ", "："));
+                Some(format!("{label}{colon}{}", brief(question, 300)))
+            }
+            (Phase::Stopped { reason }, _) => Some(self.language.stop_reason(*reason).to_owned()),
+            (_, Standing::Proposed) => {
+                say("Proposed. Nothing runs before you start it.", "待批准：开始之前不会执行任何步骤")
+            }
+            (_, Standing::Paused) => say("Paused. Nothing new will start.", "已暂停：不会开始新的步骤"),
+            (_, Standing::NeedsDecision) => say("Needs a decision: retry, skip or stop.", "需要决定：重试、跳过或停止"),
+            (_, Standing::Stalled) => {
+                say("Stalled. Nothing is running: write to go on.", "已停滞：没有任务在运行，发消息即可继续")
+            }
+            (_, Standing::Interrupted) => say("Interrupted. Write to go on.", "已中断：发消息即可继续"),
+            (_, standing) => Some(standing.label(self.language).to_owned()),
+        }
+    }
+
+    /// The buttons that apply now. An observed plan has none.
+    pub fn actions(&self) -> Vec<Action> {
+        Action::offered(self.plan)
+    }
+}
+
+impl<'a> ItemView<'a> {
+    fn new(
+        plan: &'a Plan,
+        item: &'a Item,
+        executions: Vec<ExecutionView<'a>>,
+        language: Language,
+        now: Timestamp,
+    ) -> Self {
+        let waits_for: Vec<_> = plan.items.waits_for(item).collect();
+        let statuses = || executions.iter().map(|view| view.execution.status);
+        let forgiven = |status: &ExecutionStatus| plan.mode == Mode::Steered && *status == ExecutionStatus::Completed;
+        let needs_attention = statuses()
+            .rev()
+            .take_while(|status| !forgiven(status))
+            .any(|status| matches!(status, ExecutionStatus::Failed | ExecutionStatus::Cancelled));
+        let record = &item.record;
+        let own_work = record.own_work.as_ref().zip(record.started_at);
+        let live = (executions.iter().rev().find_map(|view| view.live.clone()))
+            .or_else(|| own_work.map(|(pulse, since)| LiveLine::new(pulse, None, since, language, now)));
+        ItemView {
+            item,
+            state: State::derive(item.status, statuses(), !waits_for.is_empty()),
+            needs_attention,
+            waits_for,
+            live,
+            took: record.ended_at.zip(record.started_at).map(|(end, start)| end.since(start)),
+            tokens: sum(executions.iter().map(ExecutionView::tokens)),
+            executions,
+        }
+    }
+
+    /// The status to draw: an item that an execution works on is in progress, whatever the agent last wrote.
+    pub fn shown_status(&self) -> Status {
+        if matches!(self.state, State::Running | State::Paused) { Status::InProgress } else { self.item.status }
+    }
+
+    pub fn last_attempt(&self) -> Option<&'a Execution> {
+        self.executions.last().map(|view| view.execution)
+    }
+
+    /// What goes under an item that has no live line: what it waits for, why it failed, or its worker's question.
+    pub fn note(&self, language: Language) -> Option<String> {
+        let last = self.last_attempt();
+        let result = || last.and_then(|execution| execution.result.as_deref()).map(|result| brief(result, 200));
+        match (self.state, last.and_then(|execution| execution.remark)) {
+            (_, Some(Remark::Unstoppable)) => Some(language.remark(Remark::Unstoppable).to_owned()),
+            (State::Cancelled, _) if self.item.record.skipped => Some(language.pick("Skipped", "已跳过").to_owned()),
+            (State::Running | State::Completed | State::Cancelled, _) => None,
+            (_, Some(Remark::NeedsInput)) => {
+                Some(format!("{}{}", language.pick("Needs input: ", "需要答复："), result().unwrap_or_default()))
+            }
+            (State::Blocked, _) => {
+                let names: Vec<_> = self.waits_for.iter().take(3).map(|item| brief(&item.content, 40)).collect();
+                let more = Some(self.waits_for.len() - names.len()).filter(|more| *more > 0);
+                let more = more.map(|more| format!(" +{more}")).unwrap_or_default();
+                Some(format!(
+                    "{}{}{more}",
+                    language.pick("Waits for: ", "等待："),
+                    names.join(language.pick(", ", "、"))
+                ))
+            }
+            (_, Some(Remark::Interrupted)) => Some(language.remark(Remark::Interrupted).to_owned()),
+            (State::Failed, _) if self.needs_attention => result(),
+            _ => None,
+        }
+    }
+}
+
+impl ExecutionView<'_> {
+    /// Its own and those of the executions under it.
+    pub fn tokens(&self) -> Option<u64> {
+        sum(self.children.iter().map(ExecutionView::tokens).chain([self.execution.tokens]))
+    }
+}
+
+impl LiveLine {
+    fn new(pulse: &Pulse, remark: Option<Remark>, since: Timestamp, language: Language, now: Timestamp) -> Self {
+        let activity =
+            remark.map_or_else(|| language.activity(&pulse.activity), |remark| language.remark(remark).into());
+        let doing = match pulse.steps {
+            0 => activity,
+            steps => format!("{activity} · {}", language.steps(steps)),
+        };
+        LiveLine { doing, clock: format!("{}{}", language.pick("", "耗时 "), duration(now.since(since))), since }
+    }
+}
+
+impl std::fmt::Display for LiveLine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} · {}", self.doing, self.clock)
+    }
+}
+
+struct Forest<'a> {
+    children: HashMap<&'a ExecutionId, Vec<&'a Execution>>,
+    language: Language,
+    now: Timestamp,
+}
+
+impl<'a> Forest<'a> {
+    fn grow(&mut self, mut executions: Vec<&'a Execution>, depth: usize) -> Vec<ExecutionView<'a>> {
+        let mut views = Vec::with_capacity(executions.len());
+        while let Some(&execution) = executions.get(views.len()) {
+            let mut children = self.children.remove(&execution.id).unwrap_or_default();
+            if depth >= MAX_NESTING {
+                executions.append(&mut children);
+            }
+            let Execution { pulse, remark, started_at, .. } = execution;
+            let running = execution.status == ExecutionStatus::Running;
+            views.push(ExecutionView {
+                execution,
+                elapsed: execution.ended_at.unwrap_or(self.now).since(*started_at),
+                live: running.then(|| LiveLine::new(pulse, *remark, *started_at, self.language, self.now)),
+                children: self.grow(children, depth + 1),
+            });
+        }
+        views
+    }
+}
+
+fn sum(counts: impl Iterator<Item = Option<u64>>) -> Option<u64> {
+    counts.flatten().reduce(u64::saturating_add)
+}

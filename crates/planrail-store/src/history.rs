@@ -1,0 +1,24 @@
+//! The append-only record of what happened to each plan.
+
+use planrail_core::plan::Entry;
+use planrail_core::{PlanId, Timestamp};
+use rusqlite::params;
+
+use crate::{Json, Result, Store, Transaction, json};
+
+impl Store {
+    /// Oldest first.
+    pub fn history(&self, plan: &PlanId) -> Result<Vec<Entry>> {
+        self.rows("SELECT at, fact FROM history WHERE plan = ? ORDER BY seq", [plan.as_str()], |row| {
+            Ok(Entry { plan: plan.clone(), at: Timestamp(row.get(0)?), fact: json(row, 1)? })
+        })
+    }
+}
+
+impl Transaction<'_> {
+    /// The entry's plan must have been saved.
+    pub fn record(&self, entry: &Entry) -> Result<()> {
+        let values = params![entry.plan.as_str(), entry.at.0, Json(&entry.fact)];
+        self.execute("INSERT INTO history (plan, at, fact) VALUES (?, ?, ?)", values).map(drop)
+    }
+}

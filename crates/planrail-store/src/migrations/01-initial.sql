@@ -1,0 +1,62 @@
+-- `doc` is the plan as JSON. The other columns repeat what queries need of it.
+CREATE TABLE plans (
+    id         TEXT NOT NULL UNIQUE,
+    session    TEXT NOT NULL,
+    title      TEXT NOT NULL,
+    -- 0: needs a person, 1: runs, 2: open but idle, 3: ended
+    urgency    INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    -- Grows with every save of any plan, so that a reader can ask what is new.
+    version    INTEGER NOT NULL,
+    doc        TEXT NOT NULL
+) STRICT;
+CREATE INDEX plans_by_session ON plans (session, created_at);
+CREATE INDEX plans_by_urgency ON plans (urgency, updated_at DESC);
+CREATE INDEX plans_by_version ON plans (version);
+
+CREATE TABLE history (
+    seq  INTEGER PRIMARY KEY,
+    plan TEXT NOT NULL REFERENCES plans (id) ON DELETE CASCADE,
+    at   INTEGER NOT NULL,
+    fact TEXT NOT NULL
+) STRICT;
+CREATE INDEX history_by_plan ON history (plan);
+
+-- What the steering rules remember of an agent session, as JSON.
+CREATE TABLE sessions (
+    key        TEXT PRIMARY KEY,
+    -- It has work under way, so it is loaded at start.
+    busy       INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    doc        TEXT NOT NULL
+) STRICT;
+CREATE INDEX busy_sessions ON sessions (key) WHERE busy;
+
+-- Button presses from another process, for the one that owns the plan's session.
+CREATE TABLE inbox (
+    seq   INTEGER PRIMARY KEY,
+    plan  TEXT NOT NULL REFERENCES plans (id) ON DELETE CASCADE,
+    press TEXT NOT NULL,
+    at    INTEGER NOT NULL
+) STRICT;
+
+-- The outbox. A card is due while `changes` is ahead of `sent`.
+CREATE TABLE cards (
+    plan    TEXT PRIMARY KEY REFERENCES plans (id) ON DELETE CASCADE,
+    changes INTEGER NOT NULL DEFAULT 1,
+    sent    INTEGER NOT NULL DEFAULT 0,
+    -- Counts the person's requests to bring the card back to the bottom of the chat.
+    reposts INTEGER NOT NULL DEFAULT 0,
+    -- The courier's own record of the message, as JSON.
+    doc     TEXT
+) STRICT;
+CREATE INDEX due_cards ON cards (plan) WHERE changes > sent;
+
+-- Short messages that wait to be sent. Unlike an edit, they make a sound.
+CREATE TABLE notices (
+    seq   INTEGER PRIMARY KEY AUTOINCREMENT,
+    route TEXT NOT NULL,
+    text  TEXT NOT NULL,
+    at    INTEGER NOT NULL
+) STRICT;

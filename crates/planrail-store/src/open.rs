@@ -1,0 +1,100 @@
+//! Finding, creating and migrating the file.
+
+use std::fs::{DirBuilder, OpenOptions};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use etcetera::BaseStrategy;
+use rusqlite::{Connection, TransactionBehavior};
+
+use crate::{Error, Result, Store};
+
+const FILE_NAME: &str = "planrail.db";
+const LOCK_WAIT: Duration = Duration::from_secs(5);
+
+/// `user_version` counts how many of these a file has had. A released one never changes.
+const MIGRATIONS: &[&str] = &[include_str!("migrations/01-initial.sql")];
+
+/// `$PLANRAIL_HOME`, or `planrail` in the platform's data folder.
+pub fn home() -> Result<PathBuf> {
+    match std::env::var_os("PLANRAIL_HOME").filter(|home| !home.is_empty()) {
+        Some(home) => Ok(home.into()),
+        None => Ok(etcetera::base_strategy::choose_native_strategy()
+            .map_err(|_| Error::NoHome)?
+            .data_dir()
+            .join("planrail")),
+    }
+}
+
+impl Store {
+    /// Opens the store in [`home`].
+    pub fn open_default() -> Result<Store> {
+        Store::open(&home()?)
+    }
+
+    /// Opens the store in the folder `home`, and creates both if need be.
+    pub fn open(home: &Path) -> Result<Store> {
+        let path = home.join(FILE_NAME);
+        create_private(home, &path).map_err(|cause| Error::from_io(&path, cause))?;
+        let connection = Connection::open(&path).map_err(|cause| Error::from_sqlite(&path, cause))?;
+        Store { connection, path }.prepare()
+    }
+
+    /// A store that lives and dies with this value.
+    pub fn in_memory() -> Result<Store> {
+        let path = PathBuf::from(":memory:");
+        let connection = Connection::open_in_memory().map_err(|cause| Error::from_sqlite(&path, cause))?;
+        Store { connection, path }.prepare()
+    }
+
+    fn prepare(self) -> Result<Store> {
+        self.explain(self.connection.busy_timeout(LOCK_WAIT))?;
+        self.connection.set_prepared_statement_cache_capacity(64);
+        if !self.pending_migrations()?.is_empty() {
+            self.enable_wal()?;
+            let lock = rusqlite::Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate);
+            let lock = self.explain(lock)?;
+            // Asked again, because another process may have migrated while this one waited for the lock.
+            self.pending_migrations()?.iter().try_for_each(|sql| self.explain(lock.execute_batch(sql)))?;
+            self.explain(
+                lock.pragma_update(None, "user_version", MIGRATIONS.len() as i64).and_then(|()| lock.commit()),
+            )?;
+        }
+        // In WAL mode, NORMAL survives `kill -9`. A power cut can lose the last commits, but not damage the file.
+        self.explain(self.connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON"))?;
+        Ok(self)
+    }
+
+    fn pending_migrations(&self) -> Result<&'static [&'static str]> {
+        let done: u32 = self.explain(self.connection.pragma_query_value(None, "user_version", |row| row.get(0)))?;
+        MIGRATIONS.get(done as usize..).ok_or_else(|| Error::Newer(self.path.clone()))
+    }
+
+    /// SQLite does not wait for the lock that this needs, and two processes can meet a new file together.
+    fn enable_wal(&self) -> Result<()> {
+        const PAUSE: Duration = Duration::from_millis(10);
+        let deadline = std::time::Instant::now() + LOCK_WAIT;
+        loop {
+            match self.explain(self.connection.pragma_update(None, "journal_mode", "WAL")) {
+                Err(Error::Locked(_)) if std::time::Instant::now() < deadline => std::thread::sleep(PAUSE),
+                outcome => return outcome,
+            }
+        }
+    }
+}
+
+/// SQLite gives its side files the mode of the main one, so that one is created first.
+fn create_private(home: &Path, file: &Path) -> std::io::Result<()> {
+    let (mut folder, mut options) = (DirBuilder::new(), OpenOptions::new());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    }
+    folder.recursive(true).create(home)?;
+    // An existing file is not opened here: closing it would drop the POSIX locks of this process's other connections.
+    match options.write(true).create_new(true).open(file) {
+        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
+    }
+}
