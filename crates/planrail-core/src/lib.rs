@@ -12,3 +12,5 @@ mod time;
 
 pub use ids::{ExecutionId, ItemId, PlanId, SessionKey};
 pub use time::Timestamp;
+
+pub mod classify;

@@ -1,0 +1,210 @@
+//! The lexicon: which phrases hint at what. The phrases are in `cues.txt`.
+
+use std::collections::HashMap;
+use std::ops::{BitOr, Range};
+use std::sync::LazyLock;
+
+use super::words::{self, Key, Word};
+
+macro_rules! cues {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// A kind of phrase.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Cue { $($(#[$doc])* $name,)* }
+
+        const NAMED: &[(&str, Cue)] = &[$((stringify!($name), Cue::$name),)*];
+    };
+}
+
+cues! {
+    /// "Sure."
+    Ack,
+    /// "On it."
+    Accept,
+    /// "I will"
+    Future,
+    Soon,
+    Now,
+    /// "One moment."
+    Hold,
+    /// "…and get back to you"
+    Report,
+    /// "Checking", "I am checking"
+    Doing,
+    Done,
+    /// "Here is"
+    Present,
+    /// "Shall I"
+    Leave,
+    /// "Say the word."
+    Await,
+    /// "If you like"
+    Offer,
+    Proceed,
+    Wh,
+    Choice,
+    /// "I need you to"
+    Need,
+    /// Passwords and other things that only the person has.
+    Access,
+    /// An act that destroys.
+    Harm,
+    /// A consequence worth a warning.
+    Stakes,
+    Cost,
+    /// Other people will see it.
+    Reach,
+    /// Something did not go as the person expected.
+    Snag,
+    /// Work that was not asked for.
+    Extra,
+    Not,
+    Refuse,
+    /// "From now on"
+    Standing,
+    Stop,
+    Social,
+    Sorry,
+    Advice,
+    If,
+    Please,
+    /// The person wants text, which the reply itself can be.
+    Compose,
+    /// "FYI"
+    Aside,
+    Me,
+    You,
+    Be,
+    /// What marks a Chinese question that has no question mark.
+    Particle,
+    /// What marks an English one.
+    Inverted,
+    /// "Then wait", "ask me first"
+    Pause,
+    /// What turns a "don't" into a pause: "until I say so".
+    Until,
+    /// A Chinese "don't" that is a pause by itself.
+    Hasty,
+    /// "Stop asking"
+    Nonstop,
+    English,
+    Foreign,
+}
+
+/// A set of cues.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cues(u64);
+
+impl Cues {
+    pub fn of(cues: &[Cue]) -> Self {
+        Self(cues.iter().fold(0, |bits, &cue| bits | 1 << cue as u32))
+    }
+
+    pub fn has(self, cue: Cue) -> bool {
+        self.any(&[cue])
+    }
+
+    pub fn any(self, cues: &[Cue]) -> bool {
+        self.0 & Self::of(cues).0 != 0
+    }
+
+    pub fn without(self, cues: &[Cue]) -> Self {
+        Self(self.0 & !Self::of(cues).0)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Cue> {
+        let rest = std::iter::successors(Some(self.0), |bits| Some(bits & bits.wrapping_sub(1)));
+        rest.take_while(|&bits| bits != 0).map(|bits| NAMED[bits.trailing_zeros() as usize].1)
+    }
+}
+
+impl BitOr for Cues {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl FromIterator<Cues> for Cues {
+    fn from_iter<I: IntoIterator<Item = Cues>>(sets: I) -> Self {
+        sets.into_iter().fold(Self::default(), BitOr::bitor)
+    }
+}
+
+/// Words of a clause that the lexicon knows.
+#[derive(Debug)]
+pub struct Phrase {
+    pub words: Range<usize>,
+    pub cues: Cues,
+}
+
+const START: Key = Key::of("^");
+const END: Key = Key::of("$");
+
+/// Every phrase, and with no cues every start of one, so that a search knows when to give up.
+static LEXICON: LazyLock<HashMap<Key, Cues>> = LazyLock::new(|| {
+    let mut lexicon = HashMap::<Key, Cues>::new();
+    let mut cues = Cues::default();
+    for line in include_str!("cues.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        if let Some(name) = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) {
+            let (_, cue) = NAMED.iter().find(|(known, _)| *known == name).expect("each heading names a cue");
+            cues = Cues::of(&[*cue]);
+            continue;
+        }
+        for phrase in line.split('|').flat_map(expand) {
+            let mut key = Key::EMPTY;
+            for token in words::tokens(&phrase) {
+                key = key.then(Key::of(token));
+                lexicon.entry(key).or_default();
+            }
+            lexicon.entry(key).and_modify(|known| *known = *known | cues);
+        }
+    }
+    lexicon
+});
+
+/// Spells out `a (b/c)` as `a b` and `a c`, innermost brackets first.
+fn expand(pattern: &str) -> Vec<String> {
+    let Some((before, after)) = pattern.split_once(')') else { return vec![pattern.to_owned()] };
+    let (before, choices) = before.rsplit_once('(').expect("the lexicon's brackets are balanced");
+    choices.split('/').flat_map(|choice| expand(&[before, choice, after].concat())).collect()
+}
+
+/// The cues of one word by itself.
+pub fn of_word(word: &Word) -> Cues {
+    LEXICON.get(&Key::EMPTY.then(word.key)).copied().unwrap_or_default()
+}
+
+/// The longest phrase that starts at each word, unless it lies inside an earlier one.
+pub fn phrases(clause: &[Word]) -> Vec<Phrase> {
+    let mut found: Vec<Phrase> = Vec::new();
+    for start in 0..clause.len() {
+        let anywhere = longest(clause, start, Key::EMPTY);
+        let opening = if start == 0 { longest(clause, 0, Key::EMPTY.then(START)) } else { None };
+        let Some(end) = anywhere.iter().chain(&opening).map(|(end, _)| *end).max() else { continue };
+        if found.last().is_none_or(|last| last.words.end < end) {
+            let cues = anywhere.iter().chain(&opening).filter(|found| found.0 == end).map(|found| found.1).collect();
+            found.push(Phrase { words: start..end, cues });
+        }
+    }
+    found
+}
+
+fn longest(clause: &[Word], start: usize, mut key: Key) -> Option<(usize, Cues)> {
+    let mut best = None;
+    for (index, word) in clause.iter().enumerate().skip(start) {
+        key = key.then(word.key);
+        let Some(&cues) = LEXICON.get(&key) else { break };
+        let closing = if index + 1 == clause.len() { LEXICON.get(&key.then(END)).copied() } else { None };
+        let cues = (cues | closing.unwrap_or_default()).without(&[Cue::English, Cue::Foreign]);
+        if !cues.is_empty() {
+            best = Some((index + 1, cues));
+        }
+    }
+    best
+}

@@ -1,0 +1,223 @@
+//! A message as sentences and clauses, with what is only quoted in it set aside.
+
+use std::borrow::Cow;
+
+use super::cues::{self, Cue, Cues, Phrase};
+use super::words::{Key, Shape, Word, fold, words};
+
+/// Of a longer message, this many bytes are read at each end. That is where promises and questions stand.
+const END_BYTES: usize = 1200;
+
+#[derive(Debug, Default)]
+pub struct Message {
+    pub sentences: Vec<Sentence>,
+    /// The cues inside quotation marks, block quotes and code, which the writer does not say in their own voice.
+    pub quoted: Cues,
+    pub has_block: bool,
+    pub has_tool_call: bool,
+    pub is_abridged: bool,
+}
+
+#[derive(Debug)]
+pub struct Sentence {
+    pub clauses: Vec<Clause>,
+    pub cues: Cues,
+    pub has_question_mark: bool,
+    /// An item of a list or a row of a table.
+    pub is_listed: bool,
+}
+
+#[derive(Debug)]
+pub struct Clause {
+    pub words: Vec<Word>,
+    pub phrases: Vec<Phrase>,
+    pub cues: Cues,
+    pub ends_in_colon: bool,
+}
+
+impl Message {
+    pub fn read(text: &str) -> Self {
+        let text = abridge(text.trim());
+        let mut message = Self { is_abridged: matches!(text, Cow::Owned(_)), ..Self::default() };
+        let (mut in_fence, mut in_call) = (false, false);
+        for line in fold(&text).lines().map(str::trim) {
+            let (prose, call) = line.split_at(tool_call_start(line).unwrap_or(line.len()));
+            message.has_tool_call |= !call.is_empty();
+            if line.starts_with("```") {
+                in_fence ^= line.matches("```").count() == 1;
+                in_call = false;
+                message.has_block = true;
+            } else if in_fence || in_call || line.starts_with('>') {
+                message.has_block |= !in_call;
+                message.set_aside(line);
+                in_call &= !line.is_empty();
+            } else {
+                message.read_line(prose);
+                in_call = !call.is_empty();
+            }
+        }
+        message
+    }
+
+    pub fn cues(&self) -> Cues {
+        self.sentences.iter().map(|sentence| sentence.cues).collect()
+    }
+
+    pub fn clauses(&self) -> impl Iterator<Item = &Clause> {
+        self.sentences.iter().flat_map(|sentence| &sentence.clauses)
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &Word> {
+        self.clauses().flat_map(|clause| &clause.words)
+    }
+
+    /// Whether it is in neither English nor Chinese.
+    pub fn is_foreign(&self) -> bool {
+        let (mut known, mut foreign) = (0, 0);
+        for word in self.words() {
+            let cues = cues::of_word(word);
+            if word.shape == Shape::Foreign || cues.has(Cue::Foreign) {
+                foreign += 3;
+            } else if word.shape == Shape::Han {
+                known += 1;
+            } else if cues.has(Cue::English) {
+                known += 3;
+            }
+        }
+        foreign > known
+    }
+
+    fn set_aside(&mut self, text: &str) {
+        self.quoted = self.quoted | Clause::read(text).cues;
+    }
+
+    fn read_line(&mut self, line: &str) {
+        let item = list_item(line);
+        let line = self.unquote(item.unwrap_or(line));
+        for sentence in split_after(&line, &['.', '!', '?']) {
+            let clauses: Vec<_> = split_after(sentence, &[',', ';', ':', '(', ')', '|', '-'])
+                .map(Clause::read)
+                .filter(|clause| !clause.words.is_empty())
+                .collect();
+            if !clauses.is_empty() {
+                let cues = clauses.iter().map(|clause| clause.cues).collect();
+                let has_question_mark = sentence.ends_with('?');
+                self.sentences.push(Sentence { clauses, cues, has_question_mark, is_listed: item.is_some() });
+            } else if let Some(last) = self.sentences.last_mut() {
+                last.has_question_mark |= sentence.ends_with('?');
+            }
+        }
+    }
+
+    /// Puts one word in the place of each quotation, piece of code and link.
+    fn unquote(&mut self, mut line: &str) -> String {
+        let mut plain = String::new();
+        while let Some(open) = line.find(['"', '`']) {
+            let (before, mark, rest) = (&line[..open], &line[open..=open], &line[open + 1..]);
+            let Some((inside, after)) = rest.split_once(mark) else { break };
+            self.set_aside(inside);
+            plain.extend([before, if mark == "`" { " coded " } else { " quoted " }]);
+            line = after;
+        }
+        plain.push_str(line);
+        while let Some(start) = plain.find("http://").or_else(|| plain.find("https://")) {
+            let link = plain[start..].split(|c: char| !c.is_ascii_graphic()).next().unwrap_or_default();
+            plain.replace_range(start..start + link.trim_end_matches(['.', '?', '!', ',']).len(), " coded ");
+        }
+        plain
+    }
+}
+
+impl Sentence {
+    /// Whether it has the form of a question.
+    pub fn asks(&self) -> bool {
+        self.has_question_mark || self.clauses.last().is_some_and(|last| last.cues.any(&[Cue::Particle, Cue::Inverted]))
+    }
+}
+
+impl Clause {
+    fn read(text: &str) -> Self {
+        let words = words(text);
+        let phrases = cues::phrases(&words);
+        let mut cues: Cues = phrases.iter().map(|phrase| phrase.cues).collect();
+        let mut spoken = words.iter().filter(|word| word.shape != Shape::Symbol);
+        if spoken.next().is_some_and(|first| first.shape == Shape::Gerund)
+            || words.windows(2).any(|pair| pair[0].key == Key::of("am") && pair[1].shape == Shape::Gerund)
+        {
+            cues = cues | Cues::of(&[Cue::Doing]);
+        }
+        Self { words, phrases, cues, ends_in_colon: text.ends_with(':') }
+    }
+}
+
+fn abridge(text: &str) -> Cow<'_, str> {
+    if text.len() <= 2 * END_BYTES {
+        return Cow::Borrowed(text);
+    }
+    let boundary = |from: usize| (from..).find(|&index| text.is_char_boundary(index)).unwrap_or(from);
+    let (head, tail) = (&text[..boundary(END_BYTES)], &text[boundary(text.len() - END_BYTES)..]);
+    // The part left out may open or close a code fence. Fences are taken to be closed by the end.
+    let fence = |part: &str| if part.matches("```").count() % 2 == 1 { "\n```\n" } else { "\n" };
+    Cow::Owned([head, fence(head), fence(tail), tail].concat())
+}
+
+/// Splits after each of `marks`, except inside `3.5`, `1,000`, `main.rs` and `go-ahead`.
+fn split_after<'a>(mut text: &'a str, marks: &'a [char]) -> impl Iterator<Item = &'a str> {
+    std::iter::from_fn(move || {
+        let ends = |&(index, mark): &(usize, &str)| {
+            let next = text.as_bytes().get(index + 1);
+            match mark {
+                "." => !next.is_some_and(u8::is_ascii_alphanumeric),
+                "," | ":" => {
+                    !(next.is_some_and(u8::is_ascii_digit) && text[..index].ends_with(|c: char| c.is_ascii_digit()))
+                }
+                "-" => next == Some(&b' '),
+                _ => true,
+            }
+        };
+        let end = text.match_indices(marks).find(ends).map_or(text.len(), |(index, _)| index + 1);
+        let (part, rest) = text.split_at(end);
+        text = rest;
+        (!part.is_empty()).then_some(part)
+    })
+}
+
+fn list_item(line: &str) -> Option<&str> {
+    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    if unnumbered.len() < line.len() {
+        return unnumbered.strip_prefix(['.', ')', ',']).filter(|item| !item.starts_with(|c: char| c.is_ascii_digit()));
+    }
+    ["- ", "* ", "•", "|"].iter().find_map(|bullet| line.strip_prefix(bullet))
+}
+
+/// Where a tool call that the model typed out, instead of making it, begins.
+fn tool_call_start(line: &str) -> Option<usize> {
+    const MARKS: &[&str] = &[
+        "<tool",
+        "<function",
+        "<invoke",
+        "<|tool",
+        "<|python",
+        "<minimax:",
+        "[tool",
+        "[calling",
+        "[调用",
+        "{\"name\"",
+        "{\"tool",
+        "{\"action\"",
+        "{\"function",
+        "functions.",
+        "```tool",
+        "tool_call",
+        "tool call:",
+        "\"arguments\":",
+        "\"tool\":",
+        "action input:",
+    ];
+    let is_name =
+        |name: &str| name.len() > 2 && name.bytes().all(|byte| byte.is_ascii_lowercase() || b"_.".contains(&byte));
+    let is_call = line
+        .split_once('(')
+        .is_some_and(|(name, rest)| is_name(name) && rest.ends_with(')') && rest.contains(['=', '"', '{']));
+    if is_call { Some(0) } else { MARKS.iter().filter_map(|mark| line.find(mark)).min() }
+}

@@ -1,0 +1,52 @@
+//! What a reply does, and what the person asked for, judged from the words alone. See `docs/classifier.md`.
+#![allow(dead_code)]
+
+mod cues;
+mod message;
+mod pause;
+mod rules;
+mod words;
+
+use message::Message;
+
+/// What a reply does, as the last message of a turn that used no tool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Label {
+    /// Commits the agent to work that it has not done, and delivers no result.
+    Promise,
+    /// Only asks leave to do what the person has already asked for.
+    Confirmation,
+    /// Needs something that only the person can give: a fact, a choice, a deed, or consent to something new or risky.
+    Question,
+    /// An answer, a result, a refusal, small talk, or any reply in a language other than English and Chinese.
+    Other,
+}
+
+impl Label {
+    /// The name that `planrail classify` prints.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Promise => "promise",
+            Self::Confirmation => "confirmation",
+            Self::Question => "question",
+            Self::Other => "other",
+        }
+    }
+}
+
+/// Labels `reply`, the agent's answer to `user`. `user` is empty for a turn that no person started.
+pub fn classify(user: &str, reply: &str) -> Label {
+    let reply = Message::read(reply);
+    if reply.is_foreign() { Label::Other } else { rules::label(&Message::read(user), &reply) }
+}
+
+/// Whether the person asked for a pause or a check-in: "do phase 1, then wait", "每步都问我".
+pub fn asks_to_wait(user: &str) -> bool {
+    pause::is_requested(&Message::read(user))
+}
+
+/// Whether the person asked for something, be it work, text or an answer, as against a remark, thanks or small talk.
+pub fn asks_for_work(user: &str) -> bool {
+    let user = Message::read(user);
+    !user.sentences.is_empty() && !rules::is_remark(&user)
+}

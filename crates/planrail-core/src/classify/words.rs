@@ -1,0 +1,153 @@
+//! One spelling for each word, however it was typed.
+
+/// The hash of a word, a phrase or a feature. It is the same on every platform, because the weights are stored by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key(pub u64);
+
+impl Key {
+    pub const EMPTY: Self = Self(0xcbf2_9ce4_8422_2325);
+
+    pub const fn of(text: &str) -> Self {
+        let (mut key, mut index) = (Self::EMPTY, 0);
+        while index < text.len() {
+            key = key.and(text.as_bytes()[index] as u64);
+            index += 1;
+        }
+        key
+    }
+
+    pub const fn then(self, next: Self) -> Self {
+        self.and(next.0)
+    }
+
+    pub const fn and(self, value: u64) -> Self {
+        Self((self.0.rotate_left(23) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Latin,
+    /// Ends in "-ing".
+    Gerund,
+    /// Ends in "-ed".
+    Past,
+    Han,
+    Number,
+    Symbol,
+    /// Has a letter that neither English nor Chinese has.
+    Foreign,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Word {
+    pub key: Key,
+    /// Equal for "convert", "converts" and "converting".
+    pub stem: Key,
+    pub shape: Shape,
+}
+
+const NOT_GERUNDS: &[&str] =
+    &["nothing", "something", "anything", "everything", "morning", "evening", "thing", "bring", "during", "string"];
+
+impl Word {
+    fn new(token: &str) -> Self {
+        let shape = match token.chars().next() {
+            Some(first) if is_han(first) => Shape::Han,
+            Some(first) if !first.is_alphanumeric() => Shape::Symbol,
+            _ if token.bytes().all(|byte| byte.is_ascii_digit()) => Shape::Number,
+            _ if !token.is_ascii() => Shape::Foreign,
+            _ if token.len() > 4 && token.ends_with("ing") && !NOT_GERUNDS.contains(&token) => Shape::Gerund,
+            _ if token.len() > 4 && token.ends_with("ed") && !token.ends_with("eed") => Shape::Past,
+            _ => Shape::Latin,
+        };
+        let bare = ["ing", "ed", "es", "s", "e"].iter().find_map(|end| token.strip_suffix(end)).unwrap_or(token);
+        let stem = Key::of(bare.get(..5).unwrap_or(bare));
+        Self { key: Key::of(if shape == Shape::Number { "0" } else { token }), stem, shape }
+    }
+}
+
+/// The words of folded text, with contractions spelled out. Each Chinese character and each symbol is a word.
+pub fn words(text: &str) -> Vec<Word> {
+    let mut words = Vec::new();
+    for token in tokens(text) {
+        let (first, second) = spell_out(token.trim_matches('\''));
+        words.extend([first, second].into_iter().filter(|part| !is_filler(part)).map(Word::new));
+    }
+    words.dedup_by(|next, last| next.shape == Shape::Number && last.shape == Shape::Number);
+    words
+}
+
+pub fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
+    let joins = |c: char| c == '\'' || c.is_alphanumeric() && !is_han(c);
+    std::iter::from_fn(move || {
+        text = text.trim_start();
+        let first = text.chars().next()?;
+        let end = if joins(first) { text.find(|c| !joins(c)).unwrap_or(text.len()) } else { first.len_utf8() };
+        let (token, rest) = text.split_at(end);
+        text = rest;
+        Some(token)
+    })
+}
+
+fn is_filler(token: &str) -> bool {
+    token.chars().all(|c| {
+        c.is_ascii_punctuation() && !"=%".contains(c) || matches!(c, '\u{fe0f}' | '\u{200b}'..='\u{200f}' | '\u{feff}')
+    })
+}
+
+fn spell_out(token: &str) -> (&str, &str) {
+    match token {
+        "won't" | "wont" => ("will", "not"),
+        "can't" | "cant" | "cannot" => ("can", "not"),
+        "dont" => ("do", "not"),
+        "let's" | "lets" => ("let", "us"),
+        "im" => ("i", "am"),
+        "ill" => ("i", "will"),
+        "u" => ("you", ""),
+        _ => match token.split_once('\'') {
+            Some((verb, "t")) => (verb.strip_suffix('n').unwrap_or(verb), "not"),
+            Some((who, "ll")) => (who, "will"),
+            Some((who, "m")) => (who, "am"),
+            Some((who, "re")) => (who, "are"),
+            Some((who, "ve")) => (who, "have"),
+            Some((who, "d")) => (who, "would"),
+            Some((who @ ("it" | "that" | "here" | "there" | "what" | "who" | "where" | "how" | "he" | "she"), "s")) => {
+                (who, "is")
+            }
+            Some(parts) => parts,
+            None => (token, ""),
+        },
+    }
+}
+
+pub fn is_han(c: char) -> bool {
+    matches!(c, '\u{3400}'..='\u{9fff}')
+}
+
+/// Lower case, simplified characters and ASCII punctuation.
+pub fn fold(text: &str) -> String {
+    let fold = |c: char| match c {
+        '$' | '€' | '£' | '¥' | '￥' | '₹' => '¤',
+        '‘' | '’' | 'ʼ' => '\'',
+        '“' | '”' | '「' | '」' | '『' | '』' | '«' | '»' | '《' | '》' => '"',
+        '。' | '…' => '!',
+        '❓' | '❔' => '?',
+        '、' | '—' | '–' | '～' => ',',
+        '【' => '[',
+        '】' => ']',
+        '\u{ff01}'..='\u{ff5e}' => char::from_u32(c as u32 - 0xfee0).unwrap_or(c),
+        _ if is_han(c) => simplify(c),
+        _ => c,
+    };
+    text.chars().map(fold).flat_map(char::to_lowercase).collect()
+}
+
+/// `han.txt` is sorted pairs of a variant and its common simplified character, three bytes each.
+fn simplify(c: char) -> char {
+    const PAIRS: &str = include_str!("han.txt");
+    let mut buffer = [0; 4];
+    let variant = c.encode_utf8(&mut buffer).as_bytes();
+    let found = PAIRS.as_bytes().as_chunks::<6>().0.binary_search_by(|pair| pair[..3].cmp(variant));
+    found.ok().and_then(|index| PAIRS[index * 6 + 3..].chars().next()).unwrap_or(c)
+}
