@@ -2,6 +2,7 @@
 //!
 //! Nothing here does I/O or reads a clock: time is an argument, and effects are returned to the caller.
 
+pub mod export;
 pub mod limits;
 pub mod plan;
 pub mod text;

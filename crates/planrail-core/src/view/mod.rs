@@ -202,6 +202,23 @@ impl<'a> ItemView<'a> {
 }
 
 impl ExecutionView<'_> {
+    /// Its label and how it stands, in one line: "audit · Completed · 8 steps · 1.4m".
+    pub fn summary(&self, language: Language) -> String {
+        let Execution { label, attempt, status, pulse, remark, .. } = self.execution;
+        let attempt = language.pick(format!("attempt {attempt}"), format!("第 {attempt} 次"));
+        let mut parts = vec![label.clone(), if self.execution.attempt > 1 { attempt } else { String::new() }];
+        if let Some(live) = &self.live {
+            parts.push(live.to_string());
+        } else {
+            parts.push(State::from(*status).label(language).to_owned());
+            parts.extend((pulse.steps > 0).then(|| language.steps(pulse.steps)));
+            parts.push(duration(self.elapsed));
+            parts.extend(remark.map(|remark| language.remark(remark).to_owned()));
+        }
+        parts.retain(|part| !part.is_empty());
+        parts.join(" · ")
+    }
+
     /// Its own and those of the executions under it.
     pub fn tokens(&self) -> Option<u64> {
         sum(self.children.iter().map(ExecutionView::tokens).chain([self.execution.tokens]))

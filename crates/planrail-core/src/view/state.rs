@@ -77,6 +77,18 @@ impl State {
     }
 }
 
+impl From<ExecutionStatus> for State {
+    fn from(status: ExecutionStatus) -> State {
+        match status {
+            ExecutionStatus::Running => State::Running,
+            ExecutionStatus::Paused => State::Paused,
+            ExecutionStatus::Completed => State::Completed,
+            ExecutionStatus::Failed => State::Failed,
+            ExecutionStatus::Cancelled => State::Cancelled,
+        }
+    }
+}
+
 impl Standing {
     pub fn of(plan: &Plan) -> Standing {
         let running = plan.executions.iter().any(|execution| execution.status == ExecutionStatus::Running)

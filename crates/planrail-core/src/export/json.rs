@@ -1,0 +1,126 @@
+//! The public JSON of a plan. It has its own types, so that no change to the stored ones reaches a user's script.
+
+use serde::Serialize;
+
+use crate::plan::{Mode, Remark};
+use crate::view::{ExecutionView, ItemView, Language, PlanView};
+use crate::{ItemId, Timestamp};
+
+/// Fields may be added, but never renamed or removed. Times are milliseconds since the Unix epoch.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PlanJson<'a> {
+    id: &'a str,
+    title: &'a str,
+    message: Option<&'a str>,
+    standing: &'static str,
+    mode: &'static str,
+    source: &'a str,
+    session: &'a str,
+    revision: u32,
+    created_at: Timestamp,
+    updated_at: Timestamp,
+    items: Vec<ItemJson<'a>>,
+    unassigned: Vec<ExecutionJson<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ItemJson<'a> {
+    id: &'a str,
+    content: &'a str,
+    status: &'static str,
+    blocked_by: &'a [ItemId],
+    state: &'static str,
+    needs_attention: bool,
+    active_form: Option<&'a str>,
+    agent_task: Option<&'a str>,
+    started_at: Option<Timestamp>,
+    ended_at: Option<Timestamp>,
+    executions: Vec<ExecutionJson<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ExecutionJson<'a> {
+    id: &'a str,
+    label: &'a str,
+    status: &'static str,
+    attempt: u32,
+    started_at: Timestamp,
+    ended_at: Option<Timestamp>,
+    tool_count: u32,
+    activity: Option<String>,
+    tokens: Option<u64>,
+    result: Option<&'a str>,
+    remark: Option<&'static str>,
+    children: Vec<ExecutionJson<'a>>,
+}
+
+impl<'a> PlanJson<'a> {
+    pub fn new(view: &PlanView<'a>) -> Self {
+        let plan = view.plan;
+        PlanJson {
+            id: &plan.id,
+            title: &plan.title,
+            message: plan.message.as_deref(),
+            standing: view.standing.as_str(),
+            mode: match plan.mode {
+                Mode::Steered => "steered",
+                Mode::Observed => "observed",
+            },
+            source: &plan.source,
+            session: &plan.session,
+            revision: plan.revision,
+            created_at: plan.created_at,
+            updated_at: plan.updated_at,
+            items: view.items.iter().map(ItemJson::new).collect(),
+            unassigned: view.unassigned.iter().map(ExecutionJson::new).collect(),
+        }
+    }
+}
+
+impl<'a> ItemJson<'a> {
+    fn new(view: &ItemView<'a>) -> Self {
+        let item = view.item;
+        ItemJson {
+            id: &item.id,
+            content: &item.content,
+            status: item.status.as_str(),
+            blocked_by: &item.blocked_by,
+            state: view.state.as_str(),
+            needs_attention: view.needs_attention,
+            active_form: item.active_form.as_deref(),
+            agent_task: item.agent_task.as_deref(),
+            started_at: item.record.started_at,
+            ended_at: item.record.ended_at,
+            executions: view.executions.iter().map(ExecutionJson::new).collect(),
+        }
+    }
+}
+
+impl<'a> ExecutionJson<'a> {
+    fn new(view: &ExecutionView<'a>) -> Self {
+        let execution = view.execution;
+        ExecutionJson {
+            id: &execution.id,
+            label: &execution.label,
+            status: execution.status.as_str(),
+            attempt: execution.attempt,
+            started_at: execution.started_at,
+            ended_at: execution.ended_at,
+            tool_count: execution.pulse.steps,
+            activity: view.live.is_some().then(|| Language::En.activity(&execution.pulse.activity)),
+            tokens: execution.tokens,
+            result: execution.result.as_deref(),
+            remark: execution.remark.map(|remark| match remark {
+                Remark::Stalled => "stalled",
+                Remark::Assumed => "assumed",
+                Remark::Interrupted => "interrupted",
+                Remark::NeedsInput => "needs_input",
+                Remark::Unstoppable => "unstoppable",
+            }),
+            children: view.children.iter().map(ExecutionJson::new).collect(),
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! A plan as a Markdown task list.
+
+use crate::plan::Status;
+use crate::text::one_line;
+use crate::view::{ExecutionView, ItemView, Language, PlanView, State};
+
+pub fn markdown(view: &PlanView<'_>) -> String {
+    let language = view.language;
+    let standing = view.notice().unwrap_or_else(|| view.standing.label(language).to_owned());
+    let mut page = format!("# {}\n\n{} · {}\n\n", literal(&view.plan.title), view.progress(), literal(&standing));
+    for item in &view.items {
+        page += &task(item, language);
+        let names: Vec<_> = item.item.blocked_by.iter().map(|id| literal(id)).collect();
+        if !names.is_empty() {
+            page += &format!("  - {}{}\n", language.pick("After: ", "依赖："), names.join(", "));
+        }
+        page += &executions(&item.executions, 1, language);
+    }
+    if !view.unassigned.is_empty() {
+        let heading = language.pick("Unassigned", "未分配");
+        page += &format!("\n## {heading}\n\n{}", executions(&view.unassigned, 0, language));
+    }
+    if let Some(message) = &view.plan.message {
+        page += &format!("\n> {}\n", literal(message));
+    }
+    page
+}
+
+fn task(view: &ItemView<'_>, language: Language) -> String {
+    let tick = if view.item.status == Status::Completed { 'x' } else { ' ' };
+    let mut tags = vec![literal(&view.item.id)];
+    if view.state != State::Completed {
+        tags.push(view.state.label(language).to_owned());
+    }
+    if view.needs_attention {
+        tags.push(language.pick("Needs attention", "需要关注").to_owned());
+    }
+    format!("- [{tick}] {} ({})\n", literal(&view.item.content), tags.join(" · "))
+}
+
+fn executions(views: &[ExecutionView<'_>], depth: usize, language: Language) -> String {
+    let line = |view: &ExecutionView<'_>| {
+        let result = view.execution.result.as_deref().map(|result| format!(": {result}")).unwrap_or_default();
+        let text = literal(&format!("{}{result}", view.summary(language)));
+        format!("{}- {text}\n{}", "  ".repeat(depth), executions(&view.children, depth + 1, language))
+    };
+    views.iter().map(line).collect()
+}
+
+/// The text on one line, with nothing in it that Markdown would read as markup.
+fn literal(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    let mut could_open_list = true;
+    for c in one_line(text).chars() {
+        if "\\`*_[]<>&|~#$".contains(c) || (could_open_list && "-+.)".contains(c)) {
+            escaped.push('\\');
+        }
+        could_open_list &= c.is_ascii_digit();
+        escaped.push(c);
+    }
+    escaped
+}

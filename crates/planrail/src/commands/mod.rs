@@ -1,0 +1,29 @@
+//! One file a subcommand, each with its `Args` and a `run` that returns `()` or an exit code.
+//!
+//! A command writes its output with `writeln!`, since `println!` panics on a closed pipe. One that needs an async
+//! runtime starts its own.
+
+mod completions;
+
+use std::process::{ExitCode, Termination};
+
+const MORE_HELP: &str = "\
+Environment:
+  PLANRAIL_HOME  The folder that holds the plans (default: planrail, in the platform's data folder)
+  PLANRAIL_LOG   How much is logged to standard error: off, error, warn (default), info, debug or trace
+  NO_COLOR       Turns colour off";
+
+/// Live, visible plans for AI agents.
+#[derive(clap::Parser)]
+#[command(name = "planrail", version, after_help = MORE_HELP, max_term_width = 120)]
+pub enum Command {
+    Completions(completions::Args),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        Ok(match self {
+            Command::Completions(args) => completions::run(args)?.report(),
+        })
+    }
+}
