@@ -3,6 +3,7 @@
 //! Text in a view is as its author wrote it. Each surface escapes it for its own markup.
 
 mod action;
+mod card;
 mod language;
 mod state;
 
@@ -10,6 +11,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 pub use action::{Action, Command, Press};
+pub use card::{Button, Card, Row};
 pub use language::{Language, duration};
 pub use state::{Standing, State};
 
