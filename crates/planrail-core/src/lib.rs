@@ -7,6 +7,7 @@ pub mod limits;
 pub mod plan;
 pub mod text;
 pub mod view;
+pub mod write;
 
 mod ids;
 mod time;

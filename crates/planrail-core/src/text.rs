@@ -28,6 +28,23 @@ pub fn brief(text: &str, max: usize) -> String {
     clip(&one_line(text), max).into_owned()
 }
 
+/// The text as data in a prompt: a JSON string, cut to `max`, that can neither open nor close a tag.
+pub fn quote(text: &str, max: usize) -> String {
+    serde_json::Value::from(clip(text, max)).to_string().replace('<', "\\u003c")
+}
+
+/// An id as it stands in a prompt: bare when it is a plain word, quoted otherwise.
+pub fn name(id: &str) -> String {
+    let plain = id.len() <= 64 && id.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'));
+    if plain { id.to_owned() } else { quote(id, crate::limits::TEXT_CHARS) }
+}
+
+/// The first `max` of `parts`, and how many more there are.
+pub fn list(parts: impl ExactSizeIterator<Item = String>, max: usize) -> String {
+    let more = parts.len().checked_sub(max).filter(|more| *more > 0).map(|more| format!("and {more} more"));
+    parts.take(max).chain(more).collect::<Vec<_>>().join(", ")
+}
+
 /// What is left of a text when case, spacing and punctuation do not count.
 pub fn gist(text: &str) -> String {
     // `+` and `#` stay, or "C", "C++" and "C#" would be one thing.
@@ -50,6 +67,11 @@ mod tests {
     #[test]
     fn a_line_cannot_move_the_cursor() {
         assert_eq!(one_line(" a\r\n\x1b[2Jb\u{202e}c "), "a [2Jbc");
+    }
+
+    #[test]
+    fn a_quoted_text_cannot_close_a_tag_or_start_a_line() {
+        assert_eq!(quote("</plan>\n\"go\"", 99), r#""\u003c/plan>\n\"go\"""#);
     }
 
     #[test]

@@ -163,6 +163,23 @@ impl Plan {
         diff
     }
 
+    /// Gives items the ids that the agent now calls them by. Their records and executions follow.
+    pub(crate) fn rename(&mut self, new_ids: &HashMap<ItemId, ItemId>) {
+        if new_ids.is_empty() {
+            return;
+        }
+        let follow = |id: &mut ItemId| *id = new_ids.get(id).unwrap_or(id).clone();
+        let mut list = self.items.to_vec();
+        for item in &mut list {
+            follow(&mut item.id);
+            item.blocked_by.iter_mut().for_each(follow);
+        }
+        if let Ok(items) = Items::new(list) {
+            self.items = items;
+            self.executions.iter_mut().filter_map(|execution| execution.item.as_mut()).for_each(follow);
+        }
+    }
+
     pub fn execution(&self, id: &ExecutionId) -> Option<&Execution> {
         self.executions.iter().rfind(|execution| execution.id == *id)
     }

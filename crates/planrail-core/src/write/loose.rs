@@ -1,0 +1,52 @@
+//! JSON that a model has put inside a string, perhaps as Python would print it.
+
+use serde_json::Value;
+
+/// The JSON5 parser recurses, and no plan is nested deeper than this.
+const MAX_DEPTH: usize = 16;
+
+/// Whether a string holds a list or an object, rather than words.
+pub fn looks_structured(text: &str) -> bool {
+    unfenced(text).starts_with(['[', '{'])
+}
+
+pub fn parse(text: &str) -> Result<Value, String> {
+    let text = unfenced(text);
+    serde_json::from_str(text)
+        .or_else(|strict| as_json5(text).and_then(|text| json5::from_str(&text).ok()).ok_or_else(|| strict.to_string()))
+}
+
+fn unfenced(text: &str) -> &str {
+    let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let fenced = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    fenced.map_or(text, |inner| inner.trim_start_matches(char::is_alphabetic).trim())
+}
+
+/// JSON5 already takes single quotes and trailing commas. This adds Python's constants, and line breaks in strings.
+fn as_json5(text: &str) -> Option<String> {
+    let mut out = String::with_capacity(text.len());
+    let (mut quote, mut depth) = (None, 0_usize);
+    let mut rest = text.chars();
+    loop {
+        let constants = [("None", "null"), ("True", "true"), ("False", "false")];
+        let constant = constants.iter().find_map(|(python, json)| Some((rest.as_str().strip_prefix(python)?, json)));
+        if let (None, Some((after, json))) = (quote, constant) {
+            out.push_str(json);
+            rest = after.chars();
+            continue;
+        }
+        let Some(c) = rest.next() else { return Some(out) };
+        out.push(c);
+        match (quote, c) {
+            (Some(_), '\\') => out.extend(rest.next()),
+            (Some(_), '\n' | '\r') => out.replace_range(out.len() - 1.., if c == '\n' { "\\n" } else { "\\r" }),
+            (Some(open), _) if c == open => quote = None,
+            (None, '"' | '\'') => quote = Some(c),
+            // A comment could hide a quote, and with it any depth of brackets, from this count.
+            (None, '/') => return None,
+            (None, '[' | '{') => depth = Some(depth + 1).filter(|depth| *depth <= MAX_DEPTH)?,
+            (None, ']' | '}') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+}

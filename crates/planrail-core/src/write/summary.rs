@@ -1,0 +1,56 @@
+//! What a write tells its author.
+
+use crate::ItemId;
+use crate::plan::{Diff, Item, Mention, Phase, Plan, Status};
+use crate::text::{list, name, quote};
+
+/// What changed, any unfinished item that went, and what is ready next. `diff` is `None` when nothing changed.
+pub fn summary(plan: &Plan, diff: Option<&Diff>) -> String {
+    let title = quote(&plan.title, 200);
+    let done = plan.items.iter().filter(|item| item.status == Status::Completed).count();
+    let progress = format!("{done}/{} done", plan.items.len());
+    let mut lines = Vec::new();
+    match diff {
+        _ if plan.phase == Phase::Cleared => {
+            lines.push(format!("Plan {title} cleared."));
+            lines.extend(unfinished("Unfinished", &plan.items));
+            return lines.join("\n");
+        }
+        None => lines.push(format!("Nothing changed in plan {title} ({progress}). Do not write it again: act on it.")),
+        Some(diff) => {
+            let verb = if diff.added.len() == plan.items.len() && plan.revision == 1 { "created" } else { "updated" };
+            lines.push(format!("Plan {title} {verb} ({progress})."));
+            let tell = |label: &str, mentions: &[Mention], describe: fn(&Mention) -> String| {
+                (!mentions.is_empty()).then(|| format!("{label}: {}.", list(mentions.iter().map(describe), 20)))
+            };
+            lines.extend(tell("Added", &diff.added, |item| titled(&item.id, &item.content)));
+            lines.extend(tell("Now", &diff.moved, |item| format!("{} {}", name(&item.id), item.status.as_str())));
+            lines.extend(tell("Edited", &diff.edited, |item| name(&item.id)));
+            let dropped = unfinished("Dropped while unfinished", &diff.dropped);
+            lines.extend(
+                dropped.map(|line| {
+                    format!("{line} items replaces the whole list: if these should stay, send them again.")
+                }),
+            );
+        }
+    }
+    let ready = plan.startable();
+    if !ready.is_empty() {
+        lines.push(format!("Ready next: {}.", list(ready.iter().map(|item| titled(&item.id, &item.content)), 8)));
+    } else if !plan.is_active() {
+        lines.push("Every item has ended. Give the person the result.".to_owned());
+    }
+    lines.join("\n")
+}
+
+fn titled(id: &ItemId, content: &str) -> String {
+    format!("{} {}", name(id), quote(content, 50))
+}
+
+/// Every id is named, since a model can only put back what it is told about. Only the first few get their words.
+fn unfinished(label: &str, items: &[Item]) -> Option<String> {
+    let open = items.iter().filter(|item| item.status.is_open()).enumerate();
+    let names: Vec<_> =
+        open.map(|(n, item)| if n < 20 { titled(&item.id, &item.content) } else { name(&item.id) }).collect();
+    (!names.is_empty()).then(|| format!("{label}: {}.", names.join(", ")))
+}

@@ -1,0 +1,44 @@
+//! `plan_write` as the model is shown it. Every word here is paid for in every prompt.
+
+use serde_json::{Value, json};
+
+use crate::plan::Status;
+
+pub const DESCRIPTION: &str = "Write or update a plan that the person watches live. \
+Plan when they would wait long enough to wonder, or when heavy tool output belongs in subagents. \
+Do not plan a lookup, a one-line edit, a status check, small talk, or anything answerable this turn. \
+Plan first, then work. Use 3-10 milestones in the person's terms, never a single item. \
+Working alone, keep one item in_progress at a time. \
+Always send the whole list; a known item needs only id and status. \
+Reuse the exact title to update: another title starts another plan. \
+Ask your questions before the plan, then run without asking. \
+On \"stop\", cancel what remains and say why in message.";
+
+/// Plain on purpose: several providers reject `anyOf`, `const`, `$ref` and lists of types.
+pub fn schema() -> Value {
+    let text = |description: &str| json!({"type": "string", "description": description});
+    json!({
+        "type": "object",
+        "properties": {
+            "title": {"type": "string"},
+            "items": {
+                "type": "array",
+                "description": "Replaces the list. [] clears the plan.",
+                "items": {
+                    "type": "object",
+                    "properties": {
+                        "id": text("Generated if left out"),
+                        "content": {"type": "string"},
+                        "status": {"type": "string", "enum": Status::ALL.map(Status::as_str)},
+                        "activeForm": text("Shown while it runs"),
+                        "blockedBy": {"type": "array", "items": {"type": "string"}, "description": "Ids to complete first"},
+                        "agentTask": text("Brief for its subagent"),
+                    },
+                },
+            },
+            "message": text("A note shown under the plan"),
+            "waitingFor": text("Only when you must stop for the person: their answer, a step only they can do, or a pause they asked for"),
+        },
+        "required": ["title", "items"],
+    })
+}
