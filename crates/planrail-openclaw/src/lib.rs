@@ -1,1 +1,3 @@
 //! planrail as an OpenClaw plugin: the sidecar, its shim and the installer.
+pub mod install;
+mod shim;

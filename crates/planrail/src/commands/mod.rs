@@ -4,6 +4,8 @@
 //! runtime starts its own.
 
 mod completions;
+mod install;
+mod uninstall;
 
 use std::process::{ExitCode, Termination};
 
@@ -17,12 +19,16 @@ Environment:
 #[derive(clap::Parser)]
 #[command(name = "planrail", version, after_help = MORE_HELP, max_term_width = 120)]
 pub enum Command {
+    Install(install::Args),
+    Uninstall(uninstall::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         Ok(match self {
+            Command::Install(args) => install::run(args)?.report(),
+            Command::Uninstall(args) => uninstall::run(args)?.report(),
             Command::Completions(args) => completions::run(args)?.report(),
         })
     }
