@@ -4,6 +4,7 @@
 
 mod action;
 mod card;
+mod estimate;
 mod language;
 mod state;
 
