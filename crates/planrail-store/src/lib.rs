@@ -6,6 +6,7 @@
 mod error;
 mod history;
 mod inbox;
+mod lookup;
 mod open;
 mod outbox;
 mod plans;

@@ -4,7 +4,14 @@ use planrail_core::plan::Route;
 use planrail_core::{PlanId, Timestamp};
 use rusqlite::params;
 
-use crate::{Json, Result, Transaction};
+use crate::{Json, Result, Store, Transaction};
+
+impl Store {
+    /// The chat has not seen the plan's last change.
+    pub fn is_card_due(&self, plan: &PlanId) -> Result<bool> {
+        Ok(self.row("SELECT 1 FROM cards WHERE plan = ? AND changes > sent", [plan.as_str()], |_| Ok(()))?.is_some())
+    }
+}
 
 impl Transaction<'_> {
     /// The plan changed in more than its live line.

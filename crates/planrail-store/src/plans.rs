@@ -8,6 +8,8 @@ use rusqlite::params;
 use crate::{Json, Result, Store, Transaction, json};
 
 const ENDED: u8 = 3;
+pub(crate) const PAGE: &str = "SELECT doc FROM plans WHERE ?1 = '' OR instr(lower(title || ' ' || id), lower(?1))
+                               ORDER BY urgency, updated_at DESC LIMIT ?2 OFFSET ?3";
 
 /// One page of plans: those that need a person, then those that run, then the rest, the latest first in each.
 #[derive(Clone, Copy, Debug)]
@@ -24,14 +26,14 @@ impl Store {
     }
 
     pub fn plans(&self, query: Query<'_>) -> Result<Vec<Plan>> {
-        let sql = "SELECT doc FROM plans WHERE ?1 = '' OR instr(lower(title || ' ' || id), lower(?1))
-                   ORDER BY urgency, updated_at DESC LIMIT ?2 OFFSET ?3";
-        self.rows(sql, params![query.search, query.limit, query.offset], |row| json(row, 0))
+        self.rows(PAGE, params![query.search, query.limit, query.offset], |row| json(row, 0))
     }
 
-    /// The plan that was saved last.
+    /// The plan that changed last.
     pub fn latest_plan(&self) -> Result<Option<Plan>> {
-        self.row("SELECT doc FROM plans ORDER BY version DESC LIMIT 1", [], |row| json(row, 0))
+        // Naming every urgency lets SQLite read just the head of each in the index.
+        let sql = "SELECT doc FROM plans WHERE urgency IN (0, 1, 2, 3) ORDER BY updated_at DESC, rowid DESC LIMIT 1";
+        self.row(sql, [], |row| json(row, 0))
     }
 
     /// Every plan of a session, oldest first.

@@ -1,6 +1,8 @@
 //! The `planrail` command.
 
 mod commands;
+mod lookup;
+mod terminal;
 
 use std::error::Error;
 use std::io::{self, Write};
@@ -16,8 +18,10 @@ fn main() -> ExitCode {
         if is_closed_pipe(error.as_ref()) {
             return ExitCode::SUCCESS;
         }
+        // An error can quote what an agent or a file said.
+        let message = format!("{error:#}").replace(|c: char| c.is_control() && c != '\n', " ");
         // Nobody is left to tell when standard error is closed too.
-        let _ = writeln!(io::stderr(), "planrail: {error:#}");
+        let _ = writeln!(io::stderr(), "planrail: {message}");
         ExitCode::FAILURE
     })
 }

@@ -5,6 +5,9 @@
 
 mod completions;
 mod install;
+mod ls;
+mod rm;
+mod show;
 mod uninstall;
 
 use std::process::{ExitCode, Termination};
@@ -21,6 +24,9 @@ Environment:
 pub enum Command {
     Install(install::Args),
     Uninstall(uninstall::Args),
+    Ls(ls::Args),
+    Show(show::Args),
+    Rm(rm::Args),
     Completions(completions::Args),
 }
 
@@ -29,6 +35,9 @@ impl Command {
         Ok(match self {
             Command::Install(args) => install::run(args)?.report(),
             Command::Uninstall(args) => uninstall::run(args)?.report(),
+            Command::Ls(args) => ls::run(args)?.report(),
+            Command::Show(args) => show::run(args)?.report(),
+            Command::Rm(args) => rm::run(args)?.report(),
             Command::Completions(args) => completions::run(args)?.report(),
         })
     }

@@ -1,0 +1,68 @@
+//! `planrail rm`
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use planrail_core::plan::Plan;
+use planrail_core::text::brief;
+use planrail_core::view::{Action, Command, Press};
+use planrail_store::Store;
+
+use crate::lookup;
+
+/// How long a gateway gets to stop a plan's workers and finish its card.
+const PATIENCE: Duration = Duration::from_secs(5);
+const EXAMPLES: &str = "\
+Examples:
+  planrail rm 7k2
+  planrail rm \"Move the blog to the new host\"
+  planrail rm --force 7k2       Cancel it first, if a gateway is steering it";
+
+/// Remove plans, with their history
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// An id, the start of one, or a whole title
+    #[arg(required = true, value_name = "PLAN")]
+    plans: Vec<String>,
+    /// Cancel a plan that a gateway is still steering, then remove it
+    #[arg(short, long)]
+    force: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let store = Store::open_default()?;
+    let plans: Vec<Plan> = args.plans.iter().map(|name| lookup::exact(&store, name)).collect::<Result<_>>()?;
+    // The gateway holds such a plan in memory: it would go on running it, and save it again.
+    let steered: Vec<(&Plan, Press)> = plans.iter().filter_map(|plan| Some((plan, cancel_button(plan)?))).collect();
+    for (plan, cancel) in steered {
+        ensure!(
+            args.force,
+            "\"{}\" has not ended, and a gateway steers it. Cancel it in its chat, or add --force. Nothing was removed.",
+            brief(&plan.title, 60)
+        );
+        store.write(|write| write.send_press(&cancel, planrail_store::now()))?;
+        wait_for_gateway(&store, plan)?;
+    }
+    store.write(|write| plans.iter().try_for_each(|plan| write.remove_plan(&plan.id).map(drop)))?;
+    for plan in &plans {
+        writeln!(io::stdout(), "Removed {}  {}", plan.id, brief(&plan.title, 60))?;
+    }
+    Ok(())
+}
+
+fn cancel_button(plan: &Plan) -> Option<Press> {
+    Action::offered(plan).into_iter().find(|action| action.command == Command::Cancel).map(|action| action.press)
+}
+
+/// A gateway that does not answer is not running, and will not find the plan when it starts.
+fn wait_for_gateway(store: &Store, plan: &Plan) -> Result<()> {
+    let deadline = Instant::now() + PATIENCE;
+    while Instant::now() < deadline
+        && (store.plan(&plan.id)?.is_some_and(|plan| plan.is_active()) || store.is_card_due(&plan.id)?)
+    {
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    Ok(())
+}
