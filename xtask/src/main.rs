@@ -1,9 +1,11 @@
 //! Chores of the repository, run as `cargo xtask`.
 
 mod chromium;
+mod dist;
 mod node;
 mod shell;
 mod test;
+mod try_installs;
 
 use clap::Parser;
 
@@ -13,10 +15,16 @@ use clap::Parser;
 enum Task {
     /// Fetch what the tests need, then run every check and test
     Test(test::Args),
+    /// Build the npm packages and the self-contained plugin archives
+    Dist(dist::Args),
+    /// Install from git, from the crates and from the archive, outside the checkout, and take each to a live card
+    TryInstalls(try_installs::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test(args) => test::run(&args),
+        Task::Dist(args) => dist::run(&args),
+        Task::TryInstalls(args) => try_installs::run(&args),
     }
 }

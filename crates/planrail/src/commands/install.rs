@@ -5,8 +5,8 @@ use std::io::{self, Write};
 const EXAMPLES: &str = "\
 Examples:
   planrail install openclaw
-  OPENCLAW_PROFILE=work planrail install openclaw       Into another gateway of this user
-  PLANRAIL_HOME=/srv/plans planrail install openclaw    With the plans kept elsewhere";
+  OPENCLAW_STATE_DIR=~/.openclaw-work planrail install openclaw   Into another gateway
+  PLANRAIL_HOME=~/plans planrail install openclaw                 With the plans kept in that folder";
 
 /// Install or upgrade the OpenClaw plugin
 ///
