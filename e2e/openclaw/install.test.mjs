@@ -165,5 +165,5 @@ describe("install refuses, and changes nothing", () => {
     }, /2026\.3\.28 is too old.*2026\.9\.6 or later/));
 
   test("with an invalid config", () =>
-    check((gateway) => gateway.configure({ tools: { profiel: "full" } }), /doctor --fix`\n.*tools: .*profiel/));
+    check((gateway) => gateway.configure({ tools: { profiel: "full" } }), /tools: .*profiel.*doctor --fix/));
 });

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -61,6 +61,11 @@ impl OpenClaw {
         self.run(&["plugins", "uninstall", PLUGIN_ID, "--force"], "")
     }
 
+    /// The plugin that the gateway would load under planrail's id. Its code is not run.
+    pub fn inspect_plugin(&self) -> Result<Inspection> {
+        self.json(&["plugins", "inspect", PLUGIN_ID, "--json"])
+    }
+
     fn run(&self, args: &[&str], input: &str) -> Result<()> {
         let output = spawn(args, input).context("cannot start openclaw")?;
         succeeded(&args[..2].join(" "), &output).map(drop)
@@ -75,9 +80,30 @@ impl OpenClaw {
 }
 
 #[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Inspection {
+    Found { plugin: Plugin },
+    Failed { error: Failure },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Plugin {
+    pub root_dir: PathBuf,
+    pub package_version: Option<String>,
+    pub status: String,
+    pub error: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Failure {
+    pub message: String,
+}
+
+#[derive(Deserialize)]
 pub struct Validation {
     valid: bool,
-    path: PathBuf,
+    pub path: PathBuf,
     #[serde(default)]
     issues: Vec<Issue>,
 }
@@ -93,14 +119,10 @@ impl Validation {
         !self.path.exists()
     }
 
-    pub fn into_valid_path(self) -> Result<PathBuf> {
-        let path = self.path.display();
-        ensure!(!self.is_missing(), "OpenClaw has no config at {path}. Set it up first with `openclaw onboard`");
-        if !self.valid {
-            let issues: String = self.issues.iter().map(|it| format!("\n  {}: {}", it.path, it.message)).collect();
-            bail!("OpenClaw refuses its config, {path}. Repair it first, with `openclaw doctor --fix`{issues}");
-        }
-        Ok(self.path)
+    /// Why the gateway would refuse the config.
+    pub fn objection(&self) -> Option<String> {
+        let issues: Vec<_> = self.issues.iter().map(|issue| format!("{}: {}", issue.path, issue.message)).collect();
+        (!self.valid).then(|| format!("OpenClaw refuses {} ({})", self.path.display(), issues.join("; ")))
     }
 }
 

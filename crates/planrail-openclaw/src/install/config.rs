@@ -54,6 +54,11 @@ pub fn expand(path: &str) -> PathBuf {
     }
 }
 
+/// `$PLANRAIL_HOME`, in a form that means the same to the gateway.
+pub fn store_folder() -> Option<PathBuf> {
+    std::path::absolute(env::var_os("PLANRAIL_HOME")?).ok()
+}
+
 fn variable(name: &str) -> Option<PathBuf> {
     env::var(name).ok().filter(|value| !value.trim().is_empty()).map(|value| expand(value.trim()))
 }

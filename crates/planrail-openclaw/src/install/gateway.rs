@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::cli::OpenClaw;
@@ -18,7 +18,14 @@ pub struct Gateway {
 
 impl Gateway {
     pub fn open(openclaw: OpenClaw) -> Result<Self> {
-        let config = Config::read(&openclaw.validate_config()?.into_valid_path()?)?;
+        let validation = openclaw.validate_config()?;
+        if validation.is_missing() {
+            bail!("OpenClaw has no config at {}. Set it up first, with `openclaw onboard`", validation.path.display());
+        }
+        if let Some(objection) = validation.objection() {
+            bail!("{objection}. Repair it first, with `openclaw doctor --fix`");
+        }
+        let config = Config::read(&validation.path)?;
         Ok(Self { openclaw, config })
     }
 

@@ -1,7 +1,7 @@
 //! `planrail install openclaw`
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -11,7 +11,7 @@ use super::copies::{self, Copy, Place};
 use super::gateway::Gateway;
 use super::receipt::Receipt;
 use super::tool_policy::{self, Obstacle};
-use super::{PLUGIN_ID, change, entry, needs, package};
+use super::{PLUGIN_ID, change, config, entry, needs, package};
 
 /// Installs or upgrades the plugin, telling each step as a line. Returns the gateway's state folder.
 pub fn install(tell: &mut dyn FnMut(String)) -> Result<PathBuf> {
@@ -29,8 +29,7 @@ pub fn install(tell: &mut dyn FnMut(String)) -> Result<PathBuf> {
     let earlier: Vec<_> = copies::find(config).into_iter().filter(|copy| !copy.is_planrail).collect();
     let cleared = without_earlier_plugin(&config.value, &earlier);
     let mut wanted = cleared.clone();
-    let home = env::var_os("PLANRAIL_HOME").filter(|home| !home.is_empty()).map(std::path::absolute).transpose()?;
-    needs::permit_plugin(&mut wanted, home.as_deref());
+    needs::permit_plugin(&mut wanted, config::store_folder().as_deref());
     needs::offer_tools(&mut wanted);
     needs::remove_rival_tool(&mut wanted);
     let changes = change::between(&config.value, &wanted);

@@ -4,6 +4,7 @@
 //! runtime starts its own.
 
 mod completions;
+mod doctor;
 mod install;
 mod ls;
 mod rm;
@@ -24,6 +25,7 @@ Environment:
 pub enum Command {
     Install(install::Args),
     Uninstall(uninstall::Args),
+    Doctor(doctor::Args),
     Ls(ls::Args),
     Show(show::Args),
     Rm(rm::Args),
@@ -38,6 +40,7 @@ impl Command {
             Command::Ls(args) => ls::run(args)?.report(),
             Command::Show(args) => show::run(args)?.report(),
             Command::Rm(args) => rm::run(args)?.report(),
+            Command::Doctor(args) => doctor::run(args)?.report(),
             Command::Completions(args) => completions::run(args)?.report(),
         })
     }

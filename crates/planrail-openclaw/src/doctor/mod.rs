@@ -1,0 +1,60 @@
+//! The checks of `planrail doctor`. They change nothing in the gateway, and send nothing to a chat.
+
+mod finding;
+mod plugin;
+mod settings;
+mod store;
+
+use anyhow::Result;
+
+pub use self::finding::{Finding, Verdict};
+use crate::install::cli::{MINIMUM_VERSION, OpenClaw};
+use crate::install::config::Config;
+use crate::install::copies;
+
+const REINSTALL: &str = "Run `planrail install openclaw`.";
+
+/// Reports each finding as it is made, since the gateway's commands take seconds.
+pub fn examine(report: &mut dyn FnMut(Finding)) {
+    report(store::health());
+    if let Err(error) = examine_gateway(report) {
+        report(Finding::problem("gateway", format!("{error:#}"), "Run `openclaw doctor`."));
+    }
+}
+
+fn examine_gateway(report: &mut dyn FnMut(Finding)) -> Result<()> {
+    let Some(openclaw) = OpenClaw::find()? else {
+        report(Finding::unchecked("gateway", "no `openclaw` on PATH. MCP and ACP agents do not need it"));
+        return Ok(());
+    };
+    let version = &openclaw.version;
+    if !openclaw.is_supported() {
+        let text = format!("OpenClaw {version} is older than {MINIMUM_VERSION}");
+        report(Finding::problem("gateway", text, "Run `openclaw update`."));
+        return Ok(());
+    }
+    let validation = openclaw.validate_config()?;
+    if validation.is_missing() {
+        report(Finding::unchecked("gateway", format!("OpenClaw {version} is not set up for this user")));
+        return Ok(());
+    }
+    if let Some(objection) = validation.objection() {
+        report(Finding::problem("gateway", objection, "Correct the file, or run `openclaw doctor --fix`."));
+        return Ok(());
+    }
+    let config = Config::read(&validation.path)?;
+    report(Finding::well("gateway", format!("OpenClaw {version}, with {}", config.path.display())));
+
+    let (ours, earlier): (Vec<_>, Vec<_>) = copies::find(&config).into_iter().partition(|copy| copy.is_planrail);
+    for copy in earlier {
+        let text = format!("the earlier planning plugin is still in {}", copy.folder.display());
+        report(Finding::problem("plugin", text, REINSTALL));
+    }
+    if ours.is_empty() {
+        report(Finding::problem("plugin", "planrail is not installed in this gateway", REINSTALL));
+        return Ok(());
+    }
+    report(plugin::health(&openclaw.inspect_plugin()?));
+    settings::findings(&config.value).into_iter().chain(store::shared_with(&config.value)).for_each(report);
+    Ok(())
+}
