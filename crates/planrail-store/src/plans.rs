@@ -71,9 +71,11 @@ impl Transaction<'_> {
         Ok(self.execute("DELETE FROM plans WHERE id = ?", [id.as_str()])? > 0)
     }
 
-    /// Removes up to `limit` plans that ended before `cutoff`, and returns how many.
+    /// Removes up to `limit` plans that ended, or were imported, before `cutoff`, and returns how many.
     pub fn prune_plans(&self, cutoff: Timestamp, limit: u32) -> Result<usize> {
-        let sql = "DELETE FROM plans WHERE id IN (SELECT id FROM plans WHERE urgency = ? AND updated_at < ? LIMIT ?)";
+        let sql = "DELETE FROM plans WHERE id IN (
+                       SELECT id FROM plans WHERE urgency = ?1 AND updated_at < ?2
+                       AND NOT EXISTS (SELECT 1 FROM history WHERE plan = plans.id AND at >= ?2) LIMIT ?3)";
         self.execute(sql, params![ENDED, cutoff.0, limit])
     }
 }

@@ -5,6 +5,7 @@
 
 mod completions;
 mod doctor;
+mod import;
 mod install;
 mod ls;
 mod rm;
@@ -29,6 +30,7 @@ pub enum Command {
     Ls(ls::Args),
     Show(show::Args),
     Rm(rm::Args),
+    Import(import::Args),
     Completions(completions::Args),
 }
 
@@ -41,6 +43,7 @@ impl Command {
             Command::Show(args) => show::run(args)?.report(),
             Command::Rm(args) => rm::run(args)?.report(),
             Command::Doctor(args) => doctor::run(args)?.report(),
+            Command::Import(args) => import::run(args)?.report(),
             Command::Completions(args) => completions::run(args)?.report(),
         })
     }
