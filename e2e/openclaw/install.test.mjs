@@ -1,4 +1,4 @@
-// Install, uninstall and doctor against the real `openclaw` command, with the gateway down.
+// Install and uninstall against the real `openclaw` command, with the gateway down.
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -31,7 +31,7 @@ function writeEarlierPlugin(folder) {
   write(join(folder, "index.js"), "export default { id: 'planning', register() {} };");
 }
 
-describe("a config with comments, an include, a secret reference and tool policies", { concurrency: false }, () => {
+describe("a config with comments, an include, a secret reference and tool policies", () => {
   const tools = { profile: "coding", allow: ["read", "exec"], updatePlan: true };
   const botToken = { source: "env", provider: "default", id: "SET_ONLY_FOR_THE_SERVICE" };
   let rig, gateway, original, toolsFile, plugin, planrail;
@@ -99,7 +99,7 @@ describe("a config with comments, an include, a secret reference and tool polici
   });
 });
 
-describe("a gateway with the earlier planning plugin", { concurrency: false }, () => {
+describe("a gateway with the earlier planning plugin", () => {
   let rig, gateway, original, plugin;
 
   before(async () => {
@@ -111,10 +111,15 @@ describe("a gateway with the earlier planning plugin", { concurrency: false }, (
     const planning = { enabled: true, config: { telegram: { botToken: "1:earlier-secret" } } };
     gateway.configure({ plugins: { allow: ["telegram", "planning"], load: { paths: [checkout] }, entries: { planning } } });
     original = settingsOf(gateway);
+    const plans = join(gateway.stateDir, "agents/main/agent/plans");
+    const items = [{ id: "t1", content: "Pack", status: "pending" }];
+    write(join(plans, "a/1.plan.json"), { version: "1", sessionId: "s", agentId: "main", title: "Move house", items });
+    write(join(plans, "a/2.plan.json"), "{ cut sho");
   });
   after(() => rig.stop());
 
   const installedName = () => readJson(join(plugin, "package.json")).name;
+  const storedTitles = async () => JSON.parse(await gateway.planrail("ls", "--json")).map(({ title }) => title);
 
   test("uninstall leaves it alone", async () => {
     assert.match(await gateway.planrail("uninstall", "openclaw"), /not installed/);
@@ -128,19 +133,22 @@ describe("a gateway with the earlier planning plugin", { concurrency: false }, (
     assert.deepEqual(settingsOf(gateway), original);
   });
 
-  test("install replaces it", async () => {
+  test("install replaces it and imports its plans", async () => {
     const output = await gateway.planrail("install", "openclaw");
     assert.equal(installedName(), "planrail");
     const { load, entries } = gateway.config().plugins;
     assert.deepEqual(load.paths, []);
     assert.deepEqual(entries.planning, { enabled: true, hooks: { allowConversationAccess: true } });
     assert.doesNotMatch(output, /earlier-secret/);
+    assert.match(output, /Skipped .*2\.plan\.json/);
+    assert.deepEqual(await storedTitles(), ["Move house"]);
   });
 
-  test("uninstall brings it back", async () => {
+  test("uninstall brings it back, and keeps the store", async () => {
     await gateway.planrail("uninstall", "openclaw");
     assert.equal(installedName(), "earlier");
     assert.deepEqual(settingsOf(gateway), original);
+    assert.deepEqual(await storedTitles(), ["Move house"]);
   });
 });
 

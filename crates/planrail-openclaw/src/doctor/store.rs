@@ -4,7 +4,7 @@ use planrail_store::Store;
 use serde_json::Value;
 
 use super::Finding;
-use crate::install::{config, entry};
+use crate::install::config;
 
 pub fn health() -> Finding {
     match Store::open_default().and_then(|store| Ok((store.check()?, store))) {
@@ -21,7 +21,7 @@ pub fn health() -> Finding {
 
 pub fn shared_with(gateway: &Value) -> Option<Finding> {
     let ours = std::path::absolute(planrail_store::home().ok()?).ok()?;
-    let (text, fix) = match entry().join("config.home").get(gateway).and_then(Value::as_str).map(config::expand) {
+    let (text, fix) = match config::home_setting(gateway) {
         Some(theirs) if theirs == ours => return None,
         Some(theirs) => (
             format!("the gateway keeps its plans in {}, but this command reads {}", theirs.display(), ours.display()),

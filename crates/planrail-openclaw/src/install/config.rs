@@ -54,6 +54,11 @@ pub fn expand(path: &str) -> PathBuf {
     }
 }
 
+/// The store's folder, if the plugin's settings name one.
+pub fn home_setting(config: &Value) -> Option<PathBuf> {
+    super::entry().join("config.home").get(config)?.as_str().map(expand)
+}
+
 /// `$PLANRAIL_HOME`, in a form that means the same to the gateway.
 pub fn store_folder() -> Option<PathBuf> {
     std::path::absolute(env::var_os("PLANRAIL_HOME")?).ok()

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::PLUGIN_ID;
 use super::config::{self, Config};
 use super::key::Key;
+use super::{PLUGIN_ID, needs};
 
 const PACKAGE_NAME: &str = "planrail";
 
@@ -50,6 +50,12 @@ pub fn find(config: &Config) -> Vec<Copy> {
     };
     let has_our_id = |folder: &Path| read_json(&folder.join("openclaw.plugin.json"))["id"] == PLUGIN_ID;
     places.into_iter().filter(|(folder, _)| has_our_id(folder)).map(copy).collect()
+}
+
+/// Takes out of `config` the load paths that lead to any of `copies`, which would win over an installed plugin.
+pub fn unlink(config: &mut Value, copies: &[Copy]) {
+    let is_link = |path: &str| copies.iter().any(|copy| matches!(&copy.place, Place::LoadPath(link) if link == path));
+    needs::retain(config, &load_paths(), |path| !is_link(path));
 }
 
 /// Hidden folders are OpenClaw's own staging and backups.

@@ -1,9 +1,10 @@
 //! `planrail install openclaw`
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use planrail_store::Store;
 use serde_json::Value;
 
 use super::cli::{MINIMUM_VERSION, OpenClaw};
@@ -12,9 +13,10 @@ use super::gateway::Gateway;
 use super::receipt::Receipt;
 use super::tool_policy::{self, Obstacle};
 use super::{PLUGIN_ID, change, config, entry, needs, package};
+use crate::import;
 
-/// Installs or upgrades the plugin, telling each step as a line. Returns the gateway's state folder.
-pub fn install(tell: &mut dyn FnMut(String)) -> Result<PathBuf> {
+/// Installs or upgrades the plugin, telling each step as a line.
+pub fn install(tell: &mut dyn FnMut(String)) -> Result<()> {
     let openclaw = OpenClaw::require()?;
     ensure!(
         openclaw.is_supported(),
@@ -26,8 +28,10 @@ pub fn install(tell: &mut dyn FnMut(String)) -> Result<PathBuf> {
     let original_text = fs::read(&config.path)?;
     tell(format!("Installing planrail {} into OpenClaw {}", env!("CARGO_PKG_VERSION"), gateway.openclaw.version));
 
-    let earlier: Vec<_> = copies::find(config).into_iter().filter(|copy| !copy.is_planrail).collect();
-    let cleared = without_earlier_plugin(&config.value, &earlier);
+    let copies = copies::find(config);
+    let mut cleared = without_foreign_settings(&config.value);
+    copies::unlink(&mut cleared, &copies);
+    let earlier: Vec<_> = copies.into_iter().filter(|copy| !copy.is_planrail).collect();
     let mut wanted = cleared.clone();
     needs::permit_plugin(&mut wanted, config::store_folder().as_deref());
     needs::offer_tools(&mut wanted);
@@ -56,8 +60,27 @@ pub fn install(tell: &mut dyn FnMut(String)) -> Result<PathBuf> {
 
     tell(format!("{} {}", if changes.is_empty() { "No change to" } else { "Changed" }, config.path.display()));
     changes.iter().for_each(|change| tell(format!("  {change}")));
-    warnings(&wanted).into_iter().chain(lost_comments(&config.path, &original_text)).for_each(tell);
-    Ok(config.folder())
+    warnings(&wanted).into_iter().chain(lost_comments(&config.path, &original_text)).for_each(&mut *tell);
+
+    // An upgrade imports nothing, or it would bring back plans that were removed.
+    if previous.changes.is_empty() || !earlier.is_empty() {
+        import_earlier_plans(&config.folder().join("agents"), &wanted, tell)
+            .context("the plugin is installed, but `planrail import` is still to be run")?;
+    }
+    Ok(())
+}
+
+fn import_earlier_plans(agents: &Path, config: &Value, tell: &mut dyn FnMut(String)) -> Result<()> {
+    if !agents.is_dir() {
+        return Ok(());
+    }
+    let home = config::home_setting(config).map_or_else(planrail_store::home, Ok)?;
+    let report = import::import(&Store::open(&home)?, &[agents], |_, _| {})?;
+    report.failures.iter().for_each(|failure| tell(format!("Skipped {failure}")));
+    if !report.is_blank() {
+        tell(report.to_string());
+    }
+    Ok(())
 }
 
 fn replace_plugin(
@@ -93,11 +116,9 @@ fn roll_back(gateway: &Gateway, receipt: &Receipt, previous: &Receipt) -> Result
     previous.write(&gateway.own_folder())
 }
 
-/// Drops the earlier plugin's load paths, and the settings that planrail's schema would refuse.
-fn without_earlier_plugin(config: &Value, earlier: &[Copy]) -> Value {
+/// Drops the settings that planrail's schema would refuse: those of the earlier plugin.
+fn without_foreign_settings(config: &Value) -> Value {
     let mut cleared = config.clone();
-    let loads_earlier = |path: &str| earlier.iter().any(|copy| matches!(&copy.place, Place::LoadPath(p) if p == path));
-    needs::retain(&mut cleared, &copies::load_paths(), |path| !loads_earlier(path));
     let settings = entry().join("config");
     for (name, value) in settings.get(config).and_then(Value::as_object).into_iter().flatten() {
         if !package::has_setting(name, value) {

@@ -14,14 +14,16 @@ pub fn uninstall(tell: &mut dyn FnMut(String)) -> Result<()> {
     let gateway = Gateway::open(OpenClaw::require()?)?;
     let config = &gateway.config;
     let receipt = Receipt::read(&gateway.own_folder())?;
-    let installed = copies::find(config).iter().any(|copy| copy.is_planrail);
+    let ours: Vec<_> = copies::find(config).into_iter().filter(|copy| copy.is_planrail).collect();
+    let installed = !ours.is_empty();
     if !installed && receipt.changes.is_empty() {
         Receipt::remove(&gateway.own_folder());
         tell(format!("planrail is not installed in {}", config.folder().display()));
         return Ok(());
     }
 
-    let wanted = without_planrail(&config.value, &receipt);
+    let mut wanted = without_planrail(&config.value, &receipt);
+    copies::unlink(&mut wanted, &ours);
     if installed {
         gateway.openclaw.uninstall_plugin()?;
         tell("Removed the plugin".to_owned());

@@ -12,5 +12,7 @@ pub struct Args {
 }
 
 pub fn run(Args { host: Host::Openclaw }: Args) -> anyhow::Result<()> {
-    planrail_openclaw::install::uninstall(&mut tell)
+    planrail_openclaw::install::uninstall(&mut tell)?;
+    tell(format!("Any stored plans are still in {}", planrail_store::home()?.display()));
+    Ok(())
 }
