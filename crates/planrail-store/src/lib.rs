@@ -11,6 +11,7 @@ mod lookup;
 mod open;
 mod outbox;
 mod plans;
+mod retention;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -23,6 +24,7 @@ use serde::de::DeserializeOwned;
 pub use error::{Error, Result};
 pub use open::home;
 pub use plans::Query;
+pub use retention::prune_daily;
 
 /// One connection. Each thread that needs the store opens its own.
 pub struct Store {
@@ -48,6 +50,8 @@ impl Store {
         // Taking the lock first lets SQLite wait for it. A read that turns into a write would fail at once.
         let lock = rusqlite::Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate);
         let lock = self.explain(lock)?;
+        // A newer planrail may have migrated the file since this process opened it.
+        self.pending_migrations()?;
         let value = work(&Transaction(self))?;
         self.explain(lock.commit())?;
         Ok(value)

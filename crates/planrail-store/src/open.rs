@@ -50,8 +50,10 @@ impl Store {
     fn prepare(self) -> Result<Store> {
         self.explain(self.connection.busy_timeout(LOCK_WAIT))?;
         self.connection.set_prepared_statement_cache_capacity(64);
-        if !self.pending_migrations()?.is_empty() {
-            self.enable_wal()?;
+        let is_current = self.pending_migrations()?.is_empty();
+        // Not only for a new file: a restored backup is not in WAL mode either.
+        self.enable_wal()?;
+        if !is_current {
             let lock = rusqlite::Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate);
             let lock = self.explain(lock)?;
             // Asked again, because another process may have migrated while this one waited for the lock.
@@ -62,11 +64,13 @@ impl Store {
         }
         // In WAL mode, NORMAL survives `kill -9`. A power cut can lose the last commits, but not damage the file.
         self.explain(self.connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON"))?;
+        // The log grows while a slow reader holds it, as in `planrail ls | less`, and would keep that size.
+        self.explain(self.connection.pragma_update(None, "journal_size_limit", 16 << 20))?;
         Ok(self)
     }
 
-    fn pending_migrations(&self) -> Result<&'static [&'static str]> {
-        let done: u32 = self.explain(self.connection.pragma_query_value(None, "user_version", |row| row.get(0)))?;
+    pub(crate) fn pending_migrations(&self) -> Result<&'static [&'static str]> {
+        let done: u32 = self.row("PRAGMA user_version", [], |row| row.get(0))?.unwrap_or_default();
         MIGRATIONS.get(done as usize..).ok_or_else(|| Error::Newer(self.path.clone()))
     }
 

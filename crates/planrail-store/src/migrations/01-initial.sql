@@ -23,6 +23,10 @@ CREATE TABLE history (
 ) STRICT;
 CREATE INDEX history_by_plan ON history (plan);
 
+-- One row: how long ended plans are kept. Zero is for ever.
+CREATE TABLE retention (days INTEGER NOT NULL) STRICT;
+INSERT INTO retention VALUES (90);
+
 -- What the steering rules remember of an agent session, as JSON.
 CREATE TABLE sessions (
     key        TEXT PRIMARY KEY,

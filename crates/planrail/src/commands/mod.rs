@@ -8,6 +8,7 @@ mod doctor;
 mod import;
 mod install;
 mod ls;
+mod prune;
 mod rm;
 mod show;
 mod uninstall;
@@ -30,6 +31,7 @@ pub enum Command {
     Ls(ls::Args),
     Show(show::Args),
     Rm(rm::Args),
+    Prune(prune::Args),
     Import(import::Args),
     Completions(completions::Args),
 }
@@ -42,6 +44,7 @@ impl Command {
             Command::Ls(args) => ls::run(args)?.report(),
             Command::Show(args) => show::run(args)?.report(),
             Command::Rm(args) => rm::run(args)?.report(),
+            Command::Prune(args) => prune::run(args)?.report(),
             Command::Doctor(args) => doctor::run(args)?.report(),
             Command::Import(args) => import::run(args)?.report(),
             Command::Completions(args) => completions::run(args)?.report(),

@@ -1,0 +1,9 @@
+//! The real binary, each test with a store of its own.
+
+mod frame;
+mod home;
+mod import;
+mod plans;
+mod rm;
+mod show;
+mod store;
