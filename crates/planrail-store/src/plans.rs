@@ -32,7 +32,9 @@ impl Store {
     /// The plan that changed last.
     pub fn latest_plan(&self) -> Result<Option<Plan>> {
         // Naming every urgency lets SQLite read just the head of each in the index.
-        let sql = "SELECT doc FROM plans WHERE urgency IN (0, 1, 2, 3) ORDER BY updated_at DESC, rowid DESC LIMIT 1";
+        let sql = "SELECT doc FROM plans WHERE urgency IN (0, 1, 2, 3) AND updated_at = (
+                       SELECT updated_at FROM plans WHERE urgency IN (0, 1, 2, 3) ORDER BY updated_at DESC LIMIT 1
+                   ) ORDER BY version DESC LIMIT 1";
         self.row(sql, [], |row| json(row, 0))
     }
 

@@ -40,7 +40,8 @@ fn task(view: &ItemView<'_>, language: Language) -> String {
 
 fn executions(views: &[ExecutionView<'_>], depth: usize, language: Language) -> String {
     let line = |view: &ExecutionView<'_>| {
-        let result = view.execution.result.as_deref().map(|result| format!(": {result}")).unwrap_or_default();
+        let result = view.execution.result.as_deref().filter(|result| !result.is_empty());
+        let result = result.map(|result| format!(" → {result}")).unwrap_or_default();
         let text = literal(&format!("{}{result}", view.summary(language)));
         format!("{}- {text}\n{}", "  ".repeat(depth), executions(&view.children, depth + 1, language))
     };
