@@ -71,7 +71,8 @@ fn variable(name: &str) -> Option<PathBuf> {
 fn read_file(path: &Path, key: &Key, depth: usize, included: &mut Vec<Key>) -> Result<Value> {
     let unreadable = || format!("cannot read {}", path.display());
     ensure!(depth <= MAX_INCLUDE_DEPTH, "{}: $include nests too deeply", unreadable());
-    let value = json5::from_str(&fs::read_to_string(path).with_context(unreadable)?).with_context(unreadable)?;
+    let bytes = fs::read(path).with_context(unreadable)?;
+    let value = json5::from_str(&String::from_utf8_lossy(&bytes)).with_context(unreadable)?;
     resolve(value, path, key, depth, included)
 }
 
