@@ -1,1 +1,23 @@
-//! Plans and subagents read from Agent Client Protocol sessions.
+//! Plans and subagents, read from Agent Client Protocol sessions.
+//!
+//! Whoever holds the wire feeds each line to a [`Tracker`], which keeps the store up to date. [`replay`] runs a
+//! [`transcript`] through the same reader. The rules are in [`planrail_core::observed`]; this crate only translates.
+
+pub mod transcript;
+
+mod conversation;
+mod dialect;
+mod json;
+mod observer;
+mod tracker;
+
+pub use observer::{Replay, replay};
+pub use planrail_core::observed::session_key;
+pub use tracker::{Heard, Options, Tracker};
+
+/// Who sent a message, or is to get it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Client,
+    Agent,
+}

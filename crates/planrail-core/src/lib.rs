@@ -4,6 +4,7 @@
 
 pub mod export;
 pub mod limits;
+pub mod observed;
 pub mod plan;
 pub mod text;
 pub mod view;

@@ -10,6 +10,7 @@ mod inbox;
 mod lookup;
 mod open;
 mod outbox;
+mod outputs;
 mod plans;
 mod retention;
 
@@ -23,6 +24,7 @@ use serde::de::DeserializeOwned;
 
 pub use error::{Error, Result};
 pub use open::home;
+pub use outputs::StoredOutput;
 pub use plans::Query;
 pub use retention::prune_daily;
 

@@ -61,7 +61,7 @@ impl Transaction<'_> {
         let sql = "INSERT INTO plans (id, session, title, urgency, created_at, updated_at, version, doc)
                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, (SELECT coalesce(max(version), 0) + 1 FROM plans), ?7)
                    ON CONFLICT (id) DO UPDATE
-                   SET title = ?3, urgency = ?4, updated_at = ?6, version = excluded.version, doc = ?7";
+                   SET session = ?2, title = ?3, urgency = ?4, updated_at = ?6, version = excluded.version, doc = ?7";
         let Plan { id, session, title, created_at, updated_at, .. } = plan;
         let values =
             params![id.as_str(), session.as_str(), title, urgency(plan), created_at.0, updated_at.0, Json(plan)];

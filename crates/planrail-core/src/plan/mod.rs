@@ -16,6 +16,7 @@ pub use history::{Diff, Entry, Fact, Mention};
 pub use item::{Item, Record, Status};
 pub use items::{GraphError, Items};
 
+use crate::observed::Provenance;
 use crate::view::Language;
 use crate::{ExecutionId, ItemId, PlanId, SessionKey, Timestamp};
 
@@ -40,6 +41,9 @@ pub struct Plan {
     pub commands: u32,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+    /// Of an observed plan.
+    #[serde(default, skip_serializing_if = "Provenance::is_blank")]
+    pub provenance: Provenance,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -138,6 +142,7 @@ impl Plan {
             commands: 0,
             created_at: now,
             updated_at: now,
+            provenance: Provenance::default(),
         }
     }
 

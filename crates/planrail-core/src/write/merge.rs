@@ -75,7 +75,7 @@ pub fn spell_out(finished: &Items, drafts: &[Draft]) -> Vec<Draft> {
 }
 
 /// Each draft's known item: by id, then by its exact words, then by their gist.
-fn recognise<'a>(known: &'a Items, drafts: &[Draft]) -> Vec<Option<&'a Item>> {
+pub(crate) fn recognise<'a>(known: &'a Items, drafts: &[Draft]) -> Vec<Option<&'a Item>> {
     let mut matches: Vec<_> = drafts.iter().map(|draft| known.get(draft.id.as_ref()?)).collect();
     for key in [str::to_owned, gist] {
         if matches.iter().all(Option::is_some) {
@@ -93,7 +93,7 @@ fn recognise<'a>(known: &'a Items, drafts: &[Draft]) -> Vec<Option<&'a Item>> {
     matches
 }
 
-fn assign_ids(known: &Items, drafts: &[Draft], matches: &[Option<&Item>]) -> Vec<ItemId> {
+pub(crate) fn assign_ids(known: &Items, drafts: &[Draft], matches: &[Option<&Item>]) -> Vec<ItemId> {
     let taken: HashSet<&str> =
         known.iter().map(|item| &*item.id).chain(drafts.iter().filter_map(|d| d.id.as_deref())).collect();
     // Counting on from the highest keeps the id of a dropped item from going to another.

@@ -12,6 +12,7 @@ mod tool;
 
 use std::collections::HashMap;
 
+pub(crate) use merge::{assign_ids, recognise};
 pub use summary::summary;
 pub use tool::{DESCRIPTION, schema};
 
@@ -54,7 +55,7 @@ pub enum Intent {
 pub struct Revision {
     pub items: Items,
     /// Known items that came back with the same words under another id: old id to new.
-    renamed: HashMap<ItemId, ItemId>,
+    pub(crate) renamed: HashMap<ItemId, ItemId>,
     message: Option<String>,
 }
 

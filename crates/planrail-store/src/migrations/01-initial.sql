@@ -27,6 +27,19 @@ CREATE INDEX history_by_plan ON history (plan);
 CREATE TABLE retention (days INTEGER NOT NULL) STRICT;
 INSERT INTO retention VALUES (90);
 
+-- What observed subagents said and did, as JSON. Rows are in the order of `position`.
+CREATE TABLE outputs (
+    position  INTEGER PRIMARY KEY,
+    plan      TEXT NOT NULL REFERENCES plans (id) ON DELETE CASCADE,
+    execution TEXT NOT NULL,
+    key       TEXT,
+    -- Grows with every change to the execution's rows, so that a reader can ask what is new.
+    version   INTEGER NOT NULL,
+    doc       TEXT NOT NULL
+) STRICT;
+CREATE INDEX outputs_by_version ON outputs (plan, execution, version);
+CREATE UNIQUE INDEX outputs_by_key ON outputs (plan, execution, key) WHERE key IS NOT NULL;
+
 -- What the steering rules remember of an agent session, as JSON.
 CREATE TABLE sessions (
     key        TEXT PRIMARY KEY,

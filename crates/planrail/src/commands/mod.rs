@@ -9,6 +9,7 @@ mod import;
 mod install;
 mod ls;
 mod prune;
+mod replay;
 mod rm;
 mod show;
 mod uninstall;
@@ -32,6 +33,7 @@ pub enum Command {
     Show(show::Args),
     Rm(rm::Args),
     Prune(prune::Args),
+    Replay(replay::Args),
     Import(import::Args),
     Completions(completions::Args),
 }
@@ -46,6 +48,7 @@ impl Command {
             Command::Rm(args) => rm::run(args)?.report(),
             Command::Prune(args) => prune::run(args)?.report(),
             Command::Doctor(args) => doctor::run(args)?.report(),
+            Command::Replay(args) => replay::run(args)?.report(),
             Command::Import(args) => import::run(args)?.report(),
             Command::Completions(args) => completions::run(args)?.report(),
         })

@@ -1,0 +1,119 @@
+//! What each agent adds to ACP. A dialect is known by the shape of its messages, so that a transcript which starts
+//! late, or an agent under another name, reads the same.
+
+pub mod claude;
+pub mod opencode;
+pub mod planrail;
+pub mod qwen;
+
+use planrail_core::Timestamp;
+use planrail_core::observed::{News, Output, Report};
+use planrail_core::plan::{ExecutionStatus, Status};
+use planrail_core::write::Draft;
+
+use crate::json::{self, Json};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    Qwen,
+    Claude,
+    /// Nothing but the standard fields, as from OpenCode.
+    #[default]
+    Plain,
+}
+
+/// What one message about a subagent's call says.
+pub struct Reading {
+    pub report: Report,
+    /// The subagents that it started.
+    pub nested: Vec<Report>,
+    pub outputs: Vec<Output>,
+}
+
+impl Dialect {
+    pub fn of(call: Json<'_>) -> Dialect {
+        if claude::speaks(call) {
+            Dialect::Claude
+        } else if qwen::speaks(call) {
+            Dialect::Qwen
+        } else {
+            Dialect::Plain
+        }
+    }
+
+    /// Corrects the standard reading of a subagent's call with what the dialect says.
+    pub fn refine(self, call: Json<'_>, reading: &mut Reading, at: Timestamp) {
+        match self {
+            Dialect::Qwen => qwen::refine(call, reading, at),
+            Dialect::Claude => claude::refine(call, reading),
+            Dialect::Plain => opencode::refine(call, reading),
+        }
+    }
+}
+
+/// The tool's own name, where the agent gives it.
+pub fn tool_name(call: Json<'_>) -> Option<&str> {
+    qwen::tool_name(call).or_else(|| claude::tool_name(call)).or_else(|| call.get("name").as_str())
+}
+
+/// The call of the subagent that this update comes from.
+pub fn parent(update: Json<'_>) -> Option<&str> {
+    qwen::parent(update).or_else(|| claude::parent(update)).filter(|parent| !parent.is_empty())
+}
+
+pub fn starts_subagents(tool: &str) -> bool {
+    tool.eq_ignore_ascii_case("agent") || tool.eq_ignore_ascii_case("task")
+}
+
+/// A status, in the words of any of the dialects.
+pub fn status(word: Json<'_>) -> Option<ExecutionStatus> {
+    Some(match word.as_str()? {
+        "in_progress" | "running" | "executing" => ExecutionStatus::Running,
+        "paused" => ExecutionStatus::Paused,
+        "completed" | "success" => ExecutionStatus::Completed,
+        "failed" | "error" => ExecutionStatus::Failed,
+        "cancelled" | "canceled" => ExecutionStatus::Cancelled,
+        _ => return None,
+    })
+}
+
+/// A call that is "in progress" says nothing of its subagent that a snapshot has not said better.
+pub fn news(status: ExecutionStatus) -> News {
+    if status == ExecutionStatus::Running { News::Started } else { News::Is(status) }
+}
+
+/// What a tool answered.
+pub fn answer(call: Json<'_>) -> String {
+    let (text, raw) = (json::text_of(call.get("content")), call.get("rawOutput"));
+    let plain = || [raw, raw.get("output"), raw.get("error")].into_iter().find_map(|text| text.as_str());
+    if text.is_empty() { plain().map_or_else(|| json::text_of(raw), str::to_owned) } else { text }
+}
+
+/// The entries of a `plan` update, or the todos of a tool call. `None` when there is no list to read.
+pub fn todos(entries: Json<'_>) -> Option<Vec<Draft>> {
+    let todo = |entry: Json<'_>| {
+        let field = |name| [qwen::todo(entry).get(name), entry.get(name)].into_iter().find(|value| !value.is_null());
+        let names = |ids: Json<'_>| json::list(ids).iter().filter_map(json::name).map(Into::into).collect();
+        Some(Draft {
+            id: field("id").and_then(json::name).map(|id| id.as_ref().into()),
+            content: Some(entry.get("content").as_str()?.to_owned()),
+            status: entry.get("status").as_str().and_then(Status::read),
+            blocked_by: field("blockedBy").map(names),
+            ..Draft::default()
+        })
+    };
+    let entries = entries.as_array()?;
+    let todos: Vec<_> = entries.iter().filter_map(todo).collect();
+    // Only a list that is really empty clears a plan.
+    (!todos.is_empty() || entries.is_empty()).then_some(todos)
+}
+
+/// The id in a `[todo:ID]` tag, and the text without the tag.
+pub fn tag(text: &str) -> Option<(&str, String)> {
+    const OPENING: &str = "[todo:";
+    let opens =
+        |&(at, _): &(usize, &str)| text.get(at..at + OPENING.len()).is_some_and(|it| it.eq_ignore_ascii_case(OPENING));
+    let (at, _) = text.match_indices('[').find(opens)?;
+    let (id, rest) = text[at + OPENING.len()..].split_once(']')?;
+    Some((id.trim(), format!("{} {rest}", &text[..at]))).filter(|(id, _)| !id.is_empty())
+}

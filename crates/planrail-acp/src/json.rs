@@ -1,0 +1,75 @@
+//! Messages are read as loose JSON, never into ACP's types: agents send what the schema forbids, and one odd field
+//! must not cost the rest of a message.
+
+use std::borrow::Cow;
+
+use serde_json_borrow::Value;
+
+/// Looking up what is not there gives null.
+pub type Json<'a> = &'a Value<'a>;
+
+/// Hands the parsed line to `read`.
+pub fn with<T>(line: &str, read: impl FnOnce(Json<'_>) -> T) -> Result<T, serde_json::Error> {
+    let line = line.trim_start_matches('\u{feff}');
+    match serde_json::from_str::<Value>(line) {
+        Ok(value) => Ok(read(&value)),
+        Err(error) => Ok(read(&serde_json::from_str(&mend(line).ok_or(error)?)?)),
+    }
+}
+
+/// JavaScript agents cut long text in the middle of an emoji and send the half, which JSON allows and Rust's strings do
+/// not. Returns the line with each such half replaced, if it has any.
+fn mend(line: &str) -> Option<String> {
+    let unit = |at: usize| u16::from_str_radix(line.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut mended: Option<String> = None;
+    let mut at = 0;
+    while let Some(offset) = line.as_bytes().get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\')) {
+        at += offset;
+        at += match (unit(at), unit(at + 6)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => 12,
+            (Some(0xd800..=0xdfff), _) => {
+                mended.get_or_insert_with(|| line.to_owned()).replace_range(at..at + 6, "\\ufffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended
+}
+
+/// A string that is not blank, or a number: models write ids both ways.
+pub fn name(value: Json<'_>) -> Option<Cow<'_, str>> {
+    match value {
+        Value::Str(text) => Some(Cow::Borrowed(text.trim())).filter(|text| !text.is_empty()),
+        Value::Number(_) => value.as_i64().map(|number| number.to_string().into()),
+        _ => None,
+    }
+}
+
+pub fn count(value: Json<'_>) -> Option<u32> {
+    value.as_u64()?.try_into().ok()
+}
+
+pub fn list<'a>(value: Json<'a>) -> &'a [Value<'a>] {
+    value.as_array().unwrap_or_default()
+}
+
+/// The text of a list of content blocks, bare or wrapped as a tool call's content.
+pub fn text_of(blocks: Json<'_>) -> String {
+    let texts = list(blocks)
+        .iter()
+        .filter_map(|block| block.get("text").as_str().or(block.get("content").get("text").as_str()));
+    texts.collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_an_emoji_costs_only_itself() {
+        let read = |line| with(line, |value| value.as_str().unwrap().to_owned()).unwrap();
+        assert_eq!(read(r#""a\ud83d""#), "a\u{fffd}");
+        assert_eq!(read(r#""\ude00\ud83d\ude00\\ud83d""#), "\u{fffd}😀\\ud83d");
+    }
+}

@@ -1,0 +1,71 @@
+//! What a subagent said and did. It is kept apart from the plan, and loaded on demand.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Timestamp;
+use crate::plan::ExecutionStatus;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Output {
+    pub kind: OutputKind,
+    /// Outputs of one execution that share a key are reports of one thing, and are [merged](Output::merge).
+    pub key: Option<String>,
+    pub at: Timestamp,
+    /// Of a tool call. Empty otherwise.
+    pub title: String,
+    /// Of a tool call.
+    pub status: Option<ExecutionStatus>,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OutputKind {
+    /// What the subagent was asked to do.
+    Task,
+    /// A piece of its streamed text. Neighbouring pieces join with nothing between them.
+    Text,
+    /// A piece of its streamed reasoning, joined likewise.
+    Thought,
+    /// One line on what it is doing.
+    Progress,
+    /// A tool call, with the tool's answer as the text.
+    Tool,
+    /// Its final output, or why it failed.
+    Result,
+}
+
+impl Output {
+    pub fn new(kind: OutputKind, text: impl Into<String>, at: Timestamp) -> Self {
+        let key = match kind {
+            OutputKind::Task => Some("task".to_owned()),
+            OutputKind::Result => Some("result".to_owned()),
+            _ => None,
+        };
+        Output { kind, key, at, title: String::new(), status: None, text: text.into() }
+    }
+
+    pub fn tool(call: &str, title: &str, status: Option<ExecutionStatus>, text: &str, at: Timestamp) -> Self {
+        const ANSWER_CHARS: usize = 64_000;
+        Output {
+            key: Some(format!("tool:{call}")),
+            title: crate::text::brief(title, 200),
+            status,
+            ..Output::new(OutputKind::Tool, crate::text::clip(text, ANSWER_CHARS), at)
+        }
+    }
+
+    /// Takes what a later report adds, and nothing that it lacks. Returns whether anything changed.
+    pub fn merge(&mut self, later: &Output) -> bool {
+        let before = (self.title.len(), self.text.len(), self.status);
+        for (known, told) in [(&mut self.title, &later.title), (&mut self.text, &later.text)] {
+            if told.len() > known.len() {
+                known.clone_from(told);
+            }
+        }
+        if self.status.is_none_or(ExecutionStatus::is_live) {
+            self.status = later.status.or(self.status);
+        }
+        before != (self.title.len(), self.text.len(), self.status)
+    }
+}

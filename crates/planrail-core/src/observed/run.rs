@@ -1,0 +1,128 @@
+//! One subagent, as its reports add up. They come late, twice and out of order.
+
+use super::{Moment, Output};
+use crate::plan::{Activity, Execution, ExecutionStatus, Remark};
+use crate::{ExecutionId, ItemId, Timestamp};
+
+/// Whatever one message says about a subagent. What it leaves out stays as it was.
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub id: ExecutionId,
+    pub news: News,
+    pub parent: Option<ExecutionId>,
+    pub label: Option<String>,
+    /// The item that the call names.
+    pub todo: Option<ItemId>,
+    /// Its final output, or why it failed.
+    pub result: Option<String>,
+    pub activity: Option<Activity>,
+    /// Totals so far.
+    pub steps: Option<u32>,
+    pub tokens: Option<u64>,
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum News {
+    /// The model has made the call, and it has not started.
+    Announced,
+    /// It has started. This says nothing about what became of it.
+    Started,
+    /// It goes on in the background, and the agent will not report its end: it holds its turn open instead.
+    Detached,
+    /// The stream says so.
+    Is(ExecutionStatus),
+    /// A snapshot says so, which was asked for at the serial `asked`. Only a `resumable` subagent runs again.
+    Seen { status: ExecutionStatus, asked: u64, resumable: bool },
+}
+
+impl Report {
+    pub fn new(id: ExecutionId, news: News) -> Self {
+        Report {
+            id,
+            news,
+            parent: None,
+            label: None,
+            todo: None,
+            result: None,
+            activity: None,
+            steps: None,
+            tokens: None,
+            started_at: None,
+            ended_at: None,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Run {
+    pub execution: Execution,
+    /// The position of its plan in the session, once it has one.
+    pub plan: Option<usize>,
+    /// The item that its call names, whether or not the plan has it.
+    pub todo: Option<ItemId>,
+    pub started: bool,
+    /// It started while no plan was active, so the item that it names is in none.
+    pub planless: bool,
+    pub detached: bool,
+    /// The serial of the message that last changed its status.
+    pub changed: u64,
+    /// Counted from the stream. The agent's own totals may be ahead of these, or behind.
+    pub streamed_steps: u32,
+    pub streamed_tokens: u64,
+    pub unsaved: Vec<Output>,
+}
+
+impl Run {
+    pub fn new(execution: Execution) -> Self {
+        Run {
+            execution,
+            plan: None,
+            todo: None,
+            started: false,
+            planless: false,
+            detached: false,
+            changed: 0,
+            streamed_steps: 0,
+            streamed_tokens: 0,
+            unsaved: Vec::new(),
+        }
+    }
+
+    /// The status that `news` gives it, if that is another and can be believed.
+    pub fn next_status(&self, news: News) -> Option<ExecutionStatus> {
+        let known = self.execution.status;
+        let (told, may_resume) = match news {
+            News::Announced | News::Started | News::Detached => return None,
+            News::Is(status) => (status, false),
+            // The snapshot may have been taken before what the stream has said since.
+            News::Seen { status, asked, .. } if status.is_live() && asked < self.changed => return None,
+            News::Seen { status, resumable, .. } => (status, resumable && status == ExecutionStatus::Running),
+        };
+        let believed = match told {
+            _ if known.is_live() => true,
+            ExecutionStatus::Running | ExecutionStatus::Paused => may_resume,
+            // A call that holds a failed subagent still "completes", and a poorer report says only that.
+            ExecutionStatus::Completed => false,
+            ExecutionStatus::Failed | ExecutionStatus::Cancelled => true,
+        };
+        (believed && told != known).then_some(told)
+    }
+
+    pub fn enter(&mut self, status: ExecutionStatus, moment: Moment) {
+        let execution = &mut self.execution;
+        execution.ended_at = (!status.is_live()).then(|| execution.ended_at.unwrap_or(moment.at));
+        execution.remark.take_if(|remark| *remark == Remark::Assumed);
+        (execution.status, self.changed) = (status, moment.serial);
+    }
+
+    /// Totals only grow. Returns whether they did.
+    pub fn count(&mut self, steps: Option<u32>, tokens: Option<u64>) -> bool {
+        let execution = &mut self.execution;
+        let before = (execution.pulse.steps, execution.tokens);
+        execution.pulse.steps = before.0.max(steps.unwrap_or_default());
+        execution.tokens = before.1.max(tokens);
+        before != (execution.pulse.steps, execution.tokens)
+    }
+}
