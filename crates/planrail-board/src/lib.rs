@@ -1,1 +1,93 @@
-//! planrail's web pages.
+//! The board: every plan in a store, live in the browser.
+//!
+//! Pages are drawn here, whole. A tab asks for its own URL again as a stream of events, and is sent the parts of the
+//! page that changed. The scripts in `assets/` apply them, and know nothing of plans.
+
+mod access;
+mod assets;
+mod layout;
+mod live;
+mod markdown;
+mod pages;
+mod parts;
+mod routes;
+mod svg;
+
+use std::net::Ipv4Addr;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Context;
+use axum::serve::ListenerExt;
+use planrail_store::Store;
+use tokio::net::TcpListener;
+use tokio::task::JoinHandle;
+
+/// Tried first, so that a tab that was left open finds a restarted board.
+const USUAL_PORT: u16 = 7245;
+
+/// A board that is being served. Dropping it stops it.
+pub struct Board {
+    /// The first page, without the token.
+    address: String,
+    access: Arc<access::Access>,
+    server: JoinHandle<()>,
+}
+
+/// What all requests share.
+struct Site {
+    store: Mutex<Store>,
+    changes: live::Changes,
+    layouts: layout::Layouts,
+}
+
+impl Board {
+    /// Serves the store in the folder `home` on loopback, from a task of the current tokio runtime.
+    /// With no `port`, it takes the usual one or else any that is free.
+    pub async fn serve(home: &Path, port: Option<u16>) -> anyhow::Result<Board> {
+        let store = Mutex::new(Store::open(home)?);
+        let site = Site { store, changes: live::Changes::watch(Store::open(home)?), layouts: Default::default() };
+        let listener = listen(port).await?;
+        let local = listener.local_addr()?;
+        let access = Arc::new(access::Access::new(local.port())?);
+        let routes = routes::all(Arc::new(site), access.clone());
+        // Patches are small, and must not wait for the one before to be acknowledged.
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let server = tokio::spawn(async { drop(axum::serve(listener, routes).await) });
+        Ok(Board { address: format!("http://{local}/"), access, server })
+    }
+
+    /// The first page, with the token that lets a browser in.
+    pub fn url(&self) -> String {
+        format!("{}?token={}", self.address, self.access.token)
+    }
+
+    /// Shows the board in the default browser. A machine without one only gets a warning.
+    pub fn open_in_browser(&self) {
+        let open = |ticket| Ok(open::that_detached(format!("{}?token={ticket}", self.address))?);
+        if let Err(error) = self.access.issue_ticket().and_then(open) {
+            tracing::warn!("no browser could be started ({error}). Open the URL yourself.");
+        }
+    }
+}
+
+impl Drop for Board {
+    fn drop(&mut self) {
+        self.server.abort();
+    }
+}
+
+impl Site {
+    fn store(&self) -> MutexGuard<'_, Store> {
+        self.store.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+async fn listen(port: Option<u16>) -> anyhow::Result<TcpListener> {
+    let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+    match (bind(port.unwrap_or(USUAL_PORT)).await, port) {
+        (Ok(listener), _) => Ok(listener),
+        (Err(_), None) => bind(0).await.context("cannot listen on 127.0.0.1"),
+        (Err(cause), Some(port)) => Err(cause).context(format!("cannot listen on port {port}; choose another --port")),
+    }
+}

@@ -13,6 +13,15 @@ impl Store {
             Ok(Entry { plan: plan.clone(), at: Timestamp(row.get(0)?), fact: json(row, 1)? })
         })
     }
+
+    /// One page of what changed the plan itself, newest first. The starts and ends of executions are left out.
+    pub fn latest_history(&self, plan: &PlanId, offset: u32, limit: u32) -> Result<Vec<Entry>> {
+        let sql = r#"SELECT at, fact FROM history WHERE plan = ? AND fact NOT GLOB '{"execution_*'
+                     ORDER BY seq DESC LIMIT ? OFFSET ?"#;
+        self.rows(sql, params![plan.as_str(), limit, offset], |row| {
+            Ok(Entry { plan: plan.clone(), at: Timestamp(row.get(0)?), fact: json(row, 1)? })
+        })
+    }
 }
 
 impl Transaction<'_> {

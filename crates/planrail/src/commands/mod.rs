@@ -3,6 +3,7 @@
 //! A command writes its output with `writeln!`, since `println!` panics on a closed pipe. One that needs an async
 //! runtime starts its own.
 
+mod board;
 mod completions;
 mod doctor;
 mod import;
@@ -29,6 +30,7 @@ pub enum Command {
     Install(install::Args),
     Uninstall(uninstall::Args),
     Doctor(doctor::Args),
+    Board(board::Args),
     Ls(ls::Args),
     Show(show::Args),
     Rm(rm::Args),
@@ -43,6 +45,7 @@ impl Command {
         Ok(match self {
             Command::Install(args) => install::run(args)?.report(),
             Command::Uninstall(args) => uninstall::run(args)?.report(),
+            Command::Board(args) => board::run(args)?.report(),
             Command::Ls(args) => ls::run(args)?.report(),
             Command::Show(args) => show::run(args)?.report(),
             Command::Rm(args) => rm::run(args)?.report(),

@@ -1,0 +1,125 @@
+//! Keeping tabs up to date.
+//!
+//! Nothing is queued for a tab. Each draws its page when its connection can take more, so a slow one skips to the
+//! present state and holds up nobody.
+
+use std::convert::Infallible;
+use std::sync::{Arc, Weak};
+use std::thread::{self, Thread};
+use std::time::Duration;
+
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use planrail_store::Store;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep_until, timeout_at};
+
+use crate::Site;
+use crate::pages::Visit;
+use crate::parts::Parts;
+
+const POLL: Duration = Duration::from_millis(15);
+/// Clocks move, so a page is drawn this often even when nothing is stored.
+const TICK: Duration = Duration::from_secs(1);
+/// After drawing, a tab rests for as long as that took, and at least this long.
+const LEAST_REST: Duration = Duration::from_millis(15);
+
+/// Tells of commits to the store, by any process. It polls only while a tab listens.
+pub struct Changes {
+    signal: Arc<watch::Sender<()>>,
+    poller: Thread,
+}
+
+impl Changes {
+    pub fn watch(store: Store) -> Changes {
+        let signal = Arc::new(watch::Sender::new(()));
+        let weak = Arc::downgrade(&signal);
+        Changes { signal, poller: thread::spawn(move || poll(&store, &weak)).thread().clone() }
+    }
+
+    fn listen(&self) -> watch::Receiver<()> {
+        let receiver = self.signal.subscribe();
+        self.poller.unpark();
+        receiver
+    }
+}
+
+impl Drop for Changes {
+    fn drop(&mut self) {
+        self.signal = Arc::default();
+        self.poller.unpark();
+    }
+}
+
+fn poll(store: &Store, signal: &Weak<watch::Sender<()>>) {
+    let mut seen = None;
+    while let Some(listened) = signal.upgrade().map(|signal| {
+        let version = store.data_version().ok();
+        if std::mem::replace(&mut seen, version) != version {
+            signal.send_replace(());
+        }
+        signal.receiver_count() > 0
+    }) {
+        if listened { thread::sleep(POLL) } else { thread::park() }
+    }
+}
+
+struct Tab {
+    site: Arc<Site>,
+    visit: Visit,
+    parts: Parts,
+    commits: watch::Receiver<()>,
+    /// The store's version at the last drawing.
+    version: i64,
+    /// When the last drawing began and ended.
+    drawn: Option<(Instant, Instant)>,
+}
+
+/// The whole page, then each change to it, as events whose data is a JSON string of HTML.
+pub fn stream(site: Arc<Site>, visit: Visit) -> Response {
+    let tab = Tab { commits: site.changes.listen(), site, visit, parts: Parts::patched(), version: 0, drawn: None };
+    let events = futures_util::stream::unfold(tab, |tab| async {
+        let (patch, tab) = tab.next_patch().await?;
+        Some((Ok::<_, Infallible>(Event::default().json_data(patch).ok()?), tab))
+    });
+    Sse::new(events).keep_alive(KeepAlive::default()).into_response()
+}
+
+impl Tab {
+    async fn next_patch(mut self) -> Option<(String, Tab)> {
+        loop {
+            let due = self.wait().await;
+            let patch;
+            (patch, self) = tokio::task::spawn_blocking(move || (self.draw(due), self)).await.ok()?;
+            if !patch.is_empty() {
+                return Some((patch, self));
+            }
+        }
+    }
+
+    /// Returns whether the page must be drawn whatever the store holds.
+    async fn wait(&mut self) -> bool {
+        let Some((began, ended)) = self.drawn else { return true };
+        sleep_until(ended + LEAST_REST.max(ended - began)).await;
+        let tick = began + TICK;
+        timeout_at(tick, self.commits.changed()).await.is_err() || Instant::now() >= tick
+    }
+
+    fn draw(&mut self, due: bool) -> String {
+        if !(due || self.is_concerned()) {
+            return String::new();
+        }
+        let began = Instant::now();
+        self.version = self.site.store().version().unwrap_or(0);
+        self.visit.draw(&self.site, &self.parts);
+        self.drawn = Some((began, Instant::now()));
+        self.parts.take_patch()
+    }
+
+    /// A tab that shows one plan lets the saves of others pass.
+    fn is_concerned(&self) -> bool {
+        let Some(shown) = self.visit.only_plan() else { return true };
+        let saved = self.site.store().saved_since(self.version).unwrap_or_default();
+        saved.is_empty() || saved.iter().any(|(_, plan)| plan == shown)
+    }
+}

@@ -1,0 +1,47 @@
+//! What is selected on a page. It lives in the URL, so that any view can be reloaded, linked and gone back to.
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use planrail_core::{ExecutionId, ItemId, PlanId};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+pub struct Focus {
+    /// The search on the Plans page.
+    pub q: Option<String>,
+    /// Counts from 1, in whatever list the page has that is too long to show whole.
+    pub page: Option<u32>,
+    /// The plan whose Tasks dialog is open.
+    pub tasks: Option<PlanId>,
+    pub step: Option<ItemId>,
+    pub run: Option<ExecutionId>,
+}
+
+impl Focus {
+    pub fn page_index(&self) -> u32 {
+        self.page.unwrap_or(1).saturating_sub(1)
+    }
+
+    pub fn href_of_page(&self, index: u32) -> String {
+        Focus { page: (index > 0).then(|| index.saturating_add(1)), ..self.clone() }.href()
+    }
+
+    pub fn href_of_step(&self, step: Option<&ItemId>) -> String {
+        Focus { step: step.cloned(), run: None, ..self.clone() }.href()
+    }
+
+    pub fn href_of_run(&self, run: Option<&ExecutionId>) -> String {
+        Focus { run: run.cloned(), ..self.clone() }.href()
+    }
+
+    pub fn href(&self) -> String {
+        format!("?{}", serde_urlencoded::to_string(self).unwrap_or_default())
+    }
+}
+
+pub fn plan_path(id: &PlanId) -> String {
+    format!("/plans/{}", escape_segment(id))
+}
+
+pub fn escape_segment(text: &str) -> String {
+    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
+}

@@ -1,0 +1,98 @@
+//! What is under the graph: the selected step in full, or else the tree of all tasks; and the Unassigned group.
+
+use maud::{Markup, html};
+use planrail_core::plan::Status;
+use planrail_core::text::brief;
+use planrail_core::view::{ItemView, PlanView, State, duration};
+
+use super::{Canvas, executions, marks, steering};
+
+pub fn panels(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
+    let selected = canvas.focus.step.as_ref().and_then(|id| view.plan.items.position(id));
+    html! {
+        (selected.map_or_else(|| tasks(canvas, view), |position| step(canvas, view, &view.items[position])))
+        @if !view.unassigned.is_empty() {
+            @let why = html! { span.hint { (canvas.say("Tied to no step", "未关联到任何步骤")) } };
+            (canvas.panel("unassigned", canvas.say("Unassigned", "未分配"), why, executions::tree(canvas, &view.unassigned)))
+        }
+    }
+}
+
+/// The steps that have subagents or await a decision: trouble first, then what runs.
+fn tasks(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
+    let listed = |(_, item): &(usize, &ItemView<'_>)| !item.executions.is_empty() || item.state == State::Failed;
+    let mut items: Vec<_> = view.items.iter().enumerate().filter(listed).collect();
+    items.sort_by_key(|(_, item)| (!item.needs_attention && item.state != State::Failed, item.live.is_none()));
+    let task = |position: usize, item: &ItemView<'_>| {
+        let id = format!("task-{position}");
+        let head = html! { .head { (link(canvas, item)) (buttons(canvas, view, item)) } };
+        canvas.parts.part(&id, html! { li id=(id) { (head) (executions::tree(canvas, &item.executions)) } })
+    };
+    let body = html! {
+        @if items.is_empty() {
+            p.hint { (canvas.say("No subagent has worked on a step yet.", "还没有子智能体执行过步骤。")) }
+        } @else {
+            ul.tasks.scrolls { @for (position, item) in items { (task(position, item)) } }
+        }
+    };
+    let hint = html! { span.hint { (canvas.say("Select a step to look inside it", "选择一个步骤以查看详情")) } };
+    canvas.panel("tasks", canvas.say("Tasks", "任务"), hint, body)
+}
+
+fn step(canvas: &Canvas<'_>, view: &PlanView<'_>, shown: &ItemView<'_>) -> Markup {
+    let (item, language) = (shown.item, canvas.language);
+    let position = |id: &str| view.plan.items.position(id);
+    let before: Vec<_> = item.blocked_by.iter().filter_map(|id| position(id)).map(|at| &view.items[at]).collect();
+    let after: Vec<_> = view.items.iter().filter(|other| other.item.blocked_by.contains(&item.id)).collect();
+    let body = html! {
+        .body {
+            p.content { (item.content) }
+            .facts {
+                (marks::state(shown.state, language))
+                @if shown.needs_attention { (marks::attention(language)) }
+                span { (canvas.say("Status ", "状态 ")) code { (item.status.as_str()) } }
+                span { "id " code { (item.id) } }
+                @if let Some(took) = shown.took { span { (canvas.say("Took ", "耗时 ")) (duration(took)) } }
+                @if let Some(count) = shown.tokens { span { (marks::tokens(count, language)) } }
+                (buttons(canvas, view, shown))
+            }
+            @if let Some(line) = shown.live.as_ref().map(ToString::to_string).or_else(|| shown.note(language)) {
+                @if shown.state != State::Blocked { p.hint { (line) } }
+            }
+            @for (title, items) in [(canvas.say("Waits for", "依赖于"), before), (canvas.say("Needed by", "被依赖"), after)] {
+                @if !items.is_empty() {
+                    h3 { (title) }
+                    ul.neighbours { @for other in items { li { (link(canvas, other)) } } }
+                }
+            }
+            @if let Some(task) = &item.agent_task {
+                h3 { (canvas.say("Brief for the subagent", "子智能体的任务说明")) }
+                pre tabindex="0" { (task) }
+            }
+            @if !shown.executions.is_empty() {
+                h3 { (canvas.say("Subagents", "子智能体")) }
+                (executions::tree(canvas, &shown.executions))
+            }
+        }
+    };
+    canvas.panel(
+        "inspector",
+        canvas.say("Step", "步骤"),
+        marks::close(&canvas.focus.href_of_step(None), language),
+        body,
+    )
+}
+
+fn buttons(canvas: &Canvas<'_>, view: &PlanView<'_>, item: &ItemView<'_>) -> Markup {
+    html! { @if item.item.status == Status::Failed { (steering::step_buttons(canvas, view, &item.item.id)) } }
+}
+
+fn link(canvas: &Canvas<'_>, item: &ItemView<'_>) -> Markup {
+    html! {
+        a.row href=(canvas.focus.href_of_step(Some(&item.item.id))) {
+            span.name { (brief(&item.item.content, 200)) }
+            @if item.needs_attention { (marks::attention(canvas.language)) }
+            (marks::state(item.state, canvas.language))
+        }
+    }
+}

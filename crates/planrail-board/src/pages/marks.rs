@@ -1,0 +1,80 @@
+//! Small signs that every page uses. A state always has a shape and a word, besides its colour.
+
+use maud::{Markup, html};
+use planrail_core::plan::{ExecutionStatus, Status};
+use planrail_core::view::{Language, PlanView, Standing, State};
+
+pub fn icon(state: State) -> Markup {
+    html! { i.icon.{ "is-" (state.as_str()) } {} }
+}
+
+pub fn state(state: State, language: Language) -> Markup {
+    labelled(state, state.label(language))
+}
+
+pub fn standing(standing: Standing, language: Language) -> Markup {
+    let look = match standing {
+        Standing::Running => State::Running,
+        Standing::Idle => State::Ready,
+        Standing::Completed => State::Completed,
+        Standing::Paused => State::Paused,
+        standing if standing.has_ended() => State::Cancelled,
+        _ => return html! { span.state.is-attention { i.icon.is-attention {} (standing.label(language)) } },
+    };
+    labelled(look, standing.label(language))
+}
+
+pub fn labelled(look: State, label: &str) -> Markup {
+    html! { span.state.{ "is-" (look.as_str()) } { (icon(look)) (label) } }
+}
+
+/// Executions borrow the signs of steps.
+pub fn look_of(status: ExecutionStatus) -> State {
+    match status {
+        ExecutionStatus::Running => State::Running,
+        ExecutionStatus::Paused => State::Paused,
+        ExecutionStatus::Completed => State::Completed,
+        ExecutionStatus::Failed => State::Failed,
+        ExecutionStatus::Cancelled => State::Cancelled,
+    }
+}
+
+pub fn needs_attention(language: Language) -> &'static str {
+    language.pick("Needs attention", "需要关注")
+}
+
+pub fn attention(language: Language) -> Markup {
+    html! { span.badge { i.icon.is-attention {} (needs_attention(language)) } }
+}
+
+/// One bar, with a stretch for each status that is not pending.
+pub fn progress(view: &PlanView<'_>) -> Markup {
+    let mut start = 0;
+    let stretches = [Status::Completed, Status::InProgress, Status::Failed, Status::Cancelled].map(|status| {
+        let length = view.items.iter().filter(|item| item.shown_status() == status).count();
+        start += length;
+        (status, start - length, length)
+    });
+    html! {
+        svg.progress viewBox={ "0 0 " (view.items.len().max(1)) " 1" } preserveAspectRatio="none" aria-hidden="true" {
+            @for (status, start, length) in stretches {
+                rect class={ "is-" (status.as_str()) } x=(start) width=(length) height="1" {}
+            }
+        }
+    }
+}
+
+/// "950 tokens", "12.3k tokens".
+pub fn tokens(count: u64, language: Language) -> String {
+    let count = match count {
+        0..1_000 => count.to_string(),
+        1_000..1_000_000 => format!("{}.{}k", count / 1_000, count % 1_000 / 100),
+        _ => format!("{}.{}M", count / 1_000_000, count % 1_000_000 / 100_000),
+    };
+    format!("{count} {}", language.pick("tokens", "token"))
+}
+
+pub fn close(href: &str, language: Language) -> Markup {
+    let label = language.pick("Close", "关闭");
+    html! { a.button.quiet href=(href) data-close aria-label=(label) title=(label) { i.icon.cross {} } }
+}

@@ -1,0 +1,156 @@
+//! The pages, and the frame around them. They draw a [`PlanView`](planrail_core::view::PlanView) and derive no state.
+
+mod executions;
+mod focus;
+mod graph;
+mod inspector;
+mod marks;
+mod plan;
+mod plans;
+mod revisions;
+mod steering;
+mod timeline;
+
+use axum::http::StatusCode;
+use maud::{DOCTYPE, Markup, html};
+use planrail_core::plan::Plan;
+use planrail_core::view::Language;
+use planrail_core::{PlanId, Timestamp};
+use planrail_store::Result;
+
+pub use focus::{Focus, escape_segment};
+pub use marks::needs_attention;
+
+use crate::parts::Parts;
+use crate::{Site, assets};
+
+pub enum Page {
+    Plans,
+    Plan(PlanId),
+    Missing,
+}
+
+/// What one tab is looking at.
+pub struct Visit {
+    pub page: Page,
+    pub focus: Focus,
+    pub language: Language,
+}
+
+/// All that one drawing of a page needs.
+struct Canvas<'a> {
+    site: &'a Site,
+    parts: &'a Parts,
+    focus: &'a Focus,
+    language: Language,
+    now: Timestamp,
+}
+
+struct Content {
+    status: StatusCode,
+    title: String,
+    main: Markup,
+}
+
+impl Visit {
+    pub fn document(&self, site: &Site, theme: Option<&str>) -> (StatusCode, Markup) {
+        let Content { status, title, main } = self.draw_in_frame(site, &Parts::Inline);
+        let say = |en, zh| self.language.pick(en, zh);
+        let document = html! {
+            (DOCTYPE)
+            html lang=(say("en", "zh-Hans")) data-theme=[theme] {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    title { (title) }
+                    link rel="icon" href="/assets/icon.svg";
+                    link rel="stylesheet" href="/assets/board.css";
+                    @for (name, _) in assets::MODULES { link rel="modulepreload" href={ "/assets/" (name) }; }
+                    script type="module" src="/assets/board.js" blocking="render" {}
+                }
+                body {
+                    (main)
+                    #messages popover="manual" role="status" {
+                        p #offline hidden {
+                            (say("Out of touch with planrail. If it was restarted, open the URL that it printed.",
+                                 "与 planrail 的连接已断开。如果它重启过，请打开它新打印的网址。"))
+                        }
+                        p #toast hidden {}
+                    }
+                }
+            }
+        };
+        (status, document)
+    }
+
+    /// Draws the page into `parts`, for the sake of the patch that they collect.
+    pub fn draw(&self, site: &Site, parts: &Parts) {
+        self.draw_in_frame(site, parts);
+    }
+
+    pub fn only_plan(&self) -> Option<&PlanId> {
+        if let Page::Plan(id) = &self.page { Some(id) } else { None }
+    }
+
+    fn draw_in_frame(&self, site: &Site, parts: &Parts) -> Content {
+        let canvas = Canvas { site, parts, focus: &self.focus, language: self.language, now: planrail_store::now() };
+        let content = match &self.page {
+            Page::Plans => plans::page(&canvas),
+            Page::Plan(id) => plan::page(&canvas, id),
+            Page::Missing => Ok(canvas.missing(canvas.say("There is no such page", "没有这个页面"))),
+        };
+        let Content { status, title, main } = content.unwrap_or_else(|error| {
+            let title = canvas.say("The plans cannot be read", "无法读取计划");
+            canvas.apology(StatusCode::INTERNAL_SERVER_ERROR, title, html! { (error) })
+        });
+        let title = format!("{title} · planrail");
+        let main = parts.part("app", html! { #app data-title=(title) { (self.top_bar(&canvas)) (main) } });
+        Content { status, title, main }
+    }
+
+    fn top_bar(&self, canvas: &Canvas<'_>) -> Markup {
+        let current = |is: bool| is.then_some("page");
+        html! {
+            header.top {
+                a.brand href="/" { img src="/assets/icon.svg" alt="" width="20" height="20"; "planrail" }
+                nav aria-label=(canvas.say("Pages", "页面")) {
+                    a href="/" aria-current=[current(matches!(self.page, Page::Plans))] { (canvas.say("Plans", "计划")) }
+                }
+                @let other = canvas.say("zh", "en");
+                button.quiet data-language=(other) lang=(other) { (canvas.say("中文", "English")) }
+                @let theme = canvas.say("Switch between light and dark", "切换浅色与深色");
+                button.quiet data-switch-theme aria-label=(theme) title=(theme) { i.icon.theme {} }
+            }
+        }
+    }
+}
+
+impl Canvas<'_> {
+    fn say(&self, en: &'static str, zh: &'static str) -> &'static str {
+        self.language.pick(en, zh)
+    }
+
+    /// The board speaks its reader's language, whatever the plan's own.
+    fn localise(&self, mut plan: Plan) -> Plan {
+        plan.display.language = Some(self.language);
+        plan
+    }
+
+    fn plan(&self, id: &PlanId) -> Result<Option<Plan>> {
+        Ok(self.site.store().plan(id)?.map(|plan| self.localise(plan)))
+    }
+
+    /// A titled box, which is a part of its own.
+    fn panel(&self, id: &str, title: &str, aside: Markup, body: Markup) -> Markup {
+        let panel = html! { section.panel id=(id) aria-label=(title) { header { h2 { (title) } (aside) } (body) } };
+        self.parts.part(id, panel)
+    }
+
+    fn missing(&self, title: &str) -> Content {
+        self.apology(StatusCode::NOT_FOUND, title, html! { a href="/" { (self.say("See all plans", "查看全部计划")) } })
+    }
+
+    fn apology(&self, status: StatusCode, title: &str, detail: Markup) -> Content {
+        Content { status, title: title.to_owned(), main: html! { main.empty { h1 { (title) } p { (detail) } } } }
+    }
+}

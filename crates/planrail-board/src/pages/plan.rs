@@ -1,0 +1,77 @@
+//! The page of one plan: graph, inspector and timeline.
+
+use axum::http::StatusCode;
+use maud::{Markup, html};
+use planrail_core::PlanId;
+use planrail_core::plan::Mode;
+use planrail_core::text::brief;
+use planrail_core::view::{PlanView, duration};
+use planrail_store::Result;
+
+use super::focus::plan_path;
+use super::{Canvas, Content, executions, graph, inspector, marks, revisions, steering, timeline};
+
+pub fn page(canvas: &Canvas<'_>, id: &PlanId) -> Result<Content> {
+    let Some(plan) = canvas.plan(id)? else {
+        return Ok(canvas.missing(canvas.say("There is no such plan", "没有这个计划")));
+    };
+    let view = PlanView::new(&plan, canvas.now);
+    let main = html! {
+        main.plan {
+            .heading {
+                h1 { (plan.title) }
+                (steering::plan_buttons(canvas, &view))
+                (export_menu(canvas, id))
+            }
+            (summary(canvas, &view))
+            @if let Some(notice) = view.notice() { p.notice.urgent[view.standing.needs_person()] { (notice) } }
+            @if let Some(message) = &plan.message { p.notice { (message) } }
+            (steering::unanswered(canvas, &view)?)
+            (graph::interactive(canvas, &view))
+            .columns {
+                div { (inspector::panels(canvas, &view)) }
+                div {
+                    (executions::detail(canvas, &view)?)
+                    (timeline::panel(canvas, &view))
+                    (revisions::panel(canvas, &plan)?)
+                }
+            }
+        }
+    };
+    Ok(Content { status: StatusCode::OK, title: format!("{} {}", view.progress(), brief(&plan.title, 80)), main })
+}
+
+pub fn summary(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
+    let mode = match view.plan.mode {
+        Mode::Steered => canvas.say("steered", "受控"),
+        Mode::Observed => canvas.say("observed", "仅观察"),
+    };
+    let summary = html! {
+        #summary {
+            (marks::standing(view.standing, canvas.language))
+            span.meter { (marks::progress(view)) (view.progress()) }
+            span { (canvas.say("Elapsed ", "已用 ")) (duration(view.elapsed)) }
+            @if let Some(left) = view.estimate().map(duration) {
+                span.estimate {
+                    (canvas.language.pick(format!("About {left} left (estimate)"), format!("预计还需约 {left}（估算）")))
+                }
+            }
+            @if let Some(count) = view.tokens { span { (marks::tokens(count, canvas.language)) } }
+            span { (brief(&view.plan.source, 40)) ", " (mode) }
+        }
+    };
+    canvas.parts.part("summary", summary)
+}
+
+fn export_menu(canvas: &Canvas<'_>, id: &PlanId) -> Markup {
+    html! {
+        details.menu {
+            summary.button { (canvas.say("Export", "导出")) }
+            div {
+                @for name in ["Mermaid", "Markdown", "SVG"] {
+                    a href={ (plan_path(id)) "/export/" (name.to_lowercase()) } download { (name) }
+                }
+            }
+        }
+    }
+}

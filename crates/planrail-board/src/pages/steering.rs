@@ -1,0 +1,56 @@
+//! The card's buttons, on the board. A press goes through the inbox to the process that owns the plan.
+
+use std::time::Duration;
+
+use maud::{Markup, html};
+use planrail_core::ItemId;
+use planrail_core::view::{Command, PlanView};
+use planrail_store::Result;
+
+use super::Canvas;
+use super::focus::plan_path;
+
+/// The owner looks for presses twice a second, so one that is this old has no owner.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub fn plan_buttons(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
+    buttons(canvas, view, None)
+}
+
+pub fn step_buttons(canvas: &Canvas<'_>, view: &PlanView<'_>, step: &ItemId) -> Markup {
+    buttons(canvas, view, Some(step))
+}
+
+fn buttons(canvas: &Canvas<'_>, view: &PlanView<'_>, step: Option<&ItemId>) -> Markup {
+    let mut actions = view.actions();
+    actions.retain(|action| action.command.item() == step);
+    let warning = canvas.say("Cancel this plan and stop its subagents?", "取消这个计划并停止它的子任务？");
+    html! {
+        @if !actions.is_empty() {
+            form.buttons method="post" action={ (plan_path(&view.plan.id)) "/press" } {
+                @for action in actions {
+                    @let command = &action.command;
+                    button.primary[matches!(command, Command::Start | Command::Resume | Command::Retry(_))]
+                        name="press" data-verb=(command.verb()) value=(action.press)
+                        data-confirm=[(*command == Command::Cancel).then_some(warning)] {
+                        (command.label(canvas.language))
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub fn unanswered(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Result<Markup> {
+    let presses = canvas.site.store().presses()?;
+    let waiting = presses.iter().any(|(_, press, at)| press.plan == view.plan.id && canvas.now.since(*at) >= PATIENCE);
+    Ok(html! {
+        @if waiting {
+            p #unanswered.notice.urgent role="status" {
+                (canvas.say("Nobody has picked up your command. Is the OpenClaw gateway running? ",
+                            "还没有进程接收你的指令。OpenClaw 网关在运行吗？"))
+                code { "planrail doctor" } (canvas.say(" checks.", " 可以检查。"))
+            }
+        }
+    })
+}

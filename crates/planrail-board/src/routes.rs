@@ -1,0 +1,106 @@
+//! The URLs of the board. `docs/board.md` lists them.
+
+use std::sync::Arc;
+
+use axum::extract::{Form, Path, Query, State};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+use planrail_core::view::{Action, Language, PlanView, Press};
+use planrail_core::{PlanId, export};
+use serde::Deserialize;
+
+use crate::access::{self, Access};
+use crate::pages::{self, Focus, Page, Visit};
+use crate::{Site, assets, live, svg};
+
+type Shared = State<Arc<Site>>;
+/// A status, and a sentence for the person.
+type Refusal = (StatusCode, String);
+
+pub fn all(site: Arc<Site>, access: Arc<Access>) -> Router {
+    Router::new()
+        .route("/", get(|site, focus, headers| show(site, Page::Plans, focus, headers)))
+        .route("/plans/{plan}", get(|site, Path(id), focus, headers| show(site, Page::Plan(id), focus, headers)))
+        .route("/plans/{plan}/export/{format}", get(download))
+        .route("/plans/{plan}/press", post(press))
+        .route("/assets/{name}", get(assets::serve))
+        .fallback(|site, focus, headers| show(site, Page::Missing, focus, headers))
+        .layer(middleware::from_fn_with_state(access, access::guard))
+        .with_state(site)
+}
+
+async fn show(State(site): Shared, page: Page, Query(focus): Query<Focus>, headers: HeaderMap) -> Response {
+    let theme = access::cookie(&headers, "planrail-theme").map(str::to_owned);
+    let visit = Visit { page, focus, language: language(&headers) };
+    if headers.get(header::ACCEPT).is_some_and(|kind| kind == "text/event-stream") {
+        return live::stream(site, visit);
+    }
+    let draw = move || {
+        let (status, document) = visit.document(&site, theme.as_deref());
+        Ok((status, Html(document.0)))
+    };
+    blocking(draw).await.into_response()
+}
+
+async fn download(State(site): Shared, Path((id, format)): Path<(PlanId, String)>, headers: HeaderMap) -> Response {
+    let export = move || {
+        let language = language(&headers);
+        let mut plan = site.store().plan(&id).map_err(fault)?.ok_or_else(|| no_plan(language))?;
+        plan.display.language = Some(language);
+        let view = PlanView::new(&plan, planrail_store::now());
+        let (kind, ending, text) = match format.as_str() {
+            "mermaid" => ("text/plain", "mmd", export::mermaid(&view)),
+            "markdown" => ("text/markdown", "md", export::markdown(&view)),
+            "svg" => ("image/svg+xml", "svg", svg::picture(&view, &site.layouts.of(&plan.items)).0),
+            _ => return Err((StatusCode::NOT_FOUND, "The formats are mermaid, markdown and svg.".to_owned())),
+        };
+        let file = format!("attachment; filename=\"plan-{}.{ending}\"", pages::escape_segment(&id));
+        Ok(([(header::CONTENT_TYPE, format!("{kind}; charset=utf-8")), (header::CONTENT_DISPOSITION, file)], text))
+    };
+    blocking(export).await.into_response()
+}
+
+#[derive(Deserialize)]
+struct PressForm {
+    press: String,
+}
+
+async fn press(State(site): Shared, Path(id): Path<PlanId>, headers: HeaderMap, form: Form<PressForm>) -> Response {
+    let send = move || {
+        let (store, language) = (site.store(), language(&headers));
+        let plan = store.plan(&id).map_err(fault)?.ok_or_else(|| no_plan(language))?;
+        let offered = |press: &Press| Action::offered(&plan).iter().any(|action| action.press == *press);
+        let Some(press) = Press::read(&form.press).filter(offered) else {
+            let stale =
+                language.pick("The plan has moved on: that button no longer applies.", "计划已变化，该按钮已失效");
+            return Err((StatusCode::CONFLICT, stale.to_owned()));
+        };
+        let sent = store.write(|inbox| match inbox.presses()?.iter().any(|(_, waiting, _)| *waiting == press) {
+            true => Ok(()),
+            false => inbox.send_press(&press, planrail_store::now()),
+        });
+        sent.map(|()| StatusCode::NO_CONTENT).map_err(fault)
+    };
+    blocking(send).await.into_response()
+}
+
+/// The reader's choice on the board, or else their browser's first language.
+fn language(headers: &HeaderMap) -> Language {
+    let preferred = headers.get(header::ACCEPT_LANGUAGE).and_then(|list| list.to_str().ok());
+    let tag = access::cookie(headers, "planrail-language").or(preferred).unwrap_or_default();
+    if tag.starts_with("zh") { Language::Zh } else { Language::En }
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Refusal> + Send + 'static) -> Result<T, Refusal> {
+    tokio::task::spawn_blocking(work).await.map_err(fault)?
+}
+
+fn no_plan(language: Language) -> Refusal {
+    (StatusCode::NOT_FOUND, language.pick("There is no such plan.", "没有这个计划").to_owned())
+}
+
+fn fault(error: impl ToString) -> Refusal {
+    (StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
+}
