@@ -3,16 +3,19 @@
 //! Whoever holds the wire feeds each line to a [`Tracker`], which keeps the store up to date. [`replay`] runs a
 //! [`transcript`] through the same reader. The rules are in [`planrail_core::observed`]; this crate only translates.
 
+pub mod proxy;
 pub mod transcript;
 
 mod conversation;
 mod dialect;
 mod json;
 mod observer;
+mod tool_server;
 mod tracker;
 
 pub use observer::{Replay, replay};
 pub use planrail_core::observed::session_key;
+pub use tool_server::ToolServer;
 pub use tracker::{Heard, Options, Tracker};
 
 /// Who sent a message, or is to get it.

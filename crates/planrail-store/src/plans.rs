@@ -44,6 +44,12 @@ impl Store {
         self.rows(sql, [session.as_str()], |row| json(row, 0))
     }
 
+    /// The ids of a session's latest plans, newest first.
+    pub fn latest_of_session(&self, session: &SessionKey, limit: u32) -> Result<Vec<PlanId>> {
+        let sql = "SELECT id FROM plans WHERE session = ? ORDER BY created_at DESC, rowid DESC LIMIT ?";
+        self.rows(sql, params![session.as_str(), limit], |row| Ok(row.get::<_, String>(0)?.into()))
+    }
+
     /// The version of the last save of any plan.
     pub fn version(&self) -> Result<i64> {
         Ok(self.row("SELECT coalesce(max(version), 0) FROM plans", [], |row| row.get(0))?.unwrap_or_default())

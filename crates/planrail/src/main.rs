@@ -2,6 +2,7 @@
 
 mod commands;
 mod lookup;
+mod mcp;
 mod terminal;
 
 use std::error::Error;

@@ -3,12 +3,14 @@
 //! A command writes its output with `writeln!`, since `println!` panics on a closed pipe. One that needs an async
 //! runtime starts its own.
 
+mod acp;
 mod board;
 mod completions;
 mod doctor;
 mod import;
 mod install;
 mod ls;
+mod mcp;
 mod prune;
 mod replay;
 mod rm;
@@ -35,6 +37,8 @@ pub enum Command {
     Show(show::Args),
     Rm(rm::Args),
     Prune(prune::Args),
+    Mcp(mcp::Args),
+    Acp(acp::Args),
     Replay(replay::Args),
     Import(import::Args),
     Completions(completions::Args),
@@ -51,6 +55,8 @@ impl Command {
             Command::Rm(args) => rm::run(args)?.report(),
             Command::Prune(args) => prune::run(args)?.report(),
             Command::Doctor(args) => doctor::run(args)?.report(),
+            Command::Mcp(args) => mcp::run(args)?.report(),
+            Command::Acp(args) => acp::run(args)?.report(),
             Command::Replay(args) => replay::run(args)?.report(),
             Command::Import(args) => import::run(args)?.report(),
             Command::Completions(args) => completions::run(args)?.report(),

@@ -1,0 +1,94 @@
+//! `planrail acp`
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::Context;
+use planrail_acp::transcript::Recorder;
+use planrail_acp::{ToolServer, proxy};
+
+const EXAMPLES: &str = "\
+Examples:
+  planrail acp --proxy -- qwen --acp                        As the agent's command in your editor
+  planrail acp --proxy --with-tools -- claude-agent-acp     For an agent with no todo tool
+  planrail acp --proxy --record run.jsonl -- opencode acp   For `planrail replay run.jsonl`";
+
+/// Follow the plans and subagents of an ACP agent
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Stand between an editor, on standard input and output, and the agent
+    #[arg(long, required = true)]
+    proxy: bool,
+    /// Give each session planrail's planning tools, as an MCP server
+    #[arg(long)]
+    with_tools: bool,
+    /// Write every message to a transcript that only you can read
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Become the agent, and end when this process does
+    #[cfg(target_os = "linux")]
+    #[arg(long, hide = true, value_name = "PID")]
+    child_of: Option<u32>,
+    /// The agent's command line
+    #[arg(last = true, required = true, value_name = "AGENT")]
+    agent: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    #[cfg(target_os = "linux")]
+    if let Some(parent) = args.child_of {
+        return become_agent(parent, &args.agent);
+    }
+    let recorder = args
+        .record
+        .as_deref()
+        .map(|path| Recorder::create(path).with_context(|| format!("cannot write the transcript {}", path.display())));
+    let recorder = recorder.transpose()?;
+    let tools = args.with_tools.then(|| ToolServer::new(&std::env::current_exe()?, &planrail_store::home()?));
+    let tools = tools.transpose()?;
+    run_proxy(&args.agent, recorder, tools)
+}
+
+fn run_proxy(agent: &[OsString], recorder: Option<Recorder>, tools: Option<ToolServer>) -> anyhow::Result<ExitCode> {
+    let child = match tethered(agent)?.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn() {
+        Ok(child) => child,
+        Err(error) => return Ok(cannot_start(agent, &error)),
+    };
+    planrail_store::prune_daily();
+    Ok(proxy::exit_like(proxy::run(child, recorder, tools)?))
+}
+
+fn command(words: &[OsString]) -> Command {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    command
+}
+
+/// SIGKILL cannot be passed on, but on Linux a process can ask to be killed with its parent. So the agent starts as a
+/// second planrail, which asks that and then becomes the agent.
+fn tethered(agent: &[OsString]) -> io::Result<Command> {
+    if !cfg!(target_os = "linux") {
+        return Ok(command(agent));
+    }
+    let mut planrail = Command::new(std::env::current_exe()?);
+    planrail.args(["acp", "--proxy", "--child-of", &std::process::id().to_string(), "--"]).args(agent);
+    Ok(planrail)
+}
+
+#[cfg(target_os = "linux")]
+fn become_agent(parent: u32, agent: &[OsString]) -> anyhow::Result<ExitCode> {
+    use std::os::unix::process::{CommandExt, parent_id};
+
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+    anyhow::ensure!(parent_id() == parent, "the proxy ended before its agent started");
+    Ok(cannot_start(agent, &command(agent).exec()))
+}
+
+/// Reports it with the status that a shell would give.
+fn cannot_start(agent: &[OsString], error: &io::Error) -> ExitCode {
+    let _ = writeln!(io::stderr(), "planrail: cannot start the agent {}: {error}", agent[0].display());
+    ExitCode::from(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 })
+}

@@ -1,0 +1,42 @@
+//! `planrail mcp`
+
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, IsTerminal, Write};
+
+const EXAMPLES: &str = "\
+Examples:
+  claude mcp add planrail -- planrail mcp
+  codex mcp add planrail -- planrail mcp
+  qwen mcp add planrail planrail mcp";
+
+/// Give any agent planning tools, as an MCP server on standard input and output
+///
+/// The tools are plan_write, todo_write and plan_read. Watch the plans with `planrail board` or `planrail show --watch`.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Go on with the plans stored under this name [default: a new session]
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    session: Option<String>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    if io::stdin().is_terminal() {
+        writeln!(
+            io::stderr(),
+            "This is a server for an MCP client to start; see `planrail mcp --help`. Ctrl-D ends it."
+        )?;
+    }
+    let session = match args.session {
+        Some(key) if key.starts_with("mcp:") || key.starts_with("acp:") => key,
+        Some(name) => format!("mcp:{name}"),
+        None => format!("mcp:{:016x}", RandomState::new().hash_one(0)),
+    };
+    planrail_store::prune_daily();
+    // One thread, so that calls take effect in the order in which they came.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    let served = runtime.block_on(crate::mcp::serve(session.into()));
+    // A read of standard input cannot be cancelled, and a plain drop would wait for it.
+    runtime.shutdown_background();
+    served
+}

@@ -1,0 +1,53 @@
+//! The tools as the model is shown them.
+
+use planrail_core::observed::tools::Tool::{PlanWrite, TodoWrite};
+use planrail_core::plan::Status;
+use planrail_core::write;
+use rmcp::model::{Tool, ToolAnnotations, object};
+use serde_json::json;
+
+pub const PLAN_READ: &str = "plan_read";
+
+pub const INSTRUCTIONS: &str = "The person watches your plan live. For work of several steps, write it with \
+plan_write or todo_write (keep to one of them), and update it as each step starts and ends.";
+
+const TAG: &str = "When a subagent works on an item, put [todo:ID] in the description of the call that starts it. \
+Nothing is completed for you: set each status yourself.";
+
+const TODO_WRITE: &str = "Write the todo list that the person watches live: a plan with no title. \
+Use it for work of three steps or more. Always send the whole list; [] clears it.";
+
+const READ: &str = "Read a plan back, with each item's id, state and subagents. \
+Use it when you no longer have the list, as after a compaction.";
+
+pub fn tools() -> Vec<Tool> {
+    let todo = json!({
+        "type": "object",
+        "properties": {
+            "id": {"type": "string", "description": "Unique, and the same in every write"},
+            "content": {"type": "string"},
+            "status": {"type": "string", "enum": Status::ALL.map(Status::as_str)},
+            "blockedBy": {
+                "type": "array",
+                "items": {"type": "string"},
+                "description": "Ids to complete first. Left out, they stay as they were; [] removes them.",
+            },
+        },
+        "required": ["id", "content", "status"],
+    });
+    let todos =
+        json!({"type": "object", "properties": {"todos": {"type": "array", "items": todo}}, "required": ["todos"]});
+    let which = json!({
+        "type": "object",
+        "properties": {"planId": {"type": "string", "description": "Left out: the current plan"}},
+    });
+    let local = || ToolAnnotations::new().open_world(false);
+    // A write destroys nothing: the history keeps what it replaces.
+    let writes = || local().read_only(false).destructive(false);
+    vec![
+        Tool::new(PlanWrite.name(), format!("{} {TAG}", write::DESCRIPTION), object(write::schema()))
+            .annotate(writes()),
+        Tool::new(TodoWrite.name(), format!("{TODO_WRITE} {TAG}"), object(todos)).annotate(writes()),
+        Tool::new(PLAN_READ, READ, object(which)).annotate(local().read_only(true)),
+    ]
+}

@@ -1,0 +1,75 @@
+//! The MCP server. The rules of its tools are in [`planrail_core::observed::tools`].
+
+mod catalogue;
+mod planner;
+
+use std::sync::{Mutex, PoisonError};
+
+use planrail_core::observed::tools::Tool;
+use planrail_core::text::{brief, quote};
+use planrail_core::{SessionKey, limits};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::Value;
+
+use planner::Planner;
+
+struct Server(Mutex<Planner>);
+
+/// Serves standard input and output until the client closes them.
+pub async fn serve(session: SessionKey) -> anyhow::Result<()> {
+    let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout());
+    let server = Server(Mutex::new(Planner::new(session)));
+    match server.serve(transport.with_max_line_length(limits::MESSAGE_BYTES + 1)).await {
+        Err(ServerInitializeError::ConnectionClosed(_)) => {}
+        Err(ServerInitializeError::ExpectedInitializeRequest(_)) => {
+            anyhow::bail!("the client's first message was not MCP's initialize request")
+        }
+        service => drop(service?.waiting().await?),
+    }
+    Ok(())
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("planrail", env!("CARGO_PKG_VERSION")))
+            .with_instructions(catalogue::INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(catalogue::tools()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let arguments = Value::Object(request.arguments.unwrap_or_default());
+        let mut planner = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let answer = match Tool::ALL.into_iter().find(|tool| tool.name() == request.name) {
+            Some(tool) => {
+                let client = context.client_info().map(|client| brief(&client.name, 60));
+                planner.write(tool, &arguments, client.as_deref().filter(|name| !name.is_empty()).unwrap_or("mcp"))
+            }
+            None if request.name == catalogue::PLAN_READ => planner.read(&arguments),
+            None => {
+                let name = quote(&request.name, 60);
+                let message = format!("There is no tool {name}. Use plan_write, todo_write or plan_read.");
+                return Err(ErrorData::invalid_params(message, None));
+            }
+        };
+        let failure = |error: anyhow::Error| CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]);
+        Ok(answer.map_or_else(failure, CallToolResult::structured).into())
+    }
+}
