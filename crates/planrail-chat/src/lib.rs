@@ -1,1 +1,24 @@
 //! Live plan cards for Telegram, Feishu, Slack and Discord.
+//!
+//! The [`Courier`] empties the store's outbox. `outbox` decides what goes next and what each answer means for it, with
+//! time as an argument. A `service` draws cards, writes requests and reads answers. Only `network` touches a socket.
+
+mod accounts;
+mod client;
+mod courier;
+mod drawing;
+mod http;
+mod ledger;
+mod network;
+mod outbox;
+mod pacer;
+mod service;
+
+pub use accounts::{Accounts, Missing};
+pub use courier::{Config, Courier, Error};
+pub use ledger::{Ledger, Trouble};
+
+/// Whether plans in this channel of the gateway get a card.
+pub fn has_card(channel: &str) -> bool {
+    service::named(channel).is_some()
+}

@@ -24,6 +24,7 @@ use serde::de::DeserializeOwned;
 
 pub use error::{Error, Result};
 pub use open::home;
+pub use outbox::{Notice, StoredCard};
 pub use outputs::StoredOutput;
 pub use plans::Query;
 pub use retention::prune_daily;

@@ -1,12 +1,64 @@
-//! Putting cards and notices in the outbox.
+//! The outbox: cards that are due, notices, and what the courier remembers of them.
 
 use planrail_core::plan::Route;
 use planrail_core::{PlanId, Timestamp};
 use rusqlite::params;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use crate::{Json, Result, Store, Transaction};
+use crate::plans::ENDED;
+use crate::{Json, Result, Store, Transaction, json};
+
+/// A card is due while `changes` is ahead of `sent`.
+#[derive(Clone, Debug)]
+pub struct StoredCard<R> {
+    pub changes: i64,
+    pub sent: i64,
+    pub reposts: i64,
+    pub record: Option<R>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Notice {
+    pub seq: i64,
+    pub route: Route,
+    pub text: String,
+    pub at: Timestamp,
+}
 
 impl Store {
+    /// Each card that is due, with its count of changes.
+    pub fn due_cards(&self) -> Result<Vec<(PlanId, i64)>> {
+        let sql = "SELECT plan, changes FROM cards WHERE changes > sent";
+        self.rows(sql, [], |row| Ok((row.get::<_, String>(0)?.into(), row.get(1)?)))
+    }
+
+    /// The plans that have a card, have not ended, and were saved after `version`.
+    pub fn open_cards_saved_since(&self, version: i64) -> Result<Vec<PlanId>> {
+        let sql = "SELECT id FROM plans CROSS JOIN cards ON plan = id WHERE version > ? AND urgency != ?";
+        self.rows(sql, params![version, ENDED], |row| Ok(row.get::<_, String>(0)?.into()))
+    }
+
+    pub fn card<R: DeserializeOwned>(&self, plan: &PlanId) -> Result<Option<StoredCard<R>>> {
+        self.row("SELECT changes, sent, reposts, doc FROM cards WHERE plan = ?", [plan.as_str()], |row| {
+            let record = row.get::<_, Option<Json<R>>>(3)?.map(|Json(record)| record);
+            Ok(StoredCard { changes: row.get(0)?, sent: row.get(1)?, reposts: row.get(2)?, record })
+        })
+    }
+
+    /// Oldest first.
+    pub fn notices_after(&self, seq: i64) -> Result<Vec<Notice>> {
+        self.rows("SELECT seq, route, text, at FROM notices WHERE seq > ? ORDER BY seq", [seq], |row| {
+            Ok(Notice { seq: row.get(0)?, route: json(row, 1)?, text: row.get(2)?, at: Timestamp(row.get(3)?) })
+        })
+    }
+
+    pub fn chat_ledger<L: DeserializeOwned>(&self, channel: &str, account: &str) -> Result<Option<L>> {
+        self.row("SELECT doc FROM chat_ledgers WHERE channel = ? AND account = ?", [channel, account], |row| {
+            json(row, 0)
+        })
+    }
+
     /// The chat has not seen the plan's last change.
     pub fn is_card_due(&self, plan: &PlanId) -> Result<bool> {
         Ok(self.row("SELECT 1 FROM cards WHERE plan = ? AND changes > sent", [plan.as_str()], |_| Ok(()))?.is_some())
@@ -24,6 +76,20 @@ impl Transaction<'_> {
     pub fn repost_card(&self, plan: &PlanId) -> Result<()> {
         self.mark_card_due(plan)?;
         self.execute("UPDATE cards SET reposts = reposts + 1 WHERE plan = ?", [plan.as_str()]).map(drop)
+    }
+
+    /// The chat has seen the first `sent` changes.
+    pub fn save_card(&self, plan: &PlanId, sent: i64, record: &impl Serialize) -> Result<()> {
+        self.execute("UPDATE cards SET sent = ?, doc = ? WHERE plan = ?", params![sent, Json(record), plan.as_str()])
+            .map(drop)
+    }
+
+    pub fn save_chat_ledger(&self, channel: &str, account: &str, ledger: &impl Serialize) -> Result<()> {
+        self.execute("REPLACE INTO chat_ledgers VALUES (?, ?, ?)", params![channel, account, Json(ledger)]).map(drop)
+    }
+
+    pub fn remove_notice(&self, seq: i64) -> Result<()> {
+        self.execute("DELETE FROM notices WHERE seq = ?", [seq]).map(drop)
     }
 
     /// Queues one short message of plain text.

@@ -7,7 +7,7 @@ use rusqlite::params;
 
 use crate::{Json, Result, Store, Transaction, json};
 
-const ENDED: u8 = 3;
+pub(crate) const ENDED: u8 = 3;
 pub(crate) const PAGE: &str = "SELECT doc FROM plans WHERE ?1 = '' OR instr(lower(title || ' ' || id), lower(?1))
                                ORDER BY urgency, updated_at DESC LIMIT ?2 OFFSET ?3";
 

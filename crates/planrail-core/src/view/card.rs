@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 
-use super::{Action, ItemView, Language, LiveLine, PlanView, Standing, duration};
+use super::{Action, Command, ItemView, Language, LiveLine, PlanView, Standing, duration};
 use crate::plan::Status;
 use crate::text::brief;
 
@@ -216,7 +216,37 @@ impl Row {
     }
 }
 
+impl Button {
+    /// The question to ask first, and its reason, where a press cannot be undone.
+    pub fn warning(&self, language: Language) -> Option<(&'static str, &'static str)> {
+        (self.action.command == Command::Cancel).then(|| {
+            language.pick(
+                ("Cancel this plan?", "Running steps stop, and the rest will not start."),
+                ("取消这个计划？", "进行中的步骤会停止，其余步骤不再开始。"),
+            )
+        })
+    }
+
+    /// What to type where it cannot be pressed: "/plan retry t2 7hq0c3m9xk2a".
+    pub fn command(&self) -> String {
+        let Action { command, press } = &self.action;
+        let item = command.item().map(|id| format!(" {}", brief(id, 64))).unwrap_or_default();
+        format!("/plan {}{item} {}", command.verb(), press.plan)
+    }
+}
+
 impl Card {
+    /// A failure holds the plan up, or is how it ended.
+    pub fn is_in_trouble(&self) -> bool {
+        let has_failure = self.counts.iter().any(|&(status, count)| status == Status::Failed && count > 0);
+        self.standing == Standing::NeedsDecision || (self.standing == Standing::Ended && has_failure)
+    }
+
+    /// The buttons in rows: the plan's own, then those of each failed item.
+    pub fn button_rows(&self) -> impl Iterator<Item = &[Button]> {
+        self.buttons.chunk_by(|a, b| a.action.command.item() == b.action.command.item())
+    }
+
     pub fn status_name(status: Status, language: Language) -> &'static str {
         match status {
             Status::Pending => language.pick("pending", "待处理"),

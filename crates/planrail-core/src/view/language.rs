@@ -62,6 +62,11 @@ impl Language {
         self.pick(format!("{count} step{}", if count == 1 { "" } else { "s" }), format!("已执行 {count} 步"))
     }
 
+    /// Goes before a clock that the reader's own app runs: "started 3 minutes ago".
+    pub fn started(self) -> &'static str {
+        self.pick("started", "开始于")
+    }
+
     pub fn remark(self, remark: Remark) -> &'static str {
         match remark {
             Remark::Stalled => self.pick("Stalled: no activity", "已停滞：没有动静"),

@@ -77,3 +77,11 @@ CREATE TABLE notices (
     text  TEXT NOT NULL,
     at    INTEGER NOT NULL
 ) STRICT;
+
+-- What the courier remembers of a chat account, as JSON: waits, moved chats, the tick budget and the last failure.
+CREATE TABLE chat_ledgers (
+    channel TEXT NOT NULL,
+    account TEXT NOT NULL,
+    doc     TEXT NOT NULL,
+    PRIMARY KEY (channel, account)
+) STRICT;

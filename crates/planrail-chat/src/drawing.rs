@@ -1,0 +1,60 @@
+//! The forms that a card falls back through when a service refuses it.
+
+use planrail_core::view::{Button, Card, PlanView};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::service::Service;
+
+const FOLDED_CHARS: usize = 1_200;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    #[default]
+    Full,
+    /// Far below any limit of size.
+    Folded,
+    /// No markup, and commands for buttons.
+    Plain,
+    /// None of the plan's own words.
+    Counts,
+    PlainCounts,
+}
+
+impl Form {
+    pub fn draw(self, service: &dyn Service, view: &PlanView, ticking: bool) -> Value {
+        let draw = |card: &Card| match self {
+            Form::Full | Form::Folded | Form::Counts => service.draw(card, ticking),
+            Form::Plain | Form::PlainCounts => service.draw_plain(&with_commands(card)),
+        };
+        let is_short = |card: &Card| card.to_string().chars().count() <= FOLDED_CHARS;
+        draw(&match self {
+            Form::Full => view.card(|card| service.fits(&draw(card))),
+            Form::Folded | Form::Plain => view.card(|card| is_short(card) && service.fits(&draw(card))),
+            Form::Counts | Form::PlainCounts => view.card_of_counts(),
+        })
+    }
+
+    pub fn after_rejection(self) -> Option<Form> {
+        match self {
+            Form::Full => Some(Form::Folded),
+            Form::Folded => Some(Form::Plain),
+            Form::Plain | Form::Counts => Some(Form::PlainCounts),
+            Form::PlainCounts => None,
+        }
+    }
+
+    pub fn after_filter(self) -> Option<Form> {
+        match self {
+            Form::Full | Form::Folded => Some(Form::Counts),
+            Form::Plain => Some(Form::PlainCounts),
+            Form::Counts | Form::PlainCounts => None,
+        }
+    }
+}
+
+fn with_commands(card: &Card) -> String {
+    let commands: Vec<String> = card.buttons.iter().map(Button::command).collect();
+    format!("{card}\n\n{}", commands.join("\n")).trim_end().to_owned()
+}

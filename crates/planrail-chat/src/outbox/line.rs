@@ -1,0 +1,174 @@
+//! The queue of one account: whose turn it is, within the account's and each chat's limits.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::Duration;
+
+use planrail_core::Timestamp;
+use planrail_store::{Result, Store};
+
+use super::card::CardJob;
+use super::job::{Context, Job, JobId, Task};
+use super::{Errand, warn_of};
+use crate::accounts::Account;
+use crate::pacer::{Rank, Window};
+use crate::service::{Outcome, Place, Reply, Service};
+use crate::{Config, Ledger};
+
+/// Refused credentials are tried again after this long, or as soon as they change.
+const LOCKOUT: Duration = Duration::from_secs(5 * 60);
+
+pub struct Line<'a> {
+    store: &'a Store,
+    service: &'static dyn Service,
+    id: String,
+    /// Without one, jobs wait.
+    account: Option<Arc<Account>>,
+    locked_out_until: Timestamp,
+    monthly_ticks: u32,
+    ledger: Ledger,
+    stored_ledger: Ledger,
+    window: Window,
+    chats: HashMap<String, Window>,
+    jobs: BTreeMap<JobId, Job>,
+}
+
+impl<'a> Line<'a> {
+    pub fn open(store: &'a Store, service: &'static dyn Service, id: String) -> Result<Self> {
+        let ledger = Ledger::load(store, service.name(), &id)?;
+        Ok(Line {
+            store,
+            service,
+            id,
+            account: None,
+            locked_out_until: Timestamp(0),
+            monthly_ticks: 0,
+            stored_ledger: ledger.clone(),
+            ledger,
+            window: Window::default(),
+            chats: HashMap::new(),
+            jobs: BTreeMap::new(),
+        })
+    }
+
+    /// Also the moment to tidy up, and to save what could not be saved before.
+    pub fn configure(&mut self, config: &Config, now: Timestamp) {
+        self.monthly_ticks = config.feishu_monthly_ticks;
+        let account = config.accounts.get(self.service.name(), &self.id);
+        if let Err(missing) = &account
+            && !self.jobs.is_empty()
+            && !self.ledger.troubles().any(|trouble| trouble.text == missing.to_string())
+        {
+            tracing::warn!(channel = self.service.name(), account = self.id, %missing, "cards are waiting");
+            self.ledger.complain(None, &missing.to_string(), "Correct this account in the gateway's config.", now);
+        }
+        if account.as_ref().ok() != self.account.as_ref() {
+            self.locked_out_until = Timestamp(0);
+        }
+        self.account = account.ok();
+        self.chats.retain(|_, window| !window.is_idle(now));
+        self.jobs.retain(|_, job| !job.is_over() || job.save(self.store).is_err());
+        self.save_ledger();
+    }
+
+    pub fn add(&mut self, mut place: Place, task: Task) {
+        place.chat = self.ledger.present_id(place.chat);
+        self.jobs.insert(task.id(), Job::new(place, task));
+    }
+
+    pub fn card(&mut self, id: &JobId) -> Option<&mut CardJob> {
+        self.jobs.get_mut(id)?.card()
+    }
+
+    /// Adds the calls that may start now to `errands`, and returns when the next one may.
+    pub fn take(&mut self, now: Timestamp, with_ticks: bool, errands: &mut Vec<Errand>) -> Option<Timestamp> {
+        let account = self.account.clone()?;
+        loop {
+            let (id, rank) = match self.next_turn(now, with_ticks) {
+                Ok(turn) => turn,
+                Err(wake) => return wake,
+            };
+            let context = self.context(&account, now);
+            let job = self.jobs.get_mut(&id)?;
+            let Some(call) = job.start(&context) else { continue };
+            let chat = job.place.chat.clone();
+            self.window.start(now);
+            self.chats.entry(chat.clone()).or_default().start(now);
+            if rank == Rank::Tick && self.service.pace().is_metered {
+                self.ledger.spend_tick(now);
+                self.save_ledger();
+            }
+            let (service, account, account_id) = (self.service, account.clone(), self.id.clone());
+            errands.push(Errand { service, account, call, account_id, job: id, chat });
+        }
+    }
+
+    pub fn settle(&mut self, errand: &Errand, reply: Reply, now: Timestamp) {
+        self.window.finish(now);
+        self.chats.entry(errand.chat.clone()).and_modify(|window| window.finish(now));
+        if !reply.detail.is_empty() && reply.outcome != Outcome::Done {
+            let (channel, chat) = (self.service.name(), &errand.chat);
+            tracing::warn!(channel, account = self.id, chat, answer = reply.detail, "a call to the chat failed");
+        }
+        self.ledger.note(&errand.chat, &reply, now);
+        self.save_ledger();
+        match &reply.outcome {
+            Outcome::Unauthorized if self.account.as_ref() == Some(&errand.account) => {
+                self.locked_out_until = now + LOCKOUT;
+            }
+            Outcome::Moved(to) => {
+                let places = self.jobs.values_mut().map(|job| &mut job.place);
+                places.filter(|place| place.chat == errand.chat).for_each(|place| place.chat = to.clone());
+            }
+            _ => {}
+        }
+        let context = self.context(&errand.account, now);
+        if let Some(job) = self.jobs.get_mut(&errand.job) {
+            job.settle(&context, &errand.call, reply.outcome);
+        }
+    }
+
+    /// The wall clock was set back to `now`.
+    pub fn rewind(&mut self, now: Timestamp) {
+        self.chats.values_mut().chain([&mut self.window]).for_each(|window| window.rewind(now));
+        self.jobs.values_mut().for_each(|job| job.rewind(now));
+    }
+
+    /// The job whose turn it is, or else when there may be one. Among equals, the chat and then the job that has gone
+    /// longest without a call is first.
+    fn next_turn(&self, now: Timestamp, with_ticks: bool) -> std::result::Result<(JobId, Rank), Option<Timestamp>> {
+        let pace = self.service.pace();
+        let (for_changes, for_ticks) =
+            (self.window.opens_at(pace.account, Rank::Change), self.window.opens_at(pace.account, Rank::Tick));
+        let unused = Window::default();
+        let turns = self.jobs.iter().filter_map(|(id, job)| {
+            let (rank, wanted) = job.wants()?;
+            let account = if rank == Rank::Tick { for_ticks.filter(|_| with_ticks) } else { for_changes }?;
+            // One call at a time in a chat: the next must know of any wait that this one is told.
+            let chat = Some(self.chats.get(&job.place.chat).unwrap_or(&unused)).filter(|chat| chat.in_flight == 0)?;
+            let opens = chat.opens_at(if job.place.is_group { pace.group } else { pace.direct }, rank)?;
+            let allowed = self.ledger.waits_until(&job.place.chat).max(self.locked_out_until);
+            Some((wanted.max(account).max(opens).max(allowed).max(now), rank, chat.last_start, job.last_start, id))
+        });
+        match turns.min() {
+            Some((at, rank, _, _, id)) if at == now => Ok((id.clone(), rank)),
+            later => Err(later.map(|(at, ..)| at)),
+        }
+    }
+
+    fn context<'b>(&self, account: &'b Account, now: Timestamp) -> Context<'b>
+    where
+        'a: 'b,
+    {
+        let has_budget = self.ledger.ticks_this_month(now) < self.monthly_ticks && !self.ledger.is_quota_gone(now);
+        let may_tick = has_budget || !self.service.pace().is_metered;
+        Context { store: self.store, service: self.service, bot: &account.bot, may_tick, now }
+    }
+
+    fn save_ledger(&mut self) {
+        if self.ledger != self.stored_ledger {
+            let saved = self.store.write(|write| write.save_chat_ledger(self.service.name(), &self.id, &self.ledger));
+            warn_of(saved.map(|()| self.stored_ledger = self.ledger.clone()));
+        }
+    }
+}
