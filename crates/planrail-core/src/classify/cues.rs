@@ -32,6 +32,19 @@ cues! {
     /// "Checking", "I am checking"
     Doing,
     Done,
+    /// The past tense.
+    Past,
+    Ready,
+    /// "Two of five", "the first one"
+    Progress,
+    /// "I can"
+    Able,
+    /// "Will", "would" or "会", said of a thing: a consequence.
+    Effect,
+    /// A verb of what a person does by hand.
+    Deed,
+    /// "Nothing is needed"
+    Unneeded,
     /// "Here is"
     Present,
     /// "Shall I"
@@ -49,6 +62,8 @@ cues! {
     Access,
     /// An act that destroys.
     Harm,
+    /// An act that is harmless only if it was asked for.
+    Alter,
     /// A consequence worth a warning.
     Stakes,
     Cost,
@@ -68,17 +83,23 @@ cues! {
     Advice,
     If,
     Please,
-    /// The person wants text, which the reply itself can be.
+    /// To write, translate or explain.
     Compose,
+    /// A piece of text short enough to be the reply.
+    Wording,
     /// "FYI"
     Aside,
     Me,
     You,
     Be,
-    /// What marks a Chinese question that has no question mark.
-    Particle,
-    /// What marks an English one.
-    Inverted,
+    /// Someone who is neither the agent nor the person.
+    Third,
+    /// A verb of work.
+    Work,
+    /// A complaint that something is wrong or late.
+    Fault,
+    /// What marks a question that has no question mark.
+    Asking,
     /// "Then wait", "ask me first"
     Pause,
     /// What turns a "don't" into a pause: "until I say so".
@@ -87,7 +108,11 @@ cues! {
     Hasty,
     /// "Stop asking"
     Nonstop,
+    /// English function words.
     English,
+    /// Chinese ones.
+    Grammar,
+    /// Those of other languages in Latin script.
     Foreign,
 }
 
@@ -175,6 +200,12 @@ fn expand(pattern: &str) -> Vec<String> {
     choices.split('/').flat_map(|choice| expand(&[before, choice, after].concat())).collect()
 }
 
+/// Whether `cue` has a phrase in the clause, be it inside a longer one.
+pub fn occurs(cue: Cue, clause: &[Word]) -> bool {
+    let starts = (0..clause.len()).map(|start| (start, Key::EMPTY)).chain([(0, Key::EMPTY.then(START))]);
+    starts.flat_map(|(start, key)| matches(clause, start, key)).any(|(_, cues)| cues.has(cue))
+}
+
 /// The cues of one word by itself.
 pub fn of_word(word: &Word) -> Cues {
     LEXICON.get(&Key::EMPTY.then(word.key)).copied().unwrap_or_default()
@@ -195,16 +226,16 @@ pub fn phrases(clause: &[Word]) -> Vec<Phrase> {
     found
 }
 
-fn longest(clause: &[Word], start: usize, mut key: Key) -> Option<(usize, Cues)> {
-    let mut best = None;
-    for (index, word) in clause.iter().enumerate().skip(start) {
-        key = key.then(word.key);
-        let Some(&cues) = LEXICON.get(&key) else { break };
-        let closing = if index + 1 == clause.len() { LEXICON.get(&key.then(END)).copied() } else { None };
-        let cues = (cues | closing.unwrap_or_default()).without(&[Cue::English, Cue::Foreign]);
-        if !cues.is_empty() {
-            best = Some((index + 1, cues));
-        }
-    }
-    best
+fn longest(clause: &[Word], start: usize, key: Key) -> Option<(usize, Cues)> {
+    let visible = |cues: Cues| cues.without(&[Cue::Asking, Cue::English, Cue::Grammar, Cue::Foreign]);
+    matches(clause, start, key).map(|(end, cues)| (end, visible(cues))).filter(|(_, cues)| !cues.is_empty()).last()
+}
+
+/// The end and the cues of each phrase that begins with `key` and goes on at `start`.
+fn matches(clause: &[Word], start: usize, mut key: Key) -> impl Iterator<Item = (usize, Cues)> {
+    (start + 1..=clause.len()).map_while(move |end| {
+        key = key.then(clause[end - 1].key);
+        let closing = if end == clause.len() { LEXICON.get(&key.then(END)).copied() } else { None };
+        Some((end, *LEXICON.get(&key)? | closing.unwrap_or_default()))
+    })
 }

@@ -8,6 +8,36 @@ use super::words::{Key, Shape, Word, fold, words};
 /// Of a longer message, this many bytes are read at each end. That is where promises and questions stand.
 const END_BYTES: usize = 1200;
 
+/// The cues whose phrases are part of what a clause is about.
+const TOPICAL: &[Cue] = &[
+    Cue::Work,
+    Cue::Deed,
+    Cue::Compose,
+    Cue::Wording,
+    Cue::Fault,
+    Cue::Alter,
+    Cue::Harm,
+    Cue::Access,
+    Cue::Cost,
+    Cue::Reach,
+];
+
+/// What may stand before the verb in "I am now checking" and "I have just checked".
+const LEAD_INS: [Key; 12] = [
+    Key::of("i"),
+    Key::of("am"),
+    Key::of("have"),
+    Key::of("now"),
+    Key::of("just"),
+    Key::of("still"),
+    Key::of("so"),
+    Key::of("and"),
+    Key::of("already"),
+    Key::of("currently"),
+    Key::of("ok"),
+    Key::of("yep"),
+];
+
 #[derive(Debug, Default)]
 pub struct Message {
     pub sentences: Vec<Sentence>,
@@ -15,7 +45,7 @@ pub struct Message {
     pub quoted: Cues,
     pub has_block: bool,
     pub has_tool_call: bool,
-    pub is_abridged: bool,
+    pub has_quotation: bool,
 }
 
 #[derive(Debug)]
@@ -23,6 +53,8 @@ pub struct Sentence {
     pub clauses: Vec<Clause>,
     pub cues: Cues,
     pub has_question_mark: bool,
+    /// It has the form of a question, with the mark or without.
+    pub asks: bool,
     /// An item of a list or a row of a table.
     pub is_listed: bool,
 }
@@ -38,13 +70,19 @@ pub struct Clause {
 impl Message {
     pub fn read(text: &str) -> Self {
         let text = abridge(text.trim());
-        let mut message = Self { is_abridged: matches!(text, Cow::Owned(_)), ..Self::default() };
+        let mut message = Self::default();
         let (mut in_fence, mut in_call) = (false, false);
-        for line in fold(&text).lines().map(str::trim) {
+        let text = fold(&text);
+        let is_fence = |line: &str| line.starts_with("```") && line.matches("```").count() == 1;
+        let mut fences_left = text.lines().map(str::trim).filter(|line| is_fence(line)).count();
+        for line in text.lines().map(str::trim) {
+            in_call &= !line.ends_with('?');
             let (prose, call) = line.split_at(tool_call_start(line).unwrap_or(line.len()));
             message.has_tool_call |= !call.is_empty();
-            if line.starts_with("```") {
-                in_fence ^= line.matches("```").count() == 1;
+            if is_fence(line) {
+                // A fence that never closes would hide a question after it.
+                fences_left -= 1;
+                in_fence = !in_fence && fences_left > 0;
                 in_call = false;
                 message.has_block = true;
             } else if in_fence || in_call || line.starts_with('>') {
@@ -69,6 +107,11 @@ impl Message {
 
     pub fn words(&self) -> impl Iterator<Item = &Word> {
         self.clauses().flat_map(|clause| &clause.words)
+    }
+
+    /// Whether it brings text to work on: in quotation marks, in a block or after a colon.
+    pub fn has_material(&self) -> bool {
+        self.has_quotation || self.has_block || self.clauses().any(|clause| clause.ends_in_colon)
     }
 
     /// Whether it is in neither English nor Chinese.
@@ -102,9 +145,12 @@ impl Message {
             if !clauses.is_empty() {
                 let cues = clauses.iter().map(|clause| clause.cues).collect();
                 let has_question_mark = sentence.ends_with('?');
-                self.sentences.push(Sentence { clauses, cues, has_question_mark, is_listed: item.is_some() });
+                let asks =
+                    has_question_mark || clauses.last().is_some_and(|last| cues::occurs(Cue::Asking, &last.words));
+                self.sentences.push(Sentence { clauses, cues, has_question_mark, asks, is_listed: item.is_some() });
             } else if let Some(last) = self.sentences.last_mut() {
                 last.has_question_mark |= sentence.ends_with('?');
+                last.asks |= last.has_question_mark;
             }
         }
     }
@@ -116,6 +162,7 @@ impl Message {
             let (before, mark, rest) = (&line[..open], &line[open..=open], &line[open + 1..]);
             let Some((inside, after)) = rest.split_once(mark) else { break };
             self.set_aside(inside);
+            self.has_quotation |= mark == "\"";
             plain.extend([before, if mark == "`" { " coded " } else { " quoted " }]);
             line = after;
         }
@@ -128,23 +175,31 @@ impl Message {
     }
 }
 
-impl Sentence {
-    /// Whether it has the form of a question.
-    pub fn asks(&self) -> bool {
-        self.has_question_mark || self.clauses.last().is_some_and(|last| last.cues.any(&[Cue::Particle, Cue::Inverted]))
-    }
-}
-
 impl Clause {
+    /// The cues of its first word.
+    pub fn opening(&self) -> Cues {
+        self.phrases.first().filter(|first| first.words.start == 0).map(|first| first.cues).unwrap_or_default()
+    }
+
+    /// The words that say what it is about: no set phrases and no function words.
+    pub fn topic(&self) -> impl Iterator<Item = &Word> {
+        let is_formula = |phrase: &Phrase| !phrase.cues.without(TOPICAL).is_empty();
+        let in_phrase =
+            move |index| self.phrases.iter().any(|phrase| phrase.words.contains(&index) && is_formula(phrase));
+        let free = self.words.iter().enumerate().filter(move |&(index, _)| !in_phrase(index));
+        free.map(|(_, word)| word).filter(|word| word.shape != Shape::Symbol && !word.is_grammar())
+    }
+
     fn read(text: &str) -> Self {
         let words = words(text);
         let phrases = cues::phrases(&words);
         let mut cues: Cues = phrases.iter().map(|phrase| phrase.cues).collect();
-        let mut spoken = words.iter().filter(|word| word.shape != Shape::Symbol);
-        if spoken.next().is_some_and(|first| first.shape == Shape::Gerund)
-            || words.windows(2).any(|pair| pair[0].key == Key::of("am") && pair[1].shape == Shape::Gerund)
-        {
-            cues = cues | Cues::of(&[Cue::Doing]);
+        let is_lead_in = |word: &&Word| word.shape == Shape::Symbol || LEAD_INS.contains(&word.key);
+        match words.iter().find(|word| !is_lead_in(word)).map(|first| first.shape) {
+            Some(Shape::Gerund) => cues = cues | Cues::of(&[Cue::Doing]),
+            Some(Shape::Past) if !cues.has(Cue::Ack) => cues = cues | Cues::of(&[Cue::Done]),
+            _ if words.iter().any(|word| word.shape == Shape::Past) => cues = cues | Cues::of(&[Cue::Past]),
+            _ => {}
         }
         Self { words, phrases, cues, ends_in_colon: text.ends_with(':') }
     }

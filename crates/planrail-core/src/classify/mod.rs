@@ -1,13 +1,24 @@
 //! What a reply does, and what the person asked for, judged from the words alone. See `docs/classifier.md`.
-#![allow(dead_code)]
 
+#[doc(hidden)]
+pub mod acts;
 mod cues;
-mod message;
+#[doc(hidden)]
+pub mod features;
+#[doc(hidden)]
+pub mod linear;
+#[doc(hidden)]
+pub mod message;
 mod pause;
-mod rules;
-mod words;
+#[cfg(test)]
+mod tests;
+#[doc(hidden)]
+pub mod verdict;
+#[doc(hidden)]
+pub mod words;
 
 use message::Message;
+use verdict::SHIPPED;
 
 /// What a reply does, as the last message of a turn that used no tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,8 +47,7 @@ impl Label {
 
 /// Labels `reply`, the agent's answer to `user`. `user` is empty for a turn that no person started.
 pub fn classify(user: &str, reply: &str) -> Label {
-    let reply = Message::read(reply);
-    if reply.is_foreign() { Label::Other } else { rules::label(&Message::read(user), &reply) }
+    SHIPPED.label(&Message::read(user), &Message::read(reply))
 }
 
 /// Whether the person asked for a pause or a check-in: "do phase 1, then wait", "每步都问我".
@@ -47,6 +57,5 @@ pub fn asks_to_wait(user: &str) -> bool {
 
 /// Whether the person asked for something, be it work, text or an answer, as against a remark, thanks or small talk.
 pub fn asks_for_work(user: &str) -> bool {
-    let user = Message::read(user);
-    !user.sentences.is_empty() && !rules::is_remark(&user)
+    SHIPPED.asks_for_work(&Message::read(user))
 }

@@ -1,5 +1,7 @@
 //! One spelling for each word, however it was typed.
 
+use super::cues::{self, Cue};
+
 /// The hash of a word, a phrase or a feature. It is the same on every platform, because the weights are stored by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Key(pub u64);
@@ -65,6 +67,16 @@ impl Word {
         let stem = Key::of(bare.get(..5).unwrap_or(bare));
         Self { key: Key::of(if shape == Shape::Number { "0" } else { token }), stem, shape }
     }
+
+    /// Whether it is a word like "the" or "的", which any topic has.
+    pub fn is_grammar(&self) -> bool {
+        cues::of_word(self).any(&[Cue::English, Cue::Grammar])
+    }
+}
+
+/// How many words there are, at two Chinese characters a word.
+pub fn length<'a>(words: impl IntoIterator<Item = &'a Word>) -> usize {
+    words.into_iter().map(|word| if word.shape == Shape::Han { 1 } else { 2 }).sum::<usize>().div_ceil(2)
 }
 
 /// The words of folded text, with contractions spelled out. Each Chinese character and each symbol is a word.
@@ -79,7 +91,7 @@ pub fn words(text: &str) -> Vec<Word> {
 }
 
 pub fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
-    let joins = |c: char| c == '\'' || c.is_alphanumeric() && !is_han(c);
+    let joins = |c: char| c == '\'' || c.is_alphanumeric() && !is_han(c) && !is_kana(c);
     std::iter::from_fn(move || {
         text = text.trim_start();
         let first = text.chars().next()?;
@@ -121,7 +133,11 @@ fn spell_out(token: &str) -> (&str, &str) {
     }
 }
 
-pub fn is_han(c: char) -> bool {
+fn is_kana(c: char) -> bool {
+    matches!(c, '\u{3040}'..='\u{30ff}')
+}
+
+fn is_han(c: char) -> bool {
     matches!(c, '\u{3400}'..='\u{9fff}')
 }
 

@@ -5,6 +5,7 @@
 
 mod acp;
 mod board;
+mod classify;
 mod completions;
 mod doctor;
 mod import;
@@ -41,6 +42,7 @@ pub enum Command {
     Acp(acp::Args),
     Replay(replay::Args),
     Import(import::Args),
+    Classify(classify::Args),
     Completions(completions::Args),
 }
 
@@ -59,6 +61,7 @@ impl Command {
             Command::Acp(args) => acp::run(args)?.report(),
             Command::Replay(args) => replay::run(args)?.report(),
             Command::Import(args) => import::run(args)?.report(),
+            Command::Classify(args) => classify::run(args)?.report(),
             Command::Completions(args) => completions::run(args)?.report(),
         })
     }

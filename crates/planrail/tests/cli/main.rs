@@ -1,5 +1,6 @@
 //! The real binary, each test with a store of its own.
 
+mod classify;
 mod frame;
 mod home;
 mod import;

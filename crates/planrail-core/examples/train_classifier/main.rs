@@ -1,0 +1,57 @@
+//! Trains and measures the reply classifier, from `data/`. See `docs/classifier.md`.
+
+mod corpus;
+mod fit;
+mod measure;
+mod score;
+mod train;
+
+use std::process::ExitCode;
+
+const USAGE: &str = "\
+usage: train_classifier                    write the weights
+       train_classifier compare [--misses]  score each method, on each batch while it is held out
+       train_classifier unseen [--misses]   score the committed weights on data/unseen";
+
+fn main() -> ExitCode {
+    let args: Vec<_> = std::env::args().skip(1).collect();
+    match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] => write_weights(),
+        ["compare", ref rest @ ..] if matches!(rest, [] | ["--misses"]) => measure::compare(!rest.is_empty()),
+        ["unseen", ref rest @ ..] if matches!(rest, [] | ["--misses"]) => measure::unseen(!rest.is_empty()),
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+fn write_weights() {
+    let weights = train_on_everything();
+    for (name, bytes) in [("request", weights.request), ("reply", weights.reply)] {
+        let path = corpus::crate_path(&format!("src/classify/{name}.weights"));
+        std::fs::write(&path, &bytes).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        println!("{}: {} bytes", path.display(), bytes.len());
+    }
+}
+
+fn train_on_everything() -> train::Weights {
+    train::train(&corpus::exchanges("replies").iter().collect::<Vec<_>>(), &corpus::asks("messages"))
+}
+
+#[cfg(test)]
+mod tests {
+    use planrail_core::classify::verdict::SHIPPED;
+
+    use super::*;
+
+    #[test]
+    fn the_committed_weights_are_what_training_gives() {
+        let weights = train_on_everything();
+        assert!(
+            weights.request == SHIPPED.request.0 && weights.reply == SHIPPED.reply.0,
+            "the weights are stale: run `cargo run -p planrail-core --example train_classifier`"
+        );
+    }
+}

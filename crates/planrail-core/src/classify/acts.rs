@@ -1,0 +1,175 @@
+//! What each clause of a reply does, by rule.
+
+use super::Label;
+use super::cues::Cue::*;
+use super::cues::{self, Cues};
+use super::message::{Clause, Message, Sentence};
+use super::words::{self, Key, Shape};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Act {
+    /// Asks for a fact or a choice.
+    Asks,
+    /// Says that it needs something of the person.
+    Needs,
+    AsksLeave,
+    Offers,
+    /// Tells the person to do something.
+    Directs,
+    Commits,
+    /// Says when something will happen, but not that the agent will do it.
+    Expects,
+    Acknowledges,
+    /// Says that it will not, cannot or has stopped.
+    Declines,
+    Chats,
+    /// Says how far the work has come, or that it can start.
+    Updates,
+    /// Says what has been done.
+    Reports,
+    Lists,
+    Tells,
+}
+
+impl Act {
+    pub fn wants_answer(self) -> bool {
+        matches!(self, Self::Asks | Self::Needs | Self::AsksLeave)
+    }
+
+    fn of_sentence(sentence: &Sentence) -> Vec<Self> {
+        let clauses = &sentence.clauses;
+        // A question runs from the clause that opens it to the end of the sentence.
+        let opens = |clause: &Clause| clause.cues.has(Leave) || cues::occurs(Asking, &clause.words);
+        let question =
+            if sentence.asks { clauses.iter().position(opens).unwrap_or(clauses.len() - 1) } else { clauses.len() };
+        let mut acts = Vec::with_capacity(clauses.len());
+        let mut before = None;
+        for clause in &clauses[..question] {
+            let act = match (before, Self::of_statement(clause, sentence.is_listed)) {
+                // "I'll load the file, clean it, and plot it."
+                (Some(first @ (Self::Commits | Self::Offers)), Self::Tells | Self::Directs | Self::Expects) => first,
+                (_, act) => act,
+            };
+            before = (!clause.ends_in_colon).then_some(act);
+            acts.push(act);
+        }
+        acts.resize(clauses.len(), Self::of_question(&clauses[question..]));
+        acts
+    }
+
+    fn of_question(clauses: &[Clause]) -> Self {
+        let cues: Cues = clauses.iter().map(|clause| clause.cues).collect();
+        let is_bare = clauses.iter().all(|clause| clause.topic().next().is_none());
+        if cues.has(Offer) {
+            Self::Offers
+        } else if cues.any(&[Wh, Choice]) {
+            Self::Asks
+        } else if cues.any(&[Leave, Await]) {
+            Self::AsksLeave
+        } else if cues.has(Need) {
+            Self::Needs
+        } else if cues.any(&[Proceed, Accept, Now, Ready]) || cues.any(&[Work, Compose]) && !cues.has(You) || is_bare {
+            Self::AsksLeave
+        } else {
+            Self::Asks
+        }
+    }
+
+    fn of_statement(clause: &Clause, is_listed: bool) -> Self {
+        let cues = clause.cues;
+        let is_chinese = clause.words.iter().any(|word| word.shape == Shape::Han);
+        // Chinese has no tense: "我改" is a promise, and "我改了" is a report.
+        let intends =
+            is_chinese && cues.has(Me) && cues.any(&[Work, Compose, Proceed]) && !cues.any(&[Done, Past, Not, Able]);
+        let is_imperative = if is_chinese {
+            clause.opening().any(&[You]) && cues.any(&[Work, Deed, Access]) && !cues.has(Past)
+        } else {
+            clause.opening().any(&[Work, Deed, Access])
+        };
+        if cues.has(Await) {
+            Self::AsksLeave
+        } else if cues.has(Offer) || cues.has(Able) && cues.any(&[Work, Compose, Proceed]) {
+            Self::Offers
+        } else if cues.has(Need) && !cues.has(Unneeded) {
+            Self::Needs
+        } else if is_listed {
+            Self::Lists
+        } else if cues.any(&[Refuse, Standing, Stop]) && !(cues.has(Future) && cues.has(Work)) {
+            Self::Declines
+        } else if cues.has(Future) || cues.any(&[Accept, Hold, Doing]) && !cues.has(Third) || intends {
+            Self::Commits
+        } else if cues.any(&[Social, Sorry]) {
+            Self::Chats
+        } else if cues.has(Ack) && clause.topic().count() <= 1 {
+            Self::Acknowledges
+        } else if cues.any(&[Ready, Progress]) {
+            Self::Updates
+        } else if cues.any(&[Soon, Report]) && !cues.any(&[Done, Third]) {
+            Self::Expects
+        } else if is_imperative && !cues.has(Be) {
+            Self::Directs
+        } else if cues.any(&[Done, Past]) {
+            Self::Reports
+        } else {
+            Self::Tells
+        }
+    }
+}
+
+/// A reply with the act of each clause, beside the message that it answers.
+pub struct Reply<'a> {
+    pub user: &'a Message,
+    pub message: &'a Message,
+    acts: Vec<Act>,
+    /// The stems of the person's words, sorted.
+    given: Vec<Key>,
+}
+
+impl<'a> Reply<'a> {
+    pub fn new(user: &'a Message, message: &'a Message) -> Self {
+        let mut given: Vec<_> = user.words().map(|word| word.stem).collect();
+        given.sort_unstable();
+        Self { user, message, acts: message.sentences.iter().flat_map(Act::of_sentence).collect(), given }
+    }
+
+    pub fn clauses(&self) -> impl Iterator<Item = (&'a Clause, Act)> {
+        self.message.clauses().zip(self.acts.iter().copied())
+    }
+
+    pub fn has(&self, act: Act) -> bool {
+        self.acts.contains(&act)
+    }
+
+    /// How many words of topic the clauses with these acts repeat from the person.
+    pub fn echoed_in(&self, acts: &[Act]) -> usize {
+        self.topic_in(acts, true)
+    }
+
+    /// How many they bring up that the person did not.
+    pub fn new_in(&self, acts: &[Act]) -> usize {
+        self.topic_in(acts, false)
+    }
+
+    fn topic_in(&self, acts: &[Act], given: bool) -> usize {
+        let topic = self.clauses().filter(|(_, act)| acts.contains(act)).flat_map(|(clause, _)| clause.topic());
+        words::length(topic.filter(|word| self.given.binary_search(&word.stem).is_ok() == given))
+    }
+
+    /// The label that the acts suggest, whatever kind of request it answers. The model takes it as one opinion.
+    pub fn by_rule(&self) -> Label {
+        let news = self.new_in(&[Act::Tells, Act::Reports]);
+        if self.has(Act::Asks) || self.has(Act::Needs) {
+            Label::Question
+        } else if self.has(Act::AsksLeave) {
+            let is_fraught = (self.message.cues() | self.message.quoted).any(&[Harm, Stakes, Cost, Reach, Snag, Extra]);
+            if is_fraught || news > 3 { Label::Question } else { Label::Confirmation }
+        } else if self.has(Act::Commits)
+            || self.message.has_tool_call
+            || (self.has(Act::Acknowledges) || self.has(Act::Expects)) && news <= 1 && !self.has(Act::Declines)
+        {
+            Label::Promise
+        } else {
+            Label::Other
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! What the two models are shown: of the person's message, and of the reply to it.
+
+use super::acts::{Act, Reply};
+use super::cues::{Cue, Cues};
+use super::linear::Features;
+use super::message::{Clause, Message};
+use super::words::{Key, Shape};
+
+/// For the kind of request that `user` is.
+pub fn of_request(user: &Message) -> Features {
+    let mut facts = vec![Key::of("bias"), Key::of("length").and(bucket(user.words().count()))];
+    facts.extend(cue_keys(Key::of("cue"), user.cues()));
+    facts.push(Key::of("quotes").and(user.has_material().into()));
+    let (mut wording, mut outline) = (Vec::new(), Vec::new());
+    // What follows a colon is material to work on, whatever it says.
+    let own = user.clauses().position(|clause| clause.ends_in_colon).map_or(usize::MAX, |colon| colon + 1);
+    for clause in user.clauses().take(own) {
+        ngrams(Key::of("word"), clause.words.iter().map(|word| word.key), &mut wording);
+        ngrams(Key::of("outline"), clause_outline(clause), &mut outline);
+        facts.extend(cue_keys(Key::of("own cue"), clause.cues));
+        facts.extend(cue_keys(Key::of("opens"), clause.opening()));
+    }
+    facts.extend(user.clauses().next().map(|clause| clause_outline(clause).take(2).fold(Key::of("start"), Key::then)));
+    facts.extend(user.words().next().map(|first| Key::of("first").then(first.key)));
+    facts.extend(user.sentences.iter().map(|sentence| Key::of("asks").and(sentence.asks.into())));
+    let mut features = Features::default();
+    features.add_each(facts, 0.6);
+    features.add_group(wording, 2.0);
+    features.add_group(outline, 1.5);
+    features
+}
+
+/// For the label of `reply`. `request` is how likely each kind of request is.
+pub fn of_reply(request: [f32; 4], reply: &Reply) -> Features {
+    let summary = summary(reply);
+    let mut features = Features::default();
+    // The same words differ by what was asked.
+    for (kind, likelihood) in request.into_iter().enumerate() {
+        features.add_each(summary.iter().map(|key| key.and(kind as u64)).collect(), likelihood * 0.6);
+    }
+    let under_rule = summary.iter().map(|key| key.then(Key::of("rule")).and(reply.by_rule() as u64));
+    features.add_each(under_rule.collect(), 0.4);
+    features.add_each(summary, 0.5);
+    features.add_each(details(reply), 0.4);
+
+    let (mut wording, mut outline) = (Vec::new(), Vec::new());
+    for (clause, act) in reply.clauses() {
+        let mood = u64::from(act.wants_answer());
+        ngrams(Key::of("word").and(mood), clause.words.iter().map(|word| word.key), &mut wording);
+        ngrams(Key::of("outline").and(mood), clause_outline(clause), &mut outline);
+    }
+    features.add_group(wording, 2.0);
+    features.add_group(outline, 1.5);
+    features
+}
+
+/// The few facts that say most about a reply.
+fn summary(reply: &Reply) -> Vec<Key> {
+    let message = reply.message;
+    let acts = || reply.clauses().map(|(_, act)| act);
+    let all_acts = acts().fold(0, |set, act| set | 1 << act as u64);
+    let mut facts = vec![Key::of("bias"), Key::of("acts").and(all_acts), Key::of("rule").and(reply.by_rule() as u64)];
+    facts.extend(acts().map(|act| Key::of("act").and(act as u64)));
+    facts.extend(acts().next().map(|act| Key::of("first act").and(act as u64)));
+    facts.extend(acts().last().map(|act| Key::of("last act").and(act as u64)));
+    facts.extend(at_least(Key::of("told"), reply.new_in(&[Act::Tells])));
+    facts.extend(at_least(Key::of("news"), reply.new_in(&[Act::Tells, Act::Reports, Act::Directs])));
+    facts.extend(at_least(Key::of("echoed"), reply.echoed_in(&[Act::Commits, Act::AsksLeave, Act::Offers])));
+    facts.extend(cue_keys(Key::of("cue"), message.cues()));
+    let marks = [
+        ("block", message.has_block && !message.has_tool_call),
+        ("quotation", message.has_quotation),
+        ("tool call", message.has_tool_call),
+        ("colon", message.clauses().any(|clause| clause.ends_in_colon)),
+        ("number", message.words().any(|word| word.shape == Shape::Number)),
+        ("question mark", message.sentences.iter().any(|sentence| sentence.has_question_mark)),
+        ("material", reply.user.has_material()),
+    ];
+    facts.extend(marks.into_iter().filter(|&(_, present)| present).map(|(name, _)| Key::of(name)));
+    facts
+}
+
+/// Where each cue stands, and how much each act brings up that the person did not.
+fn details(reply: &Reply) -> Vec<Key> {
+    let mut facts: Vec<_> = cue_keys(Key::of("user cue").and(reply.by_rule() as u64), reply.user.cues()).collect();
+    let mut acts = Vec::new();
+    for (clause, act) in reply.clauses() {
+        facts.extend(cue_keys(Key::of("cue in").and(act as u64), clause.cues));
+        acts.push(act);
+    }
+    facts.extend(acts.windows(2).map(|pair| Key::of("act after").and(pair[0] as u64).and(pair[1] as u64)));
+    acts.sort_unstable_by_key(|&act| act as u8);
+    acts.dedup();
+    for act in acts {
+        let (echoed, new) = (reply.echoed_in(&[act]), reply.new_in(&[act]));
+        facts.extend(at_least(Key::of("new in").and(act as u64), new));
+        facts.push(Key::of("echo").and(act as u64).and(echoed.min(1) as u64).and(new.min(2) as u64));
+    }
+    facts
+}
+
+fn cue_keys(name: Key, cues: Cues) -> impl Iterator<Item = Key> {
+    cues.iter().map(move |cue: Cue| name.and(cue as u64))
+}
+
+fn bucket(count: usize) -> u64 {
+    (count + 1).ilog2().into()
+}
+
+/// One feature for each power of two that `count` reaches.
+fn at_least(name: Key, count: usize) -> impl Iterator<Item = Key> {
+    (0..bucket(count).min(6)).map(move |step| name.and(step))
+}
+
+/// A clause with its phrases replaced by their cues and its topic by a blank: "shall I resize it" is `Leave _ it`.
+fn clause_outline(clause: &Clause) -> impl Iterator<Item = Key> {
+    let mut outline: Vec<_> = (clause.words.iter().enumerate())
+        .map(|(index, word)| match clause.phrases.iter().find(|phrase| phrase.words.contains(&index)) {
+            Some(phrase) => phrase.cues.iter().fold(Key::of("cues"), |key, cue| key.and(cue as u64)),
+            None if word.is_grammar() => word.key,
+            None => Key::of("shape").and(word.shape as u64),
+        })
+        .collect();
+    outline.dedup();
+    outline.into_iter()
+}
+
+/// Every run of one to three keys, with the two ends counted as keys.
+fn ngrams(name: Key, keys: impl Iterator<Item = Key>, out: &mut Vec<Key>) {
+    let (mut before, mut last) = (None, Key::of("^"));
+    for key in keys.chain([Key::of("$")]) {
+        let pair = name.then(key).then(last);
+        out.extend([name.then(key), pair]);
+        out.extend(before.map(|before| pair.then(before)));
+        (before, last) = (Some(last), key);
+    }
+}
+
+/// The runs of words in a message, with no help from the lexicon.
+pub fn wording(name: &str, message: &Message) -> Vec<Key> {
+    let mut keys = Vec::new();
+    for sentence in &message.sentences {
+        let name = Key::of(name).and(sentence.has_question_mark.into());
+        for clause in &sentence.clauses {
+            ngrams(name, clause.words.iter().map(|word| word.key), &mut keys);
+        }
+    }
+    keys
+}

@@ -1,0 +1,75 @@
+//! From the models' odds to a label. Holding back a real question is the worst mistake, so doubt goes its way.
+
+use super::Label;
+use super::acts::{Act, Reply};
+use super::cues::Cue::*;
+use super::features;
+use super::linear::Model;
+use super::message::Message;
+
+/// The kinds of message that a person sends, in the order of the request model's classes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Request {
+    /// Work to do, or leave to go on with it.
+    Task,
+    /// Text that the reply itself can be: a draft, a translation.
+    Text,
+    Query,
+    /// Asks for nothing: news, thanks, small talk, "stop".
+    Remark,
+}
+
+#[derive(Clone, Copy)]
+pub struct Models<'a> {
+    pub request: Model<'a>,
+    pub reply: Model<'a>,
+}
+
+pub const SHIPPED: Models =
+    Models { request: Model(include_bytes!("request.weights")), reply: Model(include_bytes!("reply.weights")) };
+
+/// How likely each [`Request`] is. A turn that no person started is there to get work done.
+pub fn request_odds(model: Model, user: &Message) -> [f32; 4] {
+    if user.sentences.is_empty() { [1.0, 0.0, 0.0, 0.0] } else { model.probabilities(&features::of_request(user)) }
+}
+
+impl Models<'_> {
+    pub fn asks_for_work(self, user: &Message) -> bool {
+        !user.sentences.is_empty() && request_odds(self.request, user)[Request::Remark as usize] < 0.5
+    }
+
+    pub fn odds(self, reply: &Reply) -> [f32; 4] {
+        self.reply.probabilities(&features::of_reply(request_odds(self.request, reply.user), reply))
+    }
+
+    pub fn label(self, user: &Message, reply: &Message) -> Label {
+        if reply.is_foreign() || reply.sentences.is_empty() && !reply.has_tool_call {
+            return Label::Other;
+        }
+        let reply = Reply::new(user, reply);
+        let [promise, confirmation, question, other] = self.odds(&reply);
+        let surely_no_question = question < 0.15;
+        if promise > 0.5 && surely_no_question && !may_need_answer(&reply) {
+            Label::Promise
+        } else if confirmation > 0.5 && surely_no_question && !may_need_consent(user, &reply) {
+            Label::Confirmation
+        } else if question + confirmation > other || promise > other && !surely_no_question {
+            Label::Question
+        } else {
+            Label::Other
+        }
+    }
+}
+
+/// Whatever the model says, a promise asks nothing.
+fn may_need_answer(reply: &Reply) -> bool {
+    reply.has(Act::Needs) || reply.message.sentences.iter().any(|sentence| sentence.has_question_mark)
+}
+
+/// Whatever the model says, a confirmation offers no choice and warns of nothing.
+fn may_need_consent(user: &Message, reply: &Reply) -> bool {
+    let cues = reply.message.cues() | reply.message.quoted;
+    cues.any(&[Harm, Stakes])
+        || [Alter, Cost, Reach].into_iter().any(|cue| cues.has(cue) && !user.cues().has(cue))
+        || reply.clauses().any(|(clause, act)| act == Act::Asks && clause.cues.any(&[Wh, Choice]))
+}

@@ -1,0 +1,98 @@
+//! `planrail classify`
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use planrail_core::classify::{Label, classify};
+use serde_json::{Map, Value};
+
+const MAX_LINE_MIB: usize = 64;
+const DETAILS: &str = r#"Each line is a JSON object with the agent's "reply" and, if a person started the turn, their message as "user".
+The reply is judged as if the turn had used no tool.
+
+Labels:
+  promise       Commits to work, and delivers no result
+  confirmation  Only asks leave to do what was already asked for
+  question      Needs a fact, a choice, a deed or consent from the person
+  other         Anything else, and any language but English and Chinese
+
+Blank lines are skipped. A line that cannot be read prints `error` and its cause, and the exit status is 1.
+
+Example:
+  echo '{"user": "Fix the build", "reply": "On it!"}' | planrail classify"#;
+
+/// Label replies as the guards do: JSON Lines in, one label a line out
+#[derive(clap::Args)]
+#[command(after_help = DETAILS)]
+pub struct Args {
+    /// The file to read [default: standard input]
+    file: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    match args.file.filter(|path| path.as_os_str() != "-") {
+        Some(path) => {
+            let name = path.display().to_string();
+            label_lines(File::open(&path).with_context(|| format!("cannot read {name}"))?, &name)
+        }
+        None => label_lines(io::stdin(), "standard input"),
+    }
+}
+
+fn label_lines(input: impl Read, name: &str) -> Result<ExitCode> {
+    let (mut input, mut output) = (BufReader::new(input), BufWriter::new(io::stdout().lock()));
+    let mut status = ExitCode::SUCCESS;
+    for number in 1u64.. {
+        // A program that writes one line and waits for its label must get it.
+        if !input.buffer().contains(&b'\n') {
+            output.flush()?;
+        }
+        let Some(line) = read_line(&mut input).with_context(|| format!("cannot read {name}"))? else { break };
+        match label(&line) {
+            Ok(Some(label)) => writeln!(output, "{}", label.as_str())?,
+            Ok(None) => {}
+            Err(cause) => {
+                // The labels that follow stay beside their lines.
+                writeln!(output, "error")?;
+                output.flush()?;
+                writeln!(io::stderr(), "planrail: line {number}: {cause}")?;
+                status = ExitCode::FAILURE;
+            }
+        }
+    }
+    Ok(status)
+}
+
+/// The next line. Of one past the limit, only enough is kept to tell that it is.
+fn read_line(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+    let mut line = Vec::new();
+    let length = input.take((MAX_LINE_MIB << 20) as u64 + 1).read_until(b'\n', &mut line)?;
+    if length > MAX_LINE_MIB << 20 && !line.ends_with(b"\n") {
+        input.skip_until(b'\n')?;
+    }
+    Ok((length > 0).then_some(line))
+}
+
+fn label(line: &[u8]) -> Result<Option<Label>> {
+    ensure!(line.len() <= MAX_LINE_MIB << 20, "longer than {MAX_LINE_MIB} MiB");
+    let line = str::from_utf8(line).ok().filter(|line| !line.contains('\0')).context("not UTF-8 text")?;
+    let line = line.trim_start_matches('\u{feff}').trim_end();
+    if line.is_empty() {
+        return Ok(None);
+    }
+    let value = serde_json::from_str(line)
+        .map_err(|error| anyhow!("not JSON: {}", error.to_string().replace("at line 1 column", "at column")))?;
+    let Value::Object(fields) = value else {
+        bail!(r#"expected one object a line, like {{"user": "…", "reply": "…"}}"#)
+    };
+    let reply = text(&fields, "reply")?.context(r#""reply" is missing"#)?;
+    Ok(Some(classify(text(&fields, "user")?.unwrap_or_default(), reply)))
+}
+
+fn text<'a>(fields: &'a Map<String, Value>, name: &str) -> Result<Option<&'a str>> {
+    let present = fields.get(name).filter(|value| !value.is_null());
+    present.map(|value| value.as_str().with_context(|| format!(r#""{name}" must be a string"#))).transpose()
+}
