@@ -1,6 +1,6 @@
 //! Both directions of one ACP connection: pairs answers with their requests, and routes each message to its session.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::BufRead;
 
 use planrail_core::Timestamp;
@@ -21,6 +21,8 @@ pub struct Observer {
     pub snapshots: &'static [&'static str],
     pub moment: Moment,
     positions: HashMap<String, usize>,
+    /// The sessions that this run of the agent has spoken of.
+    open: BTreeSet<usize>,
     /// The client's open requests whose answers matter, by id.
     requests: HashMap<String, Request>,
 }
@@ -70,6 +72,7 @@ impl Observer {
             snapshots: &qwen::SNAPSHOTS,
             moment: Moment::default(),
             positions: HashMap::new(),
+            open: BTreeSet::new(),
             requests: HashMap::new(),
         }
     }
@@ -92,7 +95,8 @@ impl Observer {
 
     /// No more messages will come.
     pub fn finish(&mut self) {
-        for conversation in &mut self.conversations {
+        for position in std::mem::take(&mut self.open) {
+            let conversation = &mut self.conversations[position];
             conversation.finish_loading(self.moment);
             conversation.session.settle(self.moment);
         }
@@ -107,7 +111,7 @@ impl Observer {
             }
             // A subagent may ask under a session id of its own, which has no plans.
             "session/request_permission" => {
-                let session = self.find(params.get("sessionId").as_str()?)?;
+                let session = self.find(params.get("sessionId").as_str()?).and_then(|_| self.session(params))?;
                 (session, self.conversations[session].tool_call(params.get("toolCall"), moment))
             }
             _ => return None,
@@ -184,11 +188,13 @@ impl Observer {
 
     fn session(&mut self, fields: Json<'_>) -> Option<usize> {
         let id = fields.get("sessionId").as_str()?;
-        self.find(id).or_else(|| {
+        let position = self.find(id).unwrap_or_else(|| {
             self.positions.insert(id.to_owned(), self.conversations.len());
             self.conversations.push(Conversation::new(id, &self.source));
-            Some(self.conversations.len() - 1)
-        })
+            self.conversations.len() - 1
+        });
+        self.open.insert(position);
+        Some(position)
     }
 }
 

@@ -20,13 +20,14 @@ pub struct Planner {
     session: SessionKey,
     /// Opened at the first call and again after a fault, so that a store which is out of order is only a tool error.
     store: Option<Store>,
-    /// Oldest first. They are kept by id, because a proxy moves a plan to the ACP session that it sees it in.
+    /// Kept by id, because a proxy moves a plan to the ACP session that it sees it in.
     known: Vec<PlanId>,
+    written_last: Option<PlanId>,
 }
 
 impl Planner {
     pub fn new(session: SessionKey) -> Planner {
-        Planner { session, store: None, known: Vec::new() }
+        Planner { session, store: None, known: Vec::new(), written_last: None }
     }
 
     /// `source` names the client, for people.
@@ -58,6 +59,7 @@ impl Planner {
         if !self.known.contains(&plan.id) {
             self.known.push(plan.id.clone());
         }
+        self.written_last = Some(plan.id.clone());
         // The first two fields are the receipt that a proxy looks for.
         Ok(json!({"planId": plan.id, "revision": plan.revision, "summary": summary}))
     }
@@ -99,14 +101,14 @@ impl Planner {
         Ok(value)
     }
 
-    /// Oldest first.
+    /// In the order of their last change, but for the one that this client wrote last, which ends the list.
     fn plans(&mut self, store: &Store) -> planrail_store::Result<Vec<Plan>> {
         let mut ids = store.latest_of_session(&self.session, REMEMBERED as u32)?;
         ids.retain(|id| !self.known.contains(id));
         let stored = self.known.iter().chain(ids.iter().rev()).filter_map(|id| store.plan(id).transpose());
         let mut plans = stored.collect::<planrail_store::Result<Vec<_>>>()?;
         plans.retain(is_from_tools);
-        plans.sort_by_key(|plan| plan.created_at);
+        plans.sort_by_key(|plan| (Some(&plan.id) == self.written_last.as_ref(), plan.updated_at));
         plans.drain(..plans.len().saturating_sub(REMEMBERED));
         self.known = plans.iter().map(|plan| plan.id.clone()).collect();
         Ok(plans)
