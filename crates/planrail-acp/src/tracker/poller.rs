@@ -88,3 +88,41 @@ pub fn run(shared: &Shared, mut send: Sender) {
         state = shared.lock();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use planrail_core::Timestamp;
+
+    use super::*;
+
+    fn hear(observer: &mut Observer, status: &str, meta: serde_json::Value) {
+        let update =
+            json!({"sessionUpdate": "tool_call", "toolCallId": "x", "title": "task", "status": status, "_meta": meta});
+        let message = json!({"method": "session/update", "params": {"sessionId": "s", "update": update}});
+        observer.hear(Side::Agent, &(&message).into(), Timestamp(0));
+    }
+
+    /// The seconds, of the next `count`, in which a request goes out.
+    fn polled(observer: &mut Observer, count: u64) -> Vec<u64> {
+        let (mut polls, start) = (Polls::new("p-".into()), Instant::now());
+        (0..count).filter(|&second| !polls.plan(observer, start + Duration::from_secs(second)).is_empty()).collect()
+    }
+
+    #[test]
+    fn a_snapshot_is_asked_for_every_three_seconds_while_a_subagent_runs_and_never_else() {
+        let mut observer = Observer::new();
+        hear(&mut observer, "in_progress", json!({"toolName": "agent"}));
+        assert_eq!(polled(&mut observer, 10), [3, 6, 9]);
+        assert_eq!(polled(&mut observer, 1_000).len(), UNANSWERED);
+        hear(&mut observer, "completed", json!({"toolName": "agent"}));
+        assert!(polled(&mut observer, 10).is_empty());
+    }
+
+    #[test]
+    fn an_agent_of_another_dialect_is_not_asked() {
+        let mut observer = Observer::new();
+        hear(&mut observer, "in_progress", json!(null));
+        assert!(observer.conversations[0].session.is_running());
+        assert!(polled(&mut observer, 10).is_empty());
+    }
+}

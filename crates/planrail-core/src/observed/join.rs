@@ -10,7 +10,7 @@ use crate::{ExecutionId, ItemId, limits};
 
 /// Output waits in memory while its session has no plan, or the store is out of order. Past this it is dropped.
 const UNSAVED_BYTES: usize = limits::MESSAGE_BYTES;
-/// How far up a chain of parents a loop is looked for.
+/// A longer chain of parents is taken for a loop, so that no link costs more than this to check.
 const ANCESTORS: usize = 64;
 
 impl Session {
@@ -205,8 +205,9 @@ impl Session {
     pub(super) fn nest(&mut self, run: usize, parent: ExecutionId) {
         let execution = &self.runs[run].execution;
         let above = |id: &&ExecutionId| self.runs[*self.run_positions.get(*id)?].execution.parent.as_ref();
+        let mut ancestors = std::iter::successors(Some(&parent), above).enumerate();
         if execution.parent.as_ref().is_some_and(|known| *known == parent || self.knows(known))
-            || std::iter::successors(Some(&parent), above).take(ANCESTORS).any(|id| *id == execution.id)
+            || ancestors.any(|(height, id)| height == ANCESTORS || *id == execution.id)
         {
             return;
         }

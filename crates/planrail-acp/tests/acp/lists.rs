@@ -1,0 +1,105 @@
+//! Which plan each list belongs to.
+
+use planrail_acp::Side;
+use planrail_core::plan::{Phase, Plan};
+use serde_json::{Value, json};
+
+use crate::wire::Wire;
+
+fn contents(wire: &Wire) -> Vec<String> {
+    let line = |plan: &Plan| {
+        Vec::from_iter(plan.items.iter().map(|item| format!("{} {}", item.content, item.status.as_str()))).join(", ")
+    };
+    wire.plans().iter().map(line).collect()
+}
+
+#[test]
+fn a_list_with_no_id_revises_the_active_plan_and_new_work_after_its_end_starts_another() {
+    let wire = Wire::new().plain(&[("Read", "pending")]).plain(&[("Write", "pending"), ("Test", "cancelled")]);
+    let done = [("Write", "completed"), ("Test", "cancelled")];
+    let wire = wire.plain(&done).plain(&done).plain(&[("Write", "pending")]);
+    assert_eq!(contents(&wire), ["Write completed, Test cancelled", "Write pending"]);
+}
+
+#[test]
+fn a_reworded_or_moved_entry_keeps_its_id() {
+    let wire = Wire::new().plain(&[("Check backups", "pending"), ("Run the tests", "pending")]);
+    let ids = |wire: &Wire| Vec::from_iter(wire.plans()[0].items.iter().map(|item| item.id.clone()));
+    let before = ids(&wire);
+    let wire = wire.plain(&[("check Backups.", "completed"), ("Running the tests", "in_progress")]);
+    assert_eq!(ids(&wire), before);
+    let wire = wire.plain(&[("Running the tests", "in_progress"), ("check Backups.", "completed")]);
+    assert_eq!(ids(&wire), [before[1].clone(), before[0].clone()]);
+}
+
+#[test]
+fn a_cleared_plan_keeps_its_items_and_the_next_list_starts_another() {
+    let wire = Wire::new().plain(&[]).plain(&[("Read", "in_progress")]).plain(&[]).plain(&[("Read", "pending")]);
+    assert_eq!(contents(&wire), ["Read in_progress", "Read pending"]);
+    assert_eq!(wire.plans()[0].phase, Phase::Cleared);
+}
+
+#[test]
+fn a_list_that_cannot_be_read_clears_nothing() {
+    let odd = |entries: Value| json!({"sessionUpdate": "plan", "entries": entries});
+    let wire = Wire::new().plan("p", "a").update(odd(json!(null))).update(odd(json!([7, {}]))).update(odd(json!("[]")));
+    assert!(wire.ends_as(&["a ready"]).plans()[0].is_active());
+}
+
+#[test]
+fn a_broken_graph_loses_its_bad_edges_and_keeps_its_items() {
+    Wire::new().plan("p", "a<a b<ghost<a<a").ends_as(&["a ready, b blocked <a"]);
+    Wire::new().plan("p", "a<b b<a").ends_as(&["a ready, b blocked <a"]);
+    assert_eq!(contents(&Wire::new().plan("p", "a a:completed")), ["a pending, a completed"]);
+}
+
+#[test]
+fn a_list_past_the_limits_leaves_the_plan_as_it_was() {
+    let many = |count: usize| (0..count).map(|n| format!("t{n} ")).collect::<String>();
+    let wire = Wire::new().plan("p", "a").plan("p", &many(1_001)).plan("p", &"x".repeat(4_001)).ends_as(&["a ready"]);
+    assert_eq!(wire.plan("p", &many(1_000)).plans()[0].items.len(), 1_000);
+}
+
+#[test]
+fn sessions_on_one_connection_keep_apart() {
+    let other = Wire::default().plan("p", "a:in_progress").start("x", "a").text.replace(r#":"s""#, r#":"other""#);
+    let mut wire = Wire::new().plan("p", "a").start("x", "a");
+    wire.text += &other;
+    wire.end("x", "failed").ends_as(&["a ready x:failed !", "a running x:running"]);
+}
+
+#[test]
+fn the_first_line_of_the_prompt_is_the_title() {
+    let params =
+        json!({"sessionId": "s", "prompt": [{"type": "image"}, {"type": "text", "text": "\n Fix it\u{1b}\nnow"}]});
+    let wire = Wire::new().say(Side::Client, json!({"id": 2, "method": "session/prompt", "params": params}));
+    assert_eq!(wire.plan("p", "a").plans()[0].title, "Fix it");
+}
+
+/// A call of planrail's `todo_write`, which answers with the plan `own` at `revision`.
+pub fn own_write(wire: Wire, call: &str, revision: u32, todos: Value) -> Wire {
+    let receipt = json!({"planId": "own", "revision": revision}).to_string();
+    let title = "mcp__planrail__todo_write";
+    (wire.update(
+        json!({"sessionUpdate": "tool_call", "toolCallId": call, "title": title, "rawInput": {"todos": todos}}),
+    ))
+    .update(
+        json!({"sessionUpdate": "tool_call_update", "toolCallId": call, "status": "completed", "rawOutput": receipt}),
+    )
+}
+
+#[test]
+fn a_plan_seen_both_ways_is_one_plan() {
+    let todos = json!([{"id": "a", "content": "Read"}, {"id": "b", "content": "Write", "blockedBy": ["a"]}]);
+    (own_write(Wire::new(), "c1", 1, todos).plain(&[("Read", "completed"), ("Write", "pending")]))
+        .plain(&[("Read", "pending"), ("Write", "pending")])
+        .ends_as(&["a completed, b ready <a"]);
+}
+
+#[test]
+fn another_servers_tool_of_the_same_name_is_no_plan() {
+    let input = json!({"todos": [{"id": "a", "content": "Buy milk"}]});
+    let call = json!({"sessionUpdate": "tool_call", "toolCallId": "c", "title": "mcp__shopping__todo_write",
+                      "status": "completed", "rawInput": input, "rawOutput": "Saved."});
+    Wire::new().update(call).ends_as(&[]);
+}

@@ -1,0 +1,8 @@
+//! Sessions, recorded or scripted, through the reader, the tracker and the relay.
+
+mod fuzz;
+mod join;
+mod lists;
+mod live;
+mod relay;
+mod wire;
