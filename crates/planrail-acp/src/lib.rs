@@ -3,6 +3,7 @@
 //! Whoever holds the wire feeds each line to a [`Tracker`], which keeps the store up to date. [`replay`] runs a
 //! [`transcript`] through the same reader. The rules are in [`planrail_core::observed`]; this crate only translates.
 
+pub mod client;
 pub mod proxy;
 pub mod transcript;
 

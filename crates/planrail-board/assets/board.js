@@ -2,6 +2,7 @@
 
 import { arrangeGraphs } from "./graph.js";
 import { follow, go } from "./live.js";
+import { arrangeScrolling } from "./scroll.js";
 import { arrangeSession } from "./session.js";
 
 const TOAST_MS = 6000;
@@ -13,6 +14,7 @@ follow(
   () => {
     arrangeSession();
     arrangeGraphs();
+    arrangeScrolling();
   },
   (online) => showMessage("offline", !online),
 );
@@ -26,10 +28,8 @@ document.addEventListener("submit", async (event) => {
   const drafts = [...form.querySelectorAll("textarea")].map((box) => ({ box, sent: box.value }));
   form.dataset.ownBusy = "true";
   try {
-    const action = event.submitter?.getAttribute("formaction") ?? form.action;
-    const response = await fetch(action, { method: "POST", body: new URLSearchParams(fields) });
+    const response = await fetch(form.action, { method: "POST", body: new URLSearchParams(fields) });
     if (!response.ok) return toast(await response.text());
-    if (event.submitter?.hasAttribute("formaction")) return;
     // What was typed while the form was on its way stays.
     for (const { box, sent } of drafts) {
       if (box.value.startsWith(sent)) box.value = box.value.slice(sent.length);

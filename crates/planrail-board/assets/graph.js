@@ -36,7 +36,8 @@ class Camera {
   constructor(viewport) {
     this.viewport = viewport;
     this.graph = /** @type {HTMLElement} */ (viewport.parentElement);
-    [this.sheet, this.stage] = all(viewport, ".sheet, .stage");
+    this.sheet = all(viewport, ".sheet")[0];
+    this.stage = all(viewport, ".stage")[0];
     delete this.graph.dataset.ownSize;
     // The next frame, since a change of size from within the observer counts as a loop.
     new ResizeObserver(() => requestAnimationFrame(() => this.refit())).observe(this.graph);

@@ -1,32 +1,26 @@
-// The page of an ACP session: the prompt box, the log that follows its end, and the Tasks dialog.
+// The page of an ACP session: the prompt box, the mode switch and the Tasks dialog.
 
 import { go } from "./live.js";
 
-/** A reader this near to the end of the log is taken to be following it. */
-const FOLLOW_PX = 60;
 const DRAFT = "planrail-draft";
 
-let following = true;
-let shownDetail = "";
+/** @type {HTMLDialogElement | null} */
+let shownDialog = null;
 
 export function arrangeSession() {
   const dialog = document.querySelector("dialog");
-  if (dialog && !dialog.open && !dialog.dataset.ownShown) {
-    dialog.dataset.ownShown = "true";
-    dialog.addEventListener("close", () => go("?"));
+  const isWanted = new URLSearchParams(location.search).has("tasks");
+  if (dialog && !dialog.open && isWanted) {
+    dialog.onclose = () => go("?");
     dialog.showModal();
   }
-  const log = document.getElementById("log");
-  if (log && following) log.scrollTop = log.scrollHeight;
+  // A dialog that is removed, rather than closed, gives the focus back to nothing.
+  if (shownDialog && !dialog && document.activeElement === document.body) document.getElementById("pill")?.focus();
+  shownDialog = dialog;
   const mode = document.getElementById("mode");
   if (mode instanceof HTMLSelectElement && !mode.form?.dataset.ownBusy) {
     for (const option of mode.options) if (option.defaultSelected && !option.selected) option.selected = true;
   }
-  // On a narrow screen the panel opens far below the link that asked for it.
-  const detail = document.getElementById("detail");
-  const run = detail ? (new URLSearchParams(location.search).get("run") ?? "") : "";
-  if (run !== shownDetail) requestAnimationFrame(() => detail?.scrollIntoView({ block: "nearest" }));
-  shownDetail = run;
 }
 
 const prompt = document.getElementById("prompt");
@@ -38,15 +32,15 @@ if (prompt instanceof HTMLTextAreaElement) {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
     event.preventDefault();
     prompt.form?.requestSubmit();
-    following = true;
   });
+  prompt.form?.addEventListener("submit", () => document.querySelector("#log > ol")?.scrollIntoView({ block: "end" }));
 }
-
-document.getElementById("log")?.addEventListener("scroll", ({ currentTarget }) => {
-  const log = /** @type {HTMLElement} */ (currentTarget);
-  following = log.scrollHeight - log.scrollTop - log.clientHeight < FOLLOW_PX;
-});
 
 document.addEventListener("change", ({ target }) => {
   if (target instanceof HTMLSelectElement && target.id === "mode") target.form?.requestSubmit();
+});
+
+// The next request moves into the place of one that is answered, where the rest of a double click would allow it.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && /** @type {Element} */ (event.target).closest(".request button")) event.preventDefault();
 });

@@ -5,10 +5,11 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
 /// Modules that `board.js` imports. Pages name them too, so that all load at once.
-pub const MODULES: [(&str, &str); 4] = [
+pub const MODULES: [(&str, &str); 5] = [
     ("graph.js", include_str!("../assets/graph.js")),
     ("live.js", include_str!("../assets/live.js")),
     ("patch.js", include_str!("../assets/patch.js")),
+    ("scroll.js", include_str!("../assets/scroll.js")),
     ("session.js", include_str!("../assets/session.js")),
 ];
 

@@ -11,6 +11,7 @@ mod markdown;
 mod pages;
 mod parts;
 mod routes;
+mod session;
 mod svg;
 
 use std::net::Ipv4Addr;
@@ -19,6 +20,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Context;
 use axum::serve::ListenerExt;
+use planrail_acp::client::Client;
+use planrail_core::Timestamp;
 use planrail_store::Store;
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
@@ -39,14 +42,25 @@ struct Site {
     store: Mutex<Store>,
     changes: live::Changes,
     layouts: layout::Layouts,
+    client: Option<Arc<Client>>,
 }
 
 impl Board {
     /// Serves the store in the folder `home` on loopback, from a task of the current tokio runtime.
     /// With no `port`, it takes the usual one or else any that is free.
     pub async fn serve(home: &Path, port: Option<u16>) -> anyhow::Result<Board> {
-        let store = Mutex::new(Store::open(home)?);
-        let site = Site { store, changes: live::Changes::watch(Store::open(home)?), layouts: Default::default() };
+        Board::start(home, port, None).await
+    }
+
+    /// The same, with the session of `client` as the first page.
+    pub async fn serve_session(home: &Path, port: Option<u16>, client: Arc<Client>) -> anyhow::Result<Board> {
+        Board::start(home, port, Some(client)).await
+    }
+
+    async fn start(home: &Path, port: Option<u16>, client: Option<Arc<Client>>) -> anyhow::Result<Board> {
+        let first_page = if client.is_some() { "session" } else { "" };
+        let (store, changes) = (Mutex::new(Store::open(home)?), live::Changes::watch(Store::open(home)?));
+        let site = Site { store, changes, layouts: Default::default(), client };
         let listener = listen(port).await?;
         let local = listener.local_addr()?;
         let access = Arc::new(access::Access::new(local.port())?);
@@ -54,7 +68,7 @@ impl Board {
         // Patches are small, and must not wait for the one before to be acknowledged.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let server = tokio::spawn(async { drop(axum::serve(listener, routes).await) });
-        Ok(Board { address: format!("http://{local}/"), access, server })
+        Ok(Board { address: format!("http://{local}/{first_page}"), access, server })
     }
 
     /// The first page, with the token that lets a browser in.
@@ -78,6 +92,12 @@ impl Drop for Board {
 }
 
 impl Site {
+    /// A recording keeps its own time.
+    fn now(&self) -> Timestamp {
+        let recording = self.client.as_ref().filter(|client| client.is_recording());
+        recording.map_or_else(planrail_store::now, |client| client.watch().borrow().heard_at)
+    }
+
     fn store(&self) -> MutexGuard<'_, Store> {
         self.store.lock().unwrap_or_else(PoisonError::into_inner)
     }

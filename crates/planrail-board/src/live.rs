@@ -10,12 +10,13 @@ use std::time::Duration;
 
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
+use planrail_acp::client::Dialogue;
 use planrail_store::Store;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use crate::Site;
-use crate::pages::Visit;
+use crate::pages::{Page, Visit};
 use crate::parts::Parts;
 
 const POLL: Duration = Duration::from_millis(15);
@@ -69,6 +70,8 @@ struct Tab {
     visit: Visit,
     parts: Parts,
     commits: watch::Receiver<()>,
+    /// Of a tab that shows the session.
+    dialogue: Option<watch::Receiver<Dialogue>>,
     /// The store's version at the last drawing.
     version: i64,
     /// When the last drawing began and ended.
@@ -77,7 +80,9 @@ struct Tab {
 
 /// The whole page, then each change to it, as events whose data is a JSON string of HTML.
 pub fn stream(site: Arc<Site>, visit: Visit) -> Response {
-    let tab = Tab { commits: site.changes.listen(), site, visit, parts: Parts::patched(), version: 0, drawn: None };
+    let dialogue = site.client.as_ref().filter(|_| matches!(visit.page, Page::Session)).map(|client| client.watch());
+    let tab =
+        Tab { commits: site.changes.listen(), dialogue, site, visit, parts: Parts::patched(), version: 0, drawn: None };
     let events = futures_util::stream::unfold(tab, |tab| async {
         let (patch, tab) = tab.next_patch().await?;
         Some((Ok::<_, Infallible>(Event::default().json_data(patch).ok()?), tab))
@@ -102,7 +107,11 @@ impl Tab {
         let Some((began, ended)) = self.drawn else { return true };
         sleep_until(ended + LEAST_REST.max(ended - began)).await;
         let tick = began + TICK;
-        timeout_at(tick, self.commits.changed()).await.is_err() || Instant::now() >= tick
+        let spoken = async { self.dialogue.as_mut()?.changed().await.ok() };
+        tokio::select! {
+            Some(()) = spoken => true,
+            commit = timeout_at(tick, self.commits.changed()) => commit.is_err() || Instant::now() >= tick,
+        }
     }
 
     fn draw(&mut self, due: bool) -> String {

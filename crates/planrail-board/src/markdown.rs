@@ -12,9 +12,19 @@ static SANITISER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
     sanitiser
 });
 
+/// Parsing HTML costs the square of its depth, so blocks nested deeper than this are flattened.
+const DEEPEST: usize = 40;
+
 pub fn markdown(text: &str) -> Markup {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    let events = Parser::new_ext(text, options).map(|event| match event {
+    let mut depth = 0;
+    let is_shallow = |event: &Event<'_>| {
+        depth += usize::from(matches!(event, Event::Start(_)));
+        let keep = depth <= DEEPEST || !matches!(event, Event::Start(_) | Event::End(_));
+        depth -= usize::from(matches!(event, Event::End(_)));
+        keep
+    };
+    let events = Parser::new_ext(text, options).filter(is_shallow).map(|event| match event {
         // Tags are shown as written, so that nothing in a text that is being approved can be hidden.
         Event::Html(tags) | Event::InlineHtml(tags) => Event::Text(tags),
         Event::Start(Tag::HtmlBlock) => Event::Start(Tag::Paragraph),
@@ -24,6 +34,7 @@ pub fn markdown(text: &str) -> Markup {
         }
         Event::End(TagEnd::Image) => Event::End(TagEnd::Link),
         Event::TaskListMarker(done) => Event::Text(if done { "☑ " } else { "☐ " }.into()),
+        Event::SoftBreak => Event::HardBreak,
         event => event,
     });
     let mut rendered = String::new();
@@ -43,6 +54,12 @@ mod tests {
     fn tags_and_comments_are_shown_as_text() {
         assert_eq!(inner("**a** <b onclick=x>"), "<strong>a</strong> &lt;b onclick=x&gt;");
         assert_eq!(inner("<!--#main-->"), "&lt;!--#main--&gt;");
+    }
+
+    #[test]
+    fn endless_nesting_is_flattened_and_keeps_its_text() {
+        let html = inner(&format!("{} deep", ">".repeat(50_000)));
+        assert_eq!((html.matches("<blockquote>").count(), html.contains("deep")), (DEEPEST, true));
     }
 
     #[test]

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use crate::access::{self, Access};
 use crate::pages::{self, Focus, Page, Visit};
-use crate::{Site, assets, live, svg};
+use crate::{Site, assets, live, session, svg};
 
 type Shared = State<Arc<Site>>;
 /// A status, and a sentence for the person.
@@ -25,6 +25,8 @@ pub fn all(site: Arc<Site>, access: Arc<Access>) -> Router {
         .route("/plans/{plan}", get(|site, Path(id), focus, headers| show(site, Page::Plan(id), focus, headers)))
         .route("/plans/{plan}/export/{format}", get(download))
         .route("/plans/{plan}/press", post(press))
+        .route("/session", get(|site, focus, headers| show(site, Page::Session, focus, headers)))
+        .merge(session::routes())
         .route("/assets/{name}", get(assets::serve))
         .fallback(|site, focus, headers| show(site, Page::Missing, focus, headers))
         .layer(middleware::from_fn_with_state(access, access::guard))
@@ -49,7 +51,7 @@ async fn download(State(site): Shared, Path((id, format)): Path<(PlanId, String)
         let language = language(&headers);
         let mut plan = site.store().plan(&id).map_err(fault)?.ok_or_else(|| no_plan(language))?;
         plan.display.language = Some(language);
-        let view = PlanView::new(&plan, planrail_store::now());
+        let view = PlanView::new(&plan, site.now());
         let (kind, ending, text) = match format.as_str() {
             "mermaid" => ("text/plain", "mmd", export::mermaid(&view)),
             "markdown" => ("text/markdown", "md", export::markdown(&view)),
@@ -87,7 +89,7 @@ async fn press(State(site): Shared, Path(id): Path<PlanId>, headers: HeaderMap, 
 }
 
 /// The reader's choice on the board, or else their browser's first language.
-fn language(headers: &HeaderMap) -> Language {
+pub fn language(headers: &HeaderMap) -> Language {
     let preferred = headers.get(header::ACCEPT_LANGUAGE).and_then(|list| list.to_str().ok());
     let tag = access::cookie(headers, "planrail-language").or(preferred).unwrap_or_default();
     if tag.starts_with("zh") { Language::Zh } else { Language::En }

@@ -5,8 +5,7 @@ use planrail_core::ExecutionId;
 use planrail_core::view::{ExecutionView, PlanView, duration};
 use planrail_store::Result;
 
-use super::{Canvas, marks};
-use crate::markdown::markdown;
+use super::{Canvas, marks, outputs};
 
 pub fn tree(canvas: &Canvas<'_>, executions: &[ExecutionView<'_>]) -> Markup {
     html! {
@@ -14,20 +13,26 @@ pub fn tree(canvas: &Canvas<'_>, executions: &[ExecutionView<'_>]) -> Markup {
             ul.runs {
                 @for view in executions {
                     @let execution = view.execution;
-                    @let selected = canvas.focus.run.as_ref() == Some(&execution.id);
                     li data-run=(execution.id) data-status=(execution.status.as_str()) {
-                        a.row href=(canvas.focus.href_of_run(Some(&execution.id))) aria-current=[selected.then_some("true")] {
-                            (marks::state(marks::look_of(execution.status), canvas.language))
-                            span.name {
-                                (name(canvas, view))
-                                @if let Some(line) = line(canvas, view) { " " span.hint { (line) } }
-                            }
-                            span.clock { (duration(view.elapsed)) }
-                        }
+                        (row(canvas, view, &canvas.focus.href_of_run(Some(&execution.id))))
                         (tree(canvas, &view.children))
                     }
                 }
             }
+        }
+    }
+}
+
+pub fn row(canvas: &Canvas<'_>, view: &ExecutionView<'_>, href: &str) -> Markup {
+    let selected = canvas.focus.run.as_ref() == Some(&view.execution.id);
+    html! {
+        a.row href=(href) aria-current=[selected.then_some("true")] {
+            (marks::state(view.execution.status.into(), canvas.language))
+            span.name {
+                (name(canvas, view))
+                @if let Some(line) = line(canvas, view) { " " span.hint { (line) } }
+            }
+            span.clock { (duration(view.elapsed)) }
         }
     }
 }
@@ -39,18 +44,15 @@ pub fn detail(canvas: &Canvas<'_>, plan: &PlanView<'_>) -> Result<Markup> {
     let Some(view) = selected else { return Ok(html! {}) };
     let (execution, language) = (view.execution, canvas.language);
     let body = html! {
-        .body {
+        .body data-shows=(execution.id) {
             p.content { (name(canvas, view)) }
             .facts {
-                (marks::state(marks::look_of(execution.status), language))
+                (marks::state(execution.status.into(), language))
                 span { (duration(view.elapsed)) }
                 @if let Some(line) = line(canvas, view) { span { (line) } }
                 @if let Some(count) = view.tokens() { span { (marks::tokens(count, language)) } }
             }
-            @if let Some(output) = &execution.result {
-                h3 { (canvas.say("Final output", "最终输出")) }
-                .output { (markdown(output)) }
-            }
+            (outputs::of(canvas, &plan.plan.id, execution)?)
         }
     };
     let close = marks::close(&canvas.focus.href_of_run(None), language);

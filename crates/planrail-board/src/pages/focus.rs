@@ -1,6 +1,7 @@
 //! What is selected on a page. It lives in the URL, so that any view can be reloaded, linked and gone back to.
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use planrail_core::plan::Execution;
 use planrail_core::{ExecutionId, ItemId, PlanId};
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +32,16 @@ impl Focus {
 
     pub fn href_of_run(&self, run: Option<&ExecutionId>) -> String {
         Focus { run: run.cloned(), ..self.clone() }.href()
+    }
+
+    /// With the Tasks dialog of `plan` open, and nothing selected in it.
+    pub fn in_tasks(&self, plan: &PlanId) -> Focus {
+        Focus { tasks: Some(plan.clone()), step: None, run: None, ..self.clone() }
+    }
+
+    pub fn href_of_tasks(&self, plan: &PlanId, run: Option<&Execution>) -> String {
+        Focus { step: run.and_then(|run| run.item.clone()), run: run.map(|run| run.id.clone()), ..self.in_tasks(plan) }
+            .href()
     }
 
     pub fn href(&self) -> String {

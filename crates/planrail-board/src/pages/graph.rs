@@ -34,6 +34,11 @@ pub fn interactive(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
     Drawing { canvas, view, name: "graph", selectable: true, relations }.draw()
 }
 
+/// Only to look at.
+pub fn preview(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
+    Drawing { canvas, view, name: "preview", selectable: false, relations: Vec::new() }.draw()
+}
+
 fn relations(view: &PlanView<'_>, selected: usize) -> Vec<Relation> {
     let (dependencies, order) = (layout::dependencies(&view.plan.items), view.plan.items.topological());
     let mut relations = vec![Relation::Unrelated; dependencies.len()];
@@ -59,7 +64,8 @@ impl Drawing<'_> {
 
     fn list(&self) -> Markup {
         html! {
-            ol.steps.list.panel id=(self.name) aria-label=(self.canvas.say("Steps", "步骤")) {
+            ol.steps.list.panel id=(self.name) tabindex=[(!self.selectable).then_some("0")]
+                aria-label=(self.canvas.say("Steps", "步骤")) {
                 @for position in 0..self.view.items.len() { (self.step(position, None)) }
             }
         }

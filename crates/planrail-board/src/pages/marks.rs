@@ -1,7 +1,7 @@
 //! Small signs that every page uses. A state always has a shape and a word, besides its colour.
 
 use maud::{Markup, html};
-use planrail_core::plan::{ExecutionStatus, Status};
+use planrail_core::plan::Status;
 use planrail_core::view::{Language, PlanView, Standing, State};
 
 pub fn icon(state: State) -> Markup {
@@ -19,7 +19,7 @@ pub fn standing(standing: Standing, language: Language) -> Markup {
         Standing::Completed => State::Completed,
         Standing::Paused => State::Paused,
         standing if standing.has_ended() => State::Cancelled,
-        _ => return html! { span.state.is-attention { i.icon.is-attention {} (standing.label(language)) } },
+        _ => return urgent(standing.label(language)),
     };
     labelled(look, standing.label(language))
 }
@@ -28,14 +28,21 @@ pub fn labelled(look: State, label: &str) -> Markup {
     html! { span.state.{ "is-" (look.as_str()) } { (icon(look)) (label) } }
 }
 
-/// Executions borrow the signs of steps.
-pub fn look_of(status: ExecutionStatus) -> State {
-    match status {
-        ExecutionStatus::Running => State::Running,
-        ExecutionStatus::Paused => State::Paused,
-        ExecutionStatus::Completed => State::Completed,
-        ExecutionStatus::Failed => State::Failed,
-        ExecutionStatus::Cancelled => State::Cancelled,
+pub fn urgent(label: &str) -> Markup {
+    html! { span.state.is-attention { i.icon.is-attention {} (label) } }
+}
+
+/// A state's shape where there is no room for its word, which screen readers and the pointer still get.
+pub fn sign(state: State, language: Language) -> Markup {
+    let label = state.label(language);
+    html! { i.icon.{ "is-" (state.as_str()) } role="img" aria-label=(label) title=(label) {} }
+}
+
+/// One line that opens to show `body`, if there is one.
+pub fn fold(sign: Markup, title: &str, note: &str, body: Markup) -> Markup {
+    let line = html! { (sign) span.name { (title) @if !note.is_empty() { " " span.hint { (note) } } } };
+    html! {
+        @if body.0.is_empty() { .row { (line) } } @else { details.fold { summary.row { (line) } div { (body) } } }
     }
 }
 
@@ -44,7 +51,11 @@ pub fn needs_attention(language: Language) -> &'static str {
 }
 
 pub fn attention(language: Language) -> Markup {
-    html! { span.badge { i.icon.is-attention {} (needs_attention(language)) } }
+    badge(needs_attention(language))
+}
+
+pub fn badge(label: &str) -> Markup {
+    html! { span.badge { i.icon.is-attention {} (label) } }
 }
 
 /// One bar, with a stretch for each status that is not pending.

@@ -5,9 +5,11 @@ mod focus;
 mod graph;
 mod inspector;
 mod marks;
+mod outputs;
 mod plan;
 mod plans;
 mod revisions;
+mod session;
 mod steering;
 mod timeline;
 
@@ -27,6 +29,7 @@ use crate::{Site, assets};
 pub enum Page {
     Plans,
     Plan(PlanId),
+    Session,
     Missing,
 }
 
@@ -93,11 +96,14 @@ impl Visit {
     }
 
     fn draw_in_frame(&self, site: &Site, parts: &Parts) -> Content {
-        let canvas = Canvas { site, parts, focus: &self.focus, language: self.language, now: planrail_store::now() };
-        let content = match &self.page {
-            Page::Plans => plans::page(&canvas),
-            Page::Plan(id) => plan::page(&canvas, id),
-            Page::Missing => Ok(canvas.missing(canvas.say("There is no such page", "没有这个页面"))),
+        let canvas = Canvas { site, parts, focus: &self.focus, language: self.language, now: site.now() };
+        let content = match (&self.page, &site.client) {
+            (Page::Plans, _) => plans::page(&canvas),
+            (Page::Plan(id), _) => plan::page(&canvas, id),
+            (Page::Session, Some(client)) => session::page(&canvas, client),
+            (Page::Session | Page::Missing, _) => {
+                Ok(canvas.missing(canvas.say("There is no such page", "没有这个页面")))
+            }
         };
         let Content { status, title, main } = content.unwrap_or_else(|error| {
             let title = canvas.say("The plans cannot be read", "无法读取计划");
@@ -114,6 +120,11 @@ impl Visit {
             header.top {
                 a.brand href="/" { img src="/assets/icon.svg" alt="" width="20" height="20"; "planrail" }
                 nav aria-label=(canvas.say("Pages", "页面")) {
+                    @if let Some(client) = &canvas.site.client {
+                        a href="/session" aria-current=[current(matches!(self.page, Page::Session))] {
+                            (session::label(canvas, client))
+                        }
+                    }
                     a href="/" aria-current=[current(matches!(self.page, Page::Plans))] { (canvas.say("Plans", "计划")) }
                 }
                 @let other = canvas.say("zh", "en");

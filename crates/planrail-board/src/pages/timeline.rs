@@ -108,7 +108,7 @@ fn step_bars(item: &ItemView<'_>, now: Timestamp) -> Vec<Bar> {
 }
 
 fn attempt(run: &ExecutionView<'_>) -> Bar {
-    Bar { look: marks::look_of(run.execution.status), start: run.execution.started_at, length: run.elapsed }
+    Bar { look: run.execution.status.into(), start: run.execution.started_at, length: run.elapsed }
 }
 
 /// The axis grows in round jumps, so that finished bars keep still in between.

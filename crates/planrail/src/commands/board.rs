@@ -32,15 +32,36 @@ pub struct Serving {
 
 pub fn run(Args { serving }: Args) -> anyhow::Result<()> {
     runtime()?.block_on(async {
+        let interrupted = interruption()?;
         let board = Board::serve(&planrail_store::home()?, serving.port).await?;
         serving.announce(&board)?;
-        Ok(tokio::signal::ctrl_c().await?)
+        interrupted.await;
+        Ok(())
     })
 }
 
 /// One thread serves. Pages are drawn on a few others, and each thread more would keep memory of its own.
 pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
     tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(4).build()
+}
+
+/// Resolves when the person or the system asks the process to end, so that it can tidy up. It listens from now on.
+#[cfg(unix)]
+pub fn interruption() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+pub fn interruption() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { interrupt.recv().await.unwrap_or_default() })
 }
 
 impl Serving {

@@ -1,0 +1,152 @@
+use tempfile::TempDir;
+
+use super::*;
+
+/// The agent's end of a client.
+struct Peer {
+    client: Arc<Client>,
+    lines: mpsc::UnboundedReceiver<String>,
+    _home: TempDir,
+}
+
+impl Peer {
+    fn greeted(session: Value) -> Peer {
+        let home = TempDir::new().unwrap();
+        let setup = Setup { folder: "/project".into(), mcp_servers: vec![], home: home.path().into(), recorder: None };
+        let (client, lines) = Client::connect(setup);
+        let mut peer = Peer { client, lines, _home: home };
+        peer.say(json!({"id": 1, "result": {"authMethods": [{"id": "key", "name": "Key", "description": "Set KEY"}]}}));
+        assert_eq!(peer.heard("/method"), ["initialize", "session/new"]);
+        peer.say(session);
+        peer
+    }
+
+    fn working() -> Peer {
+        let mut peer = Peer::greeted(json!({"id": 2, "result": {"sessionId": "s"}}));
+        peer.client.prompt("Go").unwrap();
+        assert_eq!(peer.heard("/method"), ["session/prompt"]);
+        peer
+    }
+
+    fn say(&self, message: Value) {
+        self.client.receive(&message.to_string());
+    }
+
+    fn update(&self, update: Value) {
+        self.say(json!({"method": "session/update", "params": {"sessionId": "s", "update": update}}));
+    }
+
+    /// Returns the request's serial.
+    fn ask(&self, id: u32, session: &str, call: Value) -> u64 {
+        let options = json!([{"optionId": "yes", "kind": "allow_once"}, {"optionId": "no", "kind": "reject_once"}]);
+        let params = json!({"sessionId": session, "options": options, "toolCall": call});
+        self.say(json!({"id": id, "method": "session/request_permission", "params": params}));
+        self.dialogue().permissions.last().unwrap().serial
+    }
+
+    /// One field of each message that the client has sent since the last call.
+    fn heard(&mut self, pointer: &str) -> Vec<Value> {
+        let field = |line: String| serde_json::from_str::<Value>(&line).unwrap().pointer(pointer).cloned();
+        std::iter::from_fn(|| self.lines.try_recv().ok()).map(|line| field(line).unwrap_or_default()).collect()
+    }
+
+    fn dialogue(&self) -> watch::Ref<'_, Dialogue> {
+        self.client.dialogue.borrow()
+    }
+}
+
+fn plan(call: &str, text: &str) -> Value {
+    json!({"toolCallId": call, "kind": "switch_mode", "rawInput": {"plan": text}})
+}
+
+#[test]
+fn a_request_under_a_session_id_of_a_subagent_is_answered_once() {
+    let mut peer = Peer::working();
+    let serial = peer.ask(7, "grandchild", json!({"toolCallId": "c", "title": "Run", "rawInput": {"command": "ls"}}));
+    assert!(peer.dialogue().permissions[0].is_from_subagent);
+    assert_eq!(peer.client.answer(serial, "maybe", ""), Err(Refusal::NotOffered));
+    assert_eq!(peer.client.answer(serial, "yes", ""), Ok(()));
+    assert_eq!(peer.client.answer(serial, "no", "Stop"), Err(Refusal::Settled));
+    assert_eq!(peer.heard("/result/outcome/optionId"), ["yes"]);
+    assert_eq!(peer.dialogue().log.len(), 1, "a subagent's call is not the main agent's");
+}
+
+#[test]
+fn the_note_of_a_rejection_is_the_next_prompt_and_the_next_plan_knows_the_last() {
+    let mut peer = Peer::working();
+    peer.client.prompt("Later").unwrap();
+    peer.client.answer(peer.ask(0, "s", plan("a", "One")), "no", "Add tests").unwrap();
+    assert_eq!(peer.heard("/result/outcome/optionId"), ["no"]);
+    peer.say(json!({"id": 3, "result": {"stopReason": "end_turn"}}));
+    assert_eq!(peer.heard("/params/prompt/0/text"), ["Add tests"]);
+
+    let second = peer.ask(1, "s", plan("b", "Two"));
+    assert_eq!(peer.dialogue().permissions[0].rejected_plan.as_deref(), Some("One"));
+    peer.client.answer(second, "yes", "Not a rejection").unwrap();
+    peer.ask(2, "s", plan("c", "Another job"));
+    assert_eq!(peer.dialogue().permissions[0].rejected_plan, None);
+    assert_eq!(peer.dialogue().queue, ["Later"]);
+}
+
+#[test]
+fn stopping_answers_every_open_request_and_sends_nothing_that_waited() {
+    let mut peer = Peer::working();
+    peer.ask(0, "s", json!({"toolCallId": "a"}));
+    peer.client.prompt("Later").unwrap();
+    peer.client.cancel().unwrap();
+    peer.say(json!({"id": 3, "result": {"stopReason": "cancelled"}}));
+    assert_eq!(peer.heard("/result/outcome/outcome"), [Value::Null, "cancelled".into()]);
+    let dialogue = peer.dialogue();
+    let said: Vec<_> = dialogue.log[2..].iter().map(|entry| &entry.said).collect();
+    assert_eq!(said, [&Said::Unsent("Later".into()), &Said::Stopped("cancelled".into())]);
+}
+
+#[test]
+fn a_request_goes_when_its_call_ends_or_the_agent_takes_it_back() {
+    let mut peer = Peer::working();
+    for (id, call) in [(0, "a"), (1, "b"), (2, "c")] {
+        peer.ask(id, "s", json!({"toolCallId": call}));
+    }
+    peer.update(json!({"sessionUpdate": "tool_call_update", "toolCallId": "a", "status": "failed"}));
+    peer.say(json!({"method": "$/cancel_request", "params": {"requestId": 2}}));
+    assert_eq!(peer.heard("/id"), [0, 2]);
+    assert_eq!(peer.dialogue().permissions.len(), 1);
+}
+
+#[test]
+fn unknown_requests_are_refused_and_noise_is_ignored() {
+    let mut peer = Peer::working();
+    peer.client.receive("Loaded cached credentials.\n");
+    peer.say(json!({"method": "x/notice"}));
+    peer.say(json!({"id": 0, "method": "fs/read_text_file"}));
+    assert_eq!(peer.heard("/error/code"), [METHOD_NOT_FOUND]);
+}
+
+#[test]
+fn pieces_of_a_reply_join_without_those_of_subagents() {
+    let peer = Peer::working();
+    for (text, parent) in [("Hel", None), ("Mine", Some("call")), ("lo", None)] {
+        let meta = json!({"parentToolCallId": parent});
+        peer.update(json!({"sessionUpdate": "agent_message_chunk", "content": {"text": text}, "_meta": meta}));
+    }
+    assert_eq!(peer.dialogue().log[1].said, Said::Reply("Hello".into()));
+}
+
+#[test]
+fn modes_offered_as_a_config_option_are_set_as_one() {
+    let modes = json!([{"value": "build", "name": "Build"}, {"value": "plan", "name": "Plan"}]);
+    let option = json!({"id": "m", "category": "mode", "currentValue": "build", "options": modes});
+    let mut peer = Peer::greeted(json!({"id": 2, "result": {"sessionId": "s", "configOptions": [option]}}));
+    assert_eq!(peer.client.set_mode("yolo"), Err(Refusal::NotOffered));
+    peer.client.set_mode("plan").unwrap();
+    assert_eq!(peer.heard("/params"), [json!({"sessionId": "s", "configId": "m", "value": "plan"})]);
+    peer.say(json!({"id": 3, "result": {}}));
+    assert_eq!(peer.dialogue().modes.current.as_deref(), Some("plan"));
+}
+
+#[test]
+fn an_agent_that_wants_a_sign_in_says_how() {
+    let peer = Peer::greeted(json!({"id": 2, "error": {"code": -32000, "message": "Authentication required"}}));
+    assert_eq!(peer.dialogue().stage, Stage::Ended("Authentication required\nSet KEY".into()));
+    assert_eq!(peer.client.prompt("Go"), Err(Refusal::NoAgent));
+}

@@ -1,0 +1,110 @@
+//! The agent's requests for permission. One that carries a plan is Plan Mode's request for approval.
+
+use maud::{Markup, html};
+use planrail_acp::client::{Dialogue, Permission};
+use planrail_core::text::brief;
+use planrail_core::view::PlanView;
+
+use super::{call, diff};
+use crate::markdown::markdown;
+use crate::pages::{Canvas, graph, marks};
+
+pub fn all(canvas: &Canvas<'_>, dialogue: &Dialogue, is_recording: bool, workflow: &Markup) -> Markup {
+    let request = |(index, permission): (usize, &Permission)| {
+        let (id, is_plan) = (format!("request-{}", permission.serial), permission.call.plan.is_some());
+        let body_id = format!("{id}-body");
+        let body = canvas.parts.leaf(&body_id, 0, || html! { .asked id=(body_id) { (asked(canvas, permission)) } });
+        let is_first_plan = is_plan && dialogue.permissions[..index].iter().all(|other| other.call.plan.is_none());
+        let title = match is_plan {
+            true => canvas.say("Approve this plan?", "批准这个计划吗？").to_owned(),
+            false => call::title(canvas, &permission.call),
+        };
+        let form = html! {
+            form.request.approval[is_plan] id=(id) method="post" action="/session/answer" aria-label=(title) {
+                header {
+                    i.icon.is-attention {}
+                    h2.name { (title) }
+                    @if !is_plan { span.hint { (asker(canvas, dialogue, permission)) } }
+                }
+                .body tabindex="0" { (body) @if is_first_plan { (workflow) } }
+                (choices(canvas, permission, is_recording))
+            }
+        };
+        canvas.parts.part(&id, form)
+    };
+    let requests: Vec<_> = dialogue.permissions.iter().enumerate().map(request).collect();
+    html! {
+        @if !requests.is_empty() {
+            (canvas.parts.part("requests", html! { #requests { @for request in requests { (request) } } }))
+        }
+    }
+}
+
+/// The active todos, which go under a plan that awaits approval.
+pub fn workflow(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
+    html! {
+        section.supplement {
+            h3 { (canvas.say("Todo workflow", "待办工作流")) " " span.tag { (canvas.say("Supplemental", "仅供参考")) } }
+            p.hint {
+                (canvas.say("The agent's todo list as it stands. It can differ from the text above, which is what you approve.",
+                            "这是智能体当前的待办列表，可能与上文不同。你批准的是上文。"))
+            }
+            (graph::preview(canvas, view))
+        }
+    }
+}
+
+/// Leads from the Tasks dialog back to a plan that awaits approval.
+pub fn reminder(canvas: &Canvas<'_>) -> Markup {
+    html! { p.notice.urgent { a href="?" { (canvas.say("A plan is waiting for your approval", "有一个计划在等你批准")) } } }
+}
+
+fn asker(canvas: &Canvas<'_>, dialogue: &Dialogue, permission: &Permission) -> String {
+    let parent = permission.call.parent.as_deref().and_then(|parent| dialogue.title_of(parent));
+    match (permission.is_from_subagent, parent.map(|title| brief(title, 60))) {
+        (false, _) => canvas.say("The agent asks for permission", "智能体请求许可").to_owned(),
+        (true, None) => canvas.say("A subagent asks for permission", "子智能体请求许可").to_owned(),
+        (true, Some(title)) => {
+            canvas.language.pick(format!("A subagent asks ({title})"), format!("子智能体请求许可（{title}）"))
+        }
+    }
+}
+
+fn asked(canvas: &Canvas<'_>, permission: &Permission) -> Markup {
+    let Some(plan) = &permission.call.plan else {
+        return html! { (call::arguments(&permission.call)) (call::effects(&permission.call)) };
+    };
+    html! {
+        .plan-text { (markdown(plan)) }
+        @if let Some(rejected) = &permission.rejected_plan {
+            section.changes {
+                h3 { (canvas.say("Changed since the plan that you turned down", "相比你拒绝的计划有这些变化")) }
+                @if rejected.lines().eq(plan.lines()) {
+                    p { (canvas.say("Nothing: the text is the same.", "没有变化：文本完全相同。")) }
+                } @else {
+                    (diff::lines(rejected, plan))
+                }
+            }
+        }
+        // Markdown has corners, such as link definitions, that are never drawn.
+        (marks::fold(html! {}, canvas.say("Markdown source", "Markdown 原文"), "", html! { pre tabindex="0" { (call::plain(plan)) } }))
+    }
+}
+
+fn choices(canvas: &Canvas<'_>, permission: &Permission, is_recording: bool) -> Markup {
+    let modest = permission.choices.iter().position(|choice| !choice.rejects && !choice.is_lasting);
+    let note = canvas.say("If you say no: what should change? (optional)", "如果拒绝：需要改什么？（可选）");
+    html! {
+        fieldset.choices disabled[is_recording] {
+            input type="hidden" name="request" value=(permission.serial);
+            @if permission.choices.iter().any(|choice| choice.rejects) && !is_recording {
+                textarea name="note" rows="1" placeholder=(note) aria-label=(note) {}
+            }
+            .buttons {
+                @for (position, choice) in permission.choices.iter().enumerate() {
+                    button.primary[modest == Some(position)] name="choice" value=(choice.id) { (brief(&choice.name, 200)) }
+                }
+            }
+        }
+    }
+}

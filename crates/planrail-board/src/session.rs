@@ -1,0 +1,69 @@
+//! What a person sends from the session's page to the agent.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, Form, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use planrail_acp::client::{Client, Refusal};
+use planrail_core::limits;
+use serde::Deserialize;
+
+use crate::Site;
+use crate::routes::language;
+
+type Shared = State<Arc<Site>>;
+
+pub fn routes() -> Router<Arc<Site>> {
+    Router::new()
+        .route("/session/prompt", post(prompt).layer(DefaultBodyLimit::max(limits::MESSAGE_BYTES)))
+        .route("/session/cancel", post(cancel))
+        .route("/session/mode", post(mode))
+        .route("/session/answer", post(answer))
+}
+
+#[derive(Deserialize)]
+struct Prompt {
+    text: String,
+}
+
+#[derive(Deserialize)]
+struct Mode {
+    mode: String,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    request: u64,
+    choice: String,
+    #[serde(default)]
+    note: String,
+}
+
+async fn prompt(site: Shared, headers: HeaderMap, Form(Prompt { text }): Form<Prompt>) -> Response {
+    tell(&site, &headers, |client| if text.trim().is_empty() { Ok(()) } else { client.prompt(&text) })
+}
+
+async fn cancel(site: Shared, headers: HeaderMap) -> Response {
+    tell(&site, &headers, Client::cancel)
+}
+
+async fn mode(site: Shared, headers: HeaderMap, form: Form<Mode>) -> Response {
+    tell(&site, &headers, |client| client.set_mode(&form.mode))
+}
+
+async fn answer(site: Shared, headers: HeaderMap, form: Form<Answer>) -> Response {
+    tell(&site, &headers, |client| client.answer(form.request, &form.choice, &form.note))
+}
+
+fn tell(site: &Site, headers: &HeaderMap, action: impl FnOnce(&Client) -> Result<(), Refusal>) -> Response {
+    let (en, zh) = match site.client.as_deref().ok_or(Refusal::NoAgent).and_then(action) {
+        Ok(()) => return StatusCode::NO_CONTENT.into_response(),
+        Err(Refusal::NoAgent) => ("No agent is connected.", "没有连接的智能体"),
+        Err(Refusal::Settled) => ("That request has already been answered.", "该请求已经答复过了"),
+        Err(Refusal::NotOffered) => ("The agent does not offer that choice.", "智能体没有提供这个选项"),
+    };
+    (StatusCode::CONFLICT, language(headers).pick(en, zh)).into_response()
+}

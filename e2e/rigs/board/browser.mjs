@@ -1,0 +1,61 @@
+// A real Chromium, and tabs that note whatever a page of the board must never do.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+const PATIENCE_MS = 90_000;
+
+export function launchBrowser() {
+  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const executablePath = process.env.PLANRAIL_CHROMIUM ?? onPath.find(existsSync);
+  assert.ok(executablePath, "no Chromium: put one on PATH, or name it in PLANRAIL_CHROMIUM");
+  return chromium.launch({ executablePath });
+}
+
+/** Opens `url` with cookies of its own. `page.faults` fills with errors, alerts and requests to other origins. */
+export async function openTab(browser, url, options = {}) {
+  const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, locale: "en-GB", ...options });
+  context.setDefaultTimeout(PATIENCE_MS);
+  const page = await context.newPage();
+  const { origin } = new URL(url);
+  page.faults = [];
+  page.on("pageerror", (error) => page.faults.push(String(error)));
+  page.on("console", (message) => message.type() === "error" && page.faults.push(message.text()));
+  page.on("dialog", (dialog) => {
+    if (dialog.type() !== "confirm") page.faults.push(`${dialog.type()}: ${dialog.message()}`);
+    return dialog.accept();
+  });
+  await context.route(
+    (wanted) => wanted.origin !== origin,
+    (route) => {
+      page.faults.push(`request to ${route.request().url()}`);
+      return route.abort();
+    },
+  );
+  await page.goto(url);
+  return page;
+}
+
+/** Waits until something in `scope` matches `selector` and holds `text`, and returns it. */
+export async function see(scope, selector, text) {
+  const found = scope.locator(selector, { hasText: text }).first();
+  await found.waitFor();
+  return found;
+}
+
+export const gone = (scope, selector) => scope.locator(selector).first().waitFor({ state: "detached" });
+
+/** Fails on any serious or critical finding of axe, in either theme, and on a page wider than its window. */
+export async function assertAccessible(page) {
+  await page.evaluate(axe.source);
+  for (const colorScheme of ["dark", "light"]) {
+    await page.emulateMedia({ colorScheme });
+    const { violations } = await page.evaluate(() => window.axe.run({ preload: false, resultTypes: ["violations"] }));
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    const findings = serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id} ${node.target}: ${node.failureSummary}`));
+    assert.deepEqual(findings, [], `in the ${colorScheme} theme`);
+  }
+  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "the page scrolls sideways");
+}
