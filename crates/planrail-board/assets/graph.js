@@ -5,7 +5,9 @@ import { go } from "./live.js";
 const [LEAST_ZOOM, MOST_ZOOM, ZOOM_STEP] = [0.05, 2, 1.3];
 /** Below these, steps drop their small print, and then all their text. */
 const [MID_ZOOM, FAR_ZOOM] = [0.72, 0.36];
-const PADDING = 20;
+/** A graph of up to this many steps opens readable, even if it must then be panned. A larger one opens whole. */
+const [MOST_STEPS_READ, SMALLEST_READ, READING_ZOOM] = [100, 0.5, 0.85];
+const [SIDE_PADDING, END_PADDING] = [12, 28];
 const [LEAST_HEIGHT, MOST_OF_WINDOW] = [170, 0.62];
 /** A pointer that moves further than this drags, and does not click. */
 const DRAG_PX = 4;
@@ -24,13 +26,21 @@ export function arrangeGraphs() {
     const camera = cameras.get(viewport) ?? new Camera(viewport);
     cameras.set(viewport, camera);
     if (setPair(camera.graph, "size", "--width", "--height")) camera.refit();
+    camera.follow();
   }
 }
 
 class Camera {
   zoom = 1;
-  /** Until the person zooms, the graph is fitted again whenever it or the window changes size. */
-  fitted = true;
+  /**
+   * Who chooses the zoom when the graph or the window changes size.
+   * @type {"camera" | "fit" | "person"}
+   */
+  chooser = "camera";
+  /** The step that was last brought into view. */
+  front = "";
+  /** Where that left the view. Anywhere else, the person has panned, and the view stays. */
+  left = "0 0";
 
   /** @param {HTMLElement} viewport */
   constructor(viewport) {
@@ -49,16 +59,34 @@ class Camera {
   refit() {
     const { offsetWidth: width, offsetHeight: height } = this.stage;
     if (!width) return;
-    const [across, down] = [this.graph.clientWidth - 2 * PADDING, innerHeight * MOST_OF_WINDOW - 2 * PADDING];
+    const [across, down] = [this.graph.clientWidth - 2 * SIDE_PADDING, innerHeight * MOST_OF_WINDOW - 2 * END_PADDING];
     const fit = Math.max(LEAST_ZOOM, Math.min(1, across / width, down / height));
-    this.viewport.style.height = `${Math.ceil(Math.max(LEAST_HEIGHT, Math.min(down, height * fit) + 2 * PADDING))}px`;
-    this.show(this.fitted ? fit : this.zoom);
+    const isTooSmall = fit < SMALLEST_READ && all(this.stage, ".step").length <= MOST_STEPS_READ;
+    const opening = isTooSmall ? READING_ZOOM : fit;
+    this.viewport.style.height = `${Math.ceil(Math.max(LEAST_HEIGHT, Math.min(down, height * opening) + 2 * END_PADDING))}px`;
+    this.show({ camera: opening, fit, person: this.zoom }[this.chooser]);
+    this.follow();
+  }
+
+  /** Keeps the step where the work is in view, and always a step that was just selected. */
+  follow() {
+    const { viewport } = this;
+    const front = this.stage.querySelector("[data-front]");
+    const [name, place] = [`${front?.id} ${front?.getAttribute("data-relation")}`, () => `${viewport.scrollLeft} ${viewport.scrollTop}`];
+    if (!front || name === this.front || !viewport.clientWidth) return;
+    this.front = name;
+    const [step, view] = [front.getBoundingClientRect(), viewport.getBoundingClientRect()];
+    const isInView = step.left >= view.left && step.right <= view.right && step.top >= view.top && step.bottom <= view.bottom;
+    if (isInView || (place() !== this.left && !front.querySelector("[aria-current]"))) return;
+    const [[x, y], [viewX, viewY]] = [middle(front), middle(viewport)];
+    viewport.scrollBy(x - viewX, y - viewY);
+    this.left = place();
   }
 
   /** @param {string} way "in", "out" or "fit" */
   press(way) {
     if (way === "fit") {
-      this.fitted = true;
+      this.chooser = "fit";
       return this.refit();
     }
     const anchor = this.stage.querySelector("[aria-current]") ?? this.viewport;
@@ -73,7 +101,7 @@ class Camera {
    */
   zoomBy(factor, x, y) {
     const [before, was] = [this.stage.getBoundingClientRect(), this.zoom];
-    this.fitted = false;
+    this.chooser = "person";
     this.show(Math.min(MOST_ZOOM, Math.max(LEAST_ZOOM, was * factor)));
     const [after, grown] = [this.stage.getBoundingClientRect(), this.zoom / was];
     this.viewport.scrollBy(after.x + (x - before.x) * grown - x, after.y + (y - before.y) * grown - y);

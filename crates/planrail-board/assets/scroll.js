@@ -1,6 +1,6 @@
-// Scrolling on the reader's behalf: logs follow their end, and a panel that was asked for comes into view.
+// Scrolling on the reader's behalf: logs follow their end, lists follow the work, and a panel that was asked for comes into view.
 
-/** A reader this near to the end of a log is taken to be following it. */
+/** A reader this near to where a log would be is taken to be following it. */
 const FOLLOW_PX = 40;
 
 /**
@@ -13,7 +13,7 @@ let shownRun = "";
 export function arrangeScrolling() {
   for (const log of document.querySelectorAll("[data-follows]")) {
     if (ends.has(log) && ends.get(log) === undefined) continue;
-    log.scrollTop = log.scrollHeight;
+    log.scrollTop = target(log);
     ends.set(log, log.scrollTop);
   }
   const detail = document.getElementById("detail");
@@ -22,12 +22,24 @@ export function arrangeScrolling() {
   shownRun = run;
 }
 
+/**
+ * How far down a log is scrolled while it follows.
+ * @param {Element} log
+ */
+function target(log) {
+  const end = log.scrollHeight - log.clientHeight;
+  if (log.getAttribute("data-follows") === "end") return end;
+  const [front, view] = [log.querySelector("[data-front]")?.getBoundingClientRect(), log.getBoundingClientRect()];
+  if (!front || (front.top >= view.top && front.bottom <= view.bottom)) return log.scrollTop;
+  return Math.max(0, Math.min(end, log.scrollTop + front.top - view.top - view.height / 3));
+}
+
 document.addEventListener(
   "scroll",
   ({ target: log }) => {
     // The event for a move of our own comes late, when the log may have grown again.
     if (!(log instanceof Element) || !ends.has(log) || ends.get(log) === log.scrollTop) return;
-    ends.set(log, log.scrollHeight - log.scrollTop - log.clientHeight < FOLLOW_PX ? log.scrollTop : undefined);
+    ends.set(log, Math.abs(target(log) - log.scrollTop) < FOLLOW_PX ? log.scrollTop : undefined);
   },
   { capture: true },
 );

@@ -70,7 +70,6 @@ struct Tab {
     visit: Visit,
     parts: Parts,
     commits: watch::Receiver<()>,
-    /// Of a tab that shows the session.
     dialogue: Option<watch::Receiver<Dialogue>>,
     /// The store's version at the last drawing.
     version: i64,
@@ -80,7 +79,7 @@ struct Tab {
 
 /// The whole page, then each change to it, as events whose data is a JSON string of HTML.
 pub fn stream(site: Arc<Site>, visit: Visit) -> Response {
-    let dialogue = site.client.as_ref().filter(|_| matches!(visit.page, Page::Session)).map(|client| client.watch());
+    let dialogue = site.client.as_ref().map(|client| client.watch());
     let tab =
         Tab { commits: site.changes.listen(), dialogue, site, visit, parts: Parts::patched(), version: 0, drawn: None };
     let events = futures_util::stream::unfold(tab, |tab| async {
@@ -109,7 +108,10 @@ impl Tab {
         let tick = began + TICK;
         let spoken = async { self.dialogue.as_mut()?.changed().await.ok() };
         tokio::select! {
-            Some(()) = spoken => true,
+            Some(()) = spoken => {
+                self.site.client.iter().for_each(|client| client.hurry());
+                matches!(self.visit.page, Page::Session) || Instant::now() >= tick
+            }
             commit = timeout_at(tick, self.commits.changed()) => commit.is_err() || Instant::now() >= tick,
         }
     }
@@ -125,10 +127,9 @@ impl Tab {
         self.parts.take_patch()
     }
 
-    /// A tab that shows one plan lets the saves of others pass.
+    /// A tab that shows one plan lets the saves of others pass. What is not a save, such as a removal, waits for the tick.
     fn is_concerned(&self) -> bool {
-        let Some(shown) = self.visit.only_plan() else { return true };
         let saved = self.site.store().saved_since(self.version).unwrap_or_default();
-        saved.is_empty() || saved.iter().any(|(_, plan)| plan == shown)
+        saved.iter().any(|(_, plan)| self.visit.only_plan().is_none_or(|shown| plan == shown))
     }
 }

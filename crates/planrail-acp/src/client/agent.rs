@@ -6,7 +6,7 @@ use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use planrail_core::limits;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
@@ -30,19 +30,19 @@ pub struct Agent {
 
 impl Agent {
     /// Starts the agent and opens a session with it. Its standard error is the caller's.
-    pub fn start(command: &[OsString], setup: Setup) -> anyhow::Result<Agent> {
-        let (program, arguments) = command.split_first().context("no agent was named")?;
+    pub fn start(command: &[OsString], setup: Setup) -> io::Result<Agent> {
+        let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let mut command = Command::new(program);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
-        let mut process = command.spawn().with_context(|| format!("cannot start {}", program.display()))?;
-        let (input, output) = process.stdin.take().zip(process.stdout.take()).context("the agent has no pipes")?;
+        let mut process = command.spawn()?;
+        let (input, output) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         let (client, lines) = Client::connect(setup);
         let (writer, reader) = (tokio::spawn(write(input, lines)), tokio::spawn(read(output, client.clone())));
         Ok(Agent { client, process, writer, reader })
     }
 
-    /// Returns when the agent has gone, with an error if it never opened a session.
-    pub async fn ended(&mut self) -> anyhow::Result<()> {
+    /// Returns how the agent went, once it has. It is an error if it never opened a session.
+    pub async fn ended(&mut self) -> anyhow::Result<String> {
         let mut dialogue = self.client.watch();
         let refused = async { drop(dialogue.wait_for(|dialogue| matches!(dialogue.stage, Stage::Ended(_))).await) };
         let reason = tokio::select! {
@@ -56,11 +56,11 @@ impl Agent {
                 _ => timeout(GRACE, self.process.wait()).await.map_or("it closed its output".to_owned(), describe),
             },
         };
-        self.client.dialogue.send_modify(|dialogue| dialogue.end(reason));
+        self.client.dialogue.send_modify(|dialogue| dialogue.end(reason.clone()));
         let dialogue = dialogue.borrow();
         match (&dialogue.stage, dialogue.session()) {
             (Stage::Ended(reason), None) => bail!("the agent opened no session: {reason}"),
-            _ => Ok(()),
+            _ => Ok(reason),
         }
     }
 

@@ -99,6 +99,11 @@ impl Client {
         self.tracker.current_plan(&session)
     }
 
+    /// Stores what subagents have done at once, rather than with the next batch.
+    pub fn hurry(&self) {
+        self.tracker.hurry();
+    }
+
     pub fn is_recording(&self) -> bool {
         self.wire.is_none()
     }

@@ -3,6 +3,7 @@
 //! A line is read in memory on the caller's thread, in microseconds. The store is only ever touched by the keeper's
 //! thread, so a slow or broken one costs the stream nothing.
 
+mod hurry;
 mod keeper;
 mod poller;
 

@@ -1,6 +1,7 @@
 //! A plan's steps: a graph, or a list when none depends on another.
 
 use maud::{Markup, html};
+use planrail_core::plan::Status;
 use planrail_core::text::brief;
 use planrail_core::view::{ItemView, PlanView, State, duration};
 
@@ -25,18 +26,26 @@ struct Drawing<'a> {
     selectable: bool,
     /// Empty when nothing is selected.
     relations: Vec<Relation>,
+    /// The step to keep in view when not all of them are.
+    front: Option<usize>,
 }
 
 /// Its steps are links, which select them.
 pub fn interactive(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
     let selected = canvas.focus.step.as_ref().and_then(|id| view.plan.items.position(id));
     let relations = selected.map(|selected| relations(view, selected)).unwrap_or_default();
-    Drawing { canvas, view, name: "graph", selectable: true, relations }.draw()
+    Drawing { canvas, view, name: "graph", selectable: true, relations, front: selected.or(front(view)) }.draw()
 }
 
 /// Only to look at.
 pub fn preview(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
-    Drawing { canvas, view, name: "preview", selectable: false, relations: Vec::new() }.draw()
+    Drawing { canvas, view, name: "preview", selectable: false, relations: Vec::new(), front: front(view) }.draw()
+}
+
+/// Where the work is: the first step that is under way, or else the first that is open.
+pub fn front(view: &PlanView<'_>) -> Option<usize> {
+    let first = |wanted| view.items.iter().position(|item| item.shown_status() == wanted);
+    first(Status::InProgress).or(first(Status::Pending))
 }
 
 fn relations(view: &PlanView<'_>, selected: usize) -> Vec<Relation> {
@@ -64,7 +73,7 @@ impl Drawing<'_> {
 
     fn list(&self) -> Markup {
         html! {
-            ol.steps.list.panel id=(self.name) tabindex=[(!self.selectable).then_some("0")]
+            ol.steps.list.panel id=(self.name) data-follows="front" tabindex=[(!self.selectable).then_some("0")]
                 aria-label=(self.canvas.say("Steps", "步骤")) {
                 @for position in 0..self.view.items.len() { (self.step(position, None)) }
             }
@@ -109,7 +118,7 @@ impl Drawing<'_> {
         use Relation::*;
         match (self.relations.get(arrow.from), self.relations.get(arrow.to)) {
             (Some(Before), Some(Before | Selected)) | (Some(Selected | After), Some(After)) => "related",
-            _ if self.view.items[arrow.from].item.status == planrail_core::plan::Status::Completed => "met",
+            _ if self.view.items[arrow.from].item.status == Status::Completed => "met",
             _ => "unmet",
         }
     }
@@ -128,8 +137,10 @@ impl Drawing<'_> {
         let is_stop = selected || (position == 0 && self.relations.is_empty());
         let step = html! {
             li.step id=(id) data-step=(item.item.id) data-state=(item.state.as_str()) data-relation=[relation]
-                data-at=[corner.map(|(x, y)| format!("{x} {y}"))] data-waits[!item.item.blocked_by.is_empty()] {
+                data-at=[corner.map(|(x, y)| format!("{x} {y}"))] data-waits[!item.item.blocked_by.is_empty()]
+                data-front[self.front == Some(position)] {
                 a href=[self.selectable.then(|| self.canvas.focus.href_of_step(Some(&item.item.id)))]
+                    title=[corner.map(|_| brief(&item.item.content, 200))]
                     tabindex=[(self.selectable && !is_stop).then_some("-1")] aria-current=[selected.then_some("true")] {
                     (self.face(item))
                 }

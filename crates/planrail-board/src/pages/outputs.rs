@@ -38,7 +38,7 @@ pub fn of(canvas: &Canvas<'_>, plan: &PlanId, execution: &Execution) -> Result<M
         }
         @if !steps.is_empty() {
             h3 { (canvas.say("Progress", "过程")) }
-            ol.progress-log.scrolls tabindex="0" data-follows {
+            ol.progress-log.scrolls tabindex="0" data-follows="end" {
                 @for StoredOutput { position, version, output } in steps {
                     @let id = format!("output-{position}");
                     (canvas.parts.leaf(&id, digest(&(version, is_live)), || html! { li id=(id) { (step(canvas, output, is_live)) } }))
@@ -79,7 +79,7 @@ fn step(canvas: &Canvas<'_>, output: &Output, is_live: bool) -> Markup {
             let answer = html! { @if !output.text.is_empty() { pre tabindex="0" { (output.text) } } };
             marks::fold(marks::sign(look, canvas.language), &output.title, "", answer)
         }
-        OutputKind::Thought => marks::fold(html! {}, canvas.say("Thinking", "思考过程"), "", markdown(&output.text)),
+        OutputKind::Thought => marks::fold(html! {}, "", canvas.say("Thinking", "思考过程"), markdown(&output.text)),
         OutputKind::Progress => html! { p.hint { (output.text) } },
         _ => markdown(&output.text),
     }

@@ -29,11 +29,10 @@ pub fn page(canvas: &Canvas<'_>, id: &PlanId) -> Result<Content> {
             (steering::unanswered(canvas, &view)?)
             (graph::interactive(canvas, &view))
             .columns {
-                div { (inspector::panels(canvas, &view)) }
+                div { (inspector::panels(canvas, &view)) (revisions::panel(canvas, &plan)?) }
                 div {
                     (executions::detail(canvas, &view)?)
                     (timeline::panel(canvas, &view))
-                    (revisions::panel(canvas, &plan)?)
                 }
             }
         }

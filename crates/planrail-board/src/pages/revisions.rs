@@ -18,7 +18,7 @@ pub fn panel(canvas: &Canvas<'_>, plan: &Plan) -> Result<Markup> {
     let body = html! {
         ol.revisions.scrolls tabindex="0" {
             @for entry in entries.iter().take(PAGE_SIZE as usize) {
-                li { time { (local_time(entry.at, canvas.now)) } div { (describe(canvas, plan, entry)) } }
+                li { time { (local_time(entry.at, canvas.now)) } (describe(canvas, plan, entry)) }
             }
         }
         (plans::pager(canvas, entries.len() > PAGE_SIZE as usize))
@@ -31,7 +31,7 @@ fn describe(canvas: &Canvas<'_>, plan: &Plan, entry: &Entry) -> Markup {
     let language = canvas.language;
     match &entry.fact {
         Fact::Revised { revision, diff } => {
-            html! { strong { (revision_name(language, *revision)) } (changes(canvas, diff)) }
+            html! { (changes(canvas, diff)) span.hint.number { (revision_name(language, *revision)) } }
         }
         Fact::Marked { item, status } => {
             let name = plan.items.get(item).map_or(item.as_str(), |item| &item.content);
@@ -49,7 +49,7 @@ fn changes(canvas: &Canvas<'_>, diff: &Diff) -> Markup {
     fn content(mention: &Mention) -> &str {
         &mention.content
     }
-    html! {
+    html! { div {
         (change(canvas.say("Added", "新增"), diff.added.iter().map(content)))
         (change(canvas.say("Dropped", "移除"), diff.dropped.iter().map(|item| item.content.as_str())))
         (change(canvas.say("Edited", "修改"), diff.edited.iter().map(content)))
@@ -58,7 +58,7 @@ fn changes(canvas: &Canvas<'_>, diff: &Diff) -> Markup {
             (change(status_name(status, canvas.language), moved.map(content)))
         }
         @if diff.reordered { p { span.hint { (canvas.say("Reordered", "调整了顺序")) } } }
-    }
+    } }
 }
 
 fn change<'a>(verb: &str, mut names: impl Iterator<Item = &'a str>) -> Markup {

@@ -40,10 +40,12 @@ pub fn panel(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
     let axis = round_up(bars().map(|bar| (bar.start + bar.length).since(origin)).max().unwrap_or_default());
     let percent = |time: Duration| format!("{:.2}%", 100.0 * time.div_duration_f64(axis));
     let critical = canvas.say("Critical path", "关键路径");
+    let front =
+        rows.iter().find(|row| row.bars.iter().any(|bar| matches!(bar.look, State::Running | State::InProgress)));
     let draw = |row: &Row| {
         let spent = row.bars.iter().fold(Duration::ZERO, |sum, bar| sum.saturating_add(bar.length));
         let markup = html! {
-            li.critical[row.critical] id=(row.id) {
+            li.critical[row.critical] id=(row.id) data-front[front.is_some_and(|front| front.id == row.id)] {
                 a href=(row.href) {
                     span.name { @if row.critical { i.icon.diamond role="img" aria-label=(critical) {} } (row.name) }
                     svg {
@@ -65,7 +67,7 @@ pub fn panel(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
     let body = html! {
         .timeline.with-tokens[view.tokens.is_some()] {
             .axis aria-hidden="true" { div { span { "0s" } span { (duration(axis / 2)) } span { (duration(axis)) } } }
-            ol.scrolls { @for row in &rows { (draw(row)) } }
+            ol.scrolls data-follows="front" { @for row in &rows { (draw(row)) } }
         }
     };
     canvas.panel("timeline", title, legend, body)

@@ -6,21 +6,29 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::Context;
+use planrail_acp::client::{Agent, Setup};
 use planrail_acp::transcript::Recorder;
 use planrail_acp::{ToolServer, proxy};
+use planrail_board::Board;
+
+use super::board::{self, Serving};
 
 const EXAMPLES: &str = "\
 Examples:
+  planrail acp -- qwen --acp                                Work with the agent in the browser
   planrail acp --proxy -- qwen --acp                        As the agent's command in your editor
   planrail acp --proxy --with-tools -- claude-agent-acp     For an agent with no todo tool
   planrail acp --proxy --record run.jsonl -- opencode acp   For `planrail replay run.jsonl`";
 
 /// Follow the plans and subagents of an ACP agent
+///
+/// Runs the agent in the current folder with the board as its client, and prints the board's URL. Whoever has that URL
+/// can prompt the agent and answer its requests for permission.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Stand between an editor, on standard input and output, and the agent
-    #[arg(long, required = true)]
+    #[arg(long, conflicts_with_all = ["port", "no_open"])]
     proxy: bool,
     /// Give each session planrail's planning tools, as an MCP server
     #[arg(long)]
@@ -28,6 +36,8 @@ pub struct Args {
     /// Write every message to a transcript that only you can read
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    #[command(flatten)]
+    serving: Serving,
     /// Become the agent, and end when this process does
     #[cfg(target_os = "linux")]
     #[arg(long, hide = true, value_name = "PID")]
@@ -49,7 +59,35 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let recorder = recorder.transpose()?;
     let tools = args.with_tools.then(|| ToolServer::new(&std::env::current_exe()?, &planrail_store::home()?));
     let tools = tools.transpose()?;
-    run_proxy(&args.agent, recorder, tools)
+    if args.proxy {
+        return run_proxy(&args.agent, recorder, tools);
+    }
+    let folder = std::env::current_dir().context("cannot read the current folder")?;
+    let mcp_servers = Vec::from_iter(tools.map(|tools| tools.entry(None)));
+    let setup = Setup { folder, mcp_servers, home: planrail_store::home()?, recorder };
+    board::runtime()?.block_on(run_in_board(&args.agent, setup, &args.serving))
+}
+
+async fn run_in_board(command: &[OsString], setup: Setup, serving: &Serving) -> anyhow::Result<ExitCode> {
+    let (mut interrupted, home) = (std::pin::pin!(board::interruption()?), setup.home.clone());
+    let mut agent = match Agent::start(command, setup) {
+        Ok(agent) => agent,
+        Err(error) => return Ok(cannot_start(command, &error)),
+    };
+    let board = Board::serve_session(&home, serving.port, agent.client.clone()).await?;
+    serving.announce(&board)?;
+    planrail_store::prune_daily();
+    let ended = tokio::select! {
+        // Ctrl-C reaches the agent too, whose end is then no news.
+        biased;
+        () = &mut interrupted => None,
+        ended = agent.ended() => Some(ended),
+    };
+    agent.stop().await;
+    let Some(reason) = ended.transpose()? else { return Ok(ExitCode::SUCCESS) };
+    writeln!(io::stderr(), "planrail: the agent has gone: {reason}. The board stays open until you press Ctrl-C.")?;
+    interrupted.await;
+    Ok(ExitCode::FAILURE)
 }
 
 fn run_proxy(agent: &[OsString], recorder: Option<Recorder>, tools: Option<ToolServer>) -> anyhow::Result<ExitCode> {

@@ -23,7 +23,7 @@ pub fn all(canvas: &Canvas<'_>, dialogue: &Dialogue, plans: &[PlanView<'_>]) -> 
     let index = canvas.focus.page_index();
     let first = dialogue.log.len().saturating_sub(PAGE_SIZE.saturating_mul(index as usize + 1));
     let log = html! {
-        #log data-follows tabindex="0" role="region" aria-label=(canvas.say("Conversation", "对话")) {
+        #log data-follows="end" tabindex="0" role="region" aria-label=(canvas.say("Conversation", "对话")) {
             ol {
                 @if first > 0 {
                     li.pager { a.button href=(canvas.focus.href_of_page(index + 1)) { (canvas.say("Show earlier", "显示更早的内容")) } }
@@ -66,7 +66,7 @@ fn said(canvas: &Canvas<'_>, said: &Said, turn_is_over: bool) -> Markup {
     match said {
         Said::Prompt(text) => html! { .prompt { (text) } },
         Said::Reply(text) => html! { .reply { (markdown(text)) } },
-        Said::Thought(text) => marks::fold(html! {}, canvas.say("Thinking", "思考过程"), "", markdown(text)),
+        Said::Thought(text) => marks::fold(html! {}, "", canvas.say("Thinking", "思考过程"), markdown(text)),
         Said::Call(call) => tool(canvas, call, turn_is_over),
         Said::Stopped(reason) => html! { p.hint.stopped { (stop_reason(canvas, reason)) } },
         Said::Error(text) => html! { p.notice.failed { (text) } },

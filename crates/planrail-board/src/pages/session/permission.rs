@@ -87,7 +87,7 @@ fn asked(canvas: &Canvas<'_>, permission: &Permission) -> Markup {
             }
         }
         // Markdown has corners, such as link definitions, that are never drawn.
-        (marks::fold(html! {}, canvas.say("Markdown source", "Markdown 原文"), "", html! { pre tabindex="0" { (call::plain(plan)) } }))
+        (marks::fold(html! {}, "", canvas.say("Markdown source", "Markdown 原文"), html! { pre tabindex="0" { (call::plain(plan)) } }))
     }
 }
 

@@ -8,7 +8,7 @@ use planrail_store::Result;
 use crate::pages::focus::plan_path;
 use crate::pages::{Canvas, executions, graph, inspector, marks, plan, timeline};
 
-/// A longer list is shown from just before its first open step.
+/// A longer list is shown from just before where the work is.
 const STEPS_LISTED: usize = 24;
 const EARLIER_PLANS: usize = 5;
 
@@ -52,8 +52,8 @@ fn pill(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
 }
 
 fn list(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
-    let first_open = view.items.iter().position(|item| item.item.status.is_open()).unwrap_or(view.items.len());
-    let first = first_open.saturating_sub(2).min(view.items.len().saturating_sub(STEPS_LISTED));
+    let front = graph::front(view).unwrap_or(view.items.len());
+    let first = front.saturating_sub(2).min(view.items.len().saturating_sub(STEPS_LISTED));
     let shown = &view.items[first..view.items.len().min(first + STEPS_LISTED)];
     let more = |count: usize| {
         let label = canvas.language.pick(format!("{count} more"), format!("另有 {count} 项"));
