@@ -11,10 +11,17 @@ import { PLANRAIL, scratch, serve, serveQwen } from "../rigs/board/serve.mjs";
 const first = [["design", "Design the format"], ["api", "Build the endpoint", "design"]];
 const diamond = [...first, ["ui", "Build the button", "design"], ["ship", "Test and release", "api", "ui"]];
 const propose = (id, plan) => use(call(id, "exit_plan_mode", { plan }));
+const question = (header, multiSelect = false) => ({
+  header,
+  question: `${header}?`,
+  multiSelect,
+  options: ["A", "B"].map((letter) => ({ label: `${header} ${letter}`, description: "A choice" })),
+});
 const [apiEnds, uiFails, never] = Array.from({ length: 3 }, () => Promise.withResolvers());
 
 const script = {
   "Say hello.": [look("main_glob"), say("Hello, **reader**.")],
+  "Ask me.": [use(call("ask_1", "ask_user_question", { questions: [question("Format"), question("Columns", true)] })), say("Noted.")],
   "Plan the export.": [write("todo_1", first), propose("exit_1", "## Export\n\n- Design\n- **Endpoint**")],
   "Add a button too.": [
     write("todo_2", diamond),
@@ -97,6 +104,17 @@ scene("a prompt, even one sent while the agent starts, gets its tool call and it
   assert.equal(await page.locator("#pill, .request").count(), 0);
 });
 
+scene("the agent's questions are a form, whose answers reach the model", async () => {
+  await prompt("Ask me.");
+  for (const label of ["Format A", "Format B", "Columns A", "Columns B"]) await page.getByLabel(label).check();
+  await page.getByLabel("your own words").last().fill("the date");
+  await assertAccessible(page);
+  await choose(page, "Submit");
+  await see(page, ".reply", "Noted.");
+  const heard = JSON.stringify(board.model.requests.findLast(({ prompt }) => prompt === "Ask me.").body.messages);
+  assert.match(heard, /: Format B\\n.*: Columns A, Columns B, the date/);
+});
+
 scene("Plan Mode shows the plan as Markdown, above the todos as a supplement, and again after a reload", async () => {
   await page.getByLabel("Mode").selectOption("plan");
   await modeIs("plan");
@@ -147,7 +165,7 @@ scene("subagents run in parallel, and a subagent's request can be answered insid
   assert.ok(!existsSync(join(board.project, "export.csv")));
   await assertAccessible(page);
   await choose(request, "Allow");
-  await choose(page.getByRole("form", { name: "Fixture search" }), "Allow");
+  await see(page, "[data-run=agent_inner][data-status=completed]");
   assert.ok(existsSync(join(board.project, "export.csv")));
 });
 

@@ -89,8 +89,9 @@ class Camera {
       this.chooser = "fit";
       return this.refit();
     }
-    const anchor = this.stage.querySelector("[aria-current]") ?? this.viewport;
-    this.zoomBy(way === "in" ? ZOOM_STEP : 1 / ZOOM_STEP, ...middle(anchor));
+    const selected = this.stage.querySelector("[aria-current]");
+    this.zoomBy(way === "in" ? ZOOM_STEP : 1 / ZOOM_STEP, ...middle(selected ?? this.viewport));
+    selected?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   /**

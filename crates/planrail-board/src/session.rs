@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, Form, State};
+use axum::extract::{DefaultBodyLimit, Form, Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
-use planrail_acp::client::{Client, Refusal};
+use planrail_acp::client::{Answer, Client, Refusal};
 use planrail_core::limits;
 use serde::Deserialize;
 
@@ -21,7 +21,7 @@ pub fn routes() -> Router<Arc<Site>> {
         .route("/session/prompt", post(prompt).layer(DefaultBodyLimit::max(limits::MESSAGE_BYTES)))
         .route("/session/cancel", post(cancel))
         .route("/session/mode", post(mode))
-        .route("/session/answer", post(answer))
+        .route("/session/requests/{serial}", post(answer))
 }
 
 #[derive(Deserialize)]
@@ -32,14 +32,6 @@ struct Prompt {
 #[derive(Deserialize)]
 struct Mode {
     mode: String,
-}
-
-#[derive(Deserialize)]
-struct Answer {
-    request: u64,
-    choice: String,
-    #[serde(default)]
-    note: String,
 }
 
 async fn prompt(site: Shared, headers: HeaderMap, Form(Prompt { text }): Form<Prompt>) -> Response {
@@ -54,8 +46,21 @@ async fn mode(site: Shared, headers: HeaderMap, form: Form<Mode>) -> Response {
     tell(&site, &headers, |client| client.set_mode(&form.mode))
 }
 
-async fn answer(site: Shared, headers: HeaderMap, form: Form<Answer>) -> Response {
-    tell(&site, &headers, |client| client.answer(form.request, &form.choice, &form.note))
+async fn answer(
+    site: Shared,
+    headers: HeaderMap,
+    Path(serial): Path<u64>,
+    Form(fields): Form<Vec<(String, String)>>,
+) -> Response {
+    let mut answer = Answer::default();
+    for (name, value) in fields {
+        match name.as_str() {
+            "choice" => answer.choice = value,
+            "note" => answer.note = value,
+            question => answer.replies.extend(question.parse().map(|position| (position, value))),
+        }
+    }
+    tell(&site, &headers, |client| client.answer(serial, answer))
 }
 
 fn tell(site: &Site, headers: &HeaderMap, action: impl FnOnce(&Client) -> Result<(), Refusal>) -> Response {

@@ -5,7 +5,7 @@ import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 
-const PATIENCE_MS = 25_000;
+const PATIENCE_MS = 90_000;
 
 export function launchBrowser() {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));

@@ -22,7 +22,7 @@ pub use agent::Agent;
 pub use call::{Call, Edit};
 pub use dialogue::{Dialogue, Entry, Said, Stage};
 pub use modes::{Mode, Modes};
-pub use permission::{Choice, Permission};
+pub use permission::{Answer, Choice, Permission, Question};
 
 use crate::transcript::{Message, Recorder};
 use crate::{Options, Side, Tracker};
@@ -154,15 +154,14 @@ impl Client {
         })
     }
 
-    /// Answers a request for permission, once. A note that comes with a rejection is the next prompt.
-    pub fn answer(&self, serial: u64, choice: &str, note: &str) -> Result<(), Refusal> {
+    /// Answers a request for permission, once.
+    pub fn answer(&self, serial: u64, Answer { choice, note, replies }: Answer) -> Result<(), Refusal> {
         self.act(|dialogue| {
             let permission = dialogue.permissions.iter().find(|open| open.serial == serial).ok_or(Refusal::Settled)?;
             let choice = permission.choices.iter().find(|offered| offered.id == choice).ok_or(Refusal::NotOffered)?;
-            let answer =
-                json!({"id": permission.id, "result": {"outcome": {"outcome": "selected", "optionId": choice.id}}});
+            let answer = json!({"id": permission.id, "result": permission.result(choice, &replies)});
             if choice.rejects && !note.trim().is_empty() {
-                dialogue.queue.push_front(note.to_owned());
+                dialogue.queue.push_front(note);
             }
             self.send(dialogue, answer);
             Ok(())

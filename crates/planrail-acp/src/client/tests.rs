@@ -55,6 +55,10 @@ impl Peer {
     }
 }
 
+fn answer(choice: &str, note: &str) -> Answer {
+    Answer { choice: choice.into(), note: note.into(), ..Answer::default() }
+}
+
 fn plan(call: &str, text: &str) -> Value {
     json!({"toolCallId": call, "kind": "switch_mode", "rawInput": {"plan": text}})
 }
@@ -64,9 +68,9 @@ fn a_request_under_a_session_id_of_a_subagent_is_answered_once() {
     let mut peer = Peer::working();
     let serial = peer.ask(7, "grandchild", json!({"toolCallId": "c", "title": "Run", "rawInput": {"command": "ls"}}));
     assert!(peer.dialogue().permissions[0].is_from_subagent);
-    assert_eq!(peer.client.answer(serial, "maybe", ""), Err(Refusal::NotOffered));
-    assert_eq!(peer.client.answer(serial, "yes", ""), Ok(()));
-    assert_eq!(peer.client.answer(serial, "no", "Stop"), Err(Refusal::Settled));
+    assert_eq!(peer.client.answer(serial, answer("maybe", "")), Err(Refusal::NotOffered));
+    assert_eq!(peer.client.answer(serial, answer("yes", "")), Ok(()));
+    assert_eq!(peer.client.answer(serial, answer("no", "Stop")), Err(Refusal::Settled));
     assert_eq!(peer.heard("/result/outcome/optionId"), ["yes"]);
     assert_eq!(peer.dialogue().log.len(), 1, "a subagent's call is not the main agent's");
 }
@@ -75,14 +79,14 @@ fn a_request_under_a_session_id_of_a_subagent_is_answered_once() {
 fn the_note_of_a_rejection_is_the_next_prompt_and_the_next_plan_knows_the_last() {
     let mut peer = Peer::working();
     peer.client.prompt("Later").unwrap();
-    peer.client.answer(peer.ask(0, "s", plan("a", "One")), "no", "Add tests").unwrap();
+    peer.client.answer(peer.ask(0, "s", plan("a", "One")), answer("no", "Add tests")).unwrap();
     assert_eq!(peer.heard("/result/outcome/optionId"), ["no"]);
     peer.say(json!({"id": 3, "result": {"stopReason": "end_turn"}}));
     assert_eq!(peer.heard("/params/prompt/0/text"), ["Add tests"]);
 
     let second = peer.ask(1, "s", plan("b", "Two"));
     assert_eq!(peer.dialogue().permissions[0].rejected_plan.as_deref(), Some("One"));
-    peer.client.answer(second, "yes", "Not a rejection").unwrap();
+    peer.client.answer(second, answer("yes", "Not a rejection")).unwrap();
     peer.ask(2, "s", plan("c", "Another job"));
     assert_eq!(peer.dialogue().permissions[0].rejected_plan, None);
     assert_eq!(peer.dialogue().queue, ["Later"]);

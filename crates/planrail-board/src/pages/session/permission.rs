@@ -1,7 +1,7 @@
 //! The agent's requests for permission. One that carries a plan is Plan Mode's request for approval.
 
 use maud::{Markup, html};
-use planrail_acp::client::{Dialogue, Permission};
+use planrail_acp::client::{Dialogue, Permission, Question};
 use planrail_core::text::brief;
 use planrail_core::view::PlanView;
 
@@ -20,11 +20,11 @@ pub fn all(canvas: &Canvas<'_>, dialogue: &Dialogue, is_recording: bool, workflo
             false => call::title(canvas, &permission.call),
         };
         let form = html! {
-            form.request.approval[is_plan] id=(id) method="post" action="/session/answer" aria-label=(title) {
+            form.request.approval[is_plan].tall[is_plan || !permission.questions.is_empty()] id=(id) method="post" action={ "/session/requests/" (permission.serial) } aria-label=(title) {
                 header {
                     i.icon.is-attention {}
                     h2.name { (title) }
-                    @if !is_plan { span.hint { (asker(canvas, dialogue, permission)) } }
+                    @if !is_plan && permission.questions.is_empty() { span.hint { (asker(canvas, dialogue, permission)) } }
                 }
                 .body tabindex="0" { (body) @if is_first_plan { (workflow) } }
                 (choices(canvas, permission, is_recording))
@@ -71,6 +71,9 @@ fn asker(canvas: &Canvas<'_>, dialogue: &Dialogue, permission: &Permission) -> S
 }
 
 fn asked(canvas: &Canvas<'_>, permission: &Permission) -> Markup {
+    if !permission.questions.is_empty() {
+        return html! { @for (position, asked) in permission.questions.iter().enumerate() { (question(canvas, position, asked)) } };
+    }
     let Some(plan) = &permission.call.plan else {
         return html! { (call::arguments(&permission.call)) (call::effects(&permission.call)) };
     };
@@ -91,13 +94,28 @@ fn asked(canvas: &Canvas<'_>, permission: &Permission) -> Markup {
     }
 }
 
+fn question(canvas: &Canvas<'_>, position: usize, question: &Question) -> Markup {
+    let own = canvas.say("Or in your own words", "或者自己填写");
+    html! {
+        fieldset.question {
+            legend { (question.text) }
+            @for (label, description) in &question.suggestions {
+                label {
+                    input type=(if question.takes_several { "checkbox" } else { "radio" }) name=(position) value=(label);
+                    span { (label) " " span.hint { (description) } }
+                }
+            }
+            input type="text" name=(position) placeholder=(own) aria-label=(own) autocomplete="off";
+        }
+    }
+}
+
 fn choices(canvas: &Canvas<'_>, permission: &Permission, is_recording: bool) -> Markup {
     let modest = permission.choices.iter().position(|choice| !choice.rejects && !choice.is_lasting);
     let note = canvas.say("If you say no: what should change? (optional)", "如果拒绝：需要改什么？（可选）");
     html! {
         fieldset.choices disabled[is_recording] {
-            input type="hidden" name="request" value=(permission.serial);
-            @if permission.choices.iter().any(|choice| choice.rejects) && !is_recording {
+            @if permission.choices.iter().any(|choice| choice.rejects) && permission.questions.is_empty() && !is_recording {
                 textarea name="note" rows="1" placeholder=(note) aria-label=(note) {}
             }
             .buttons {
