@@ -6,6 +6,7 @@ pub mod export;
 pub mod limits;
 pub mod observed;
 pub mod plan;
+pub mod steer;
 pub mod text;
 pub mod view;
 pub mod write;

@@ -12,7 +12,9 @@ mod open;
 mod outbox;
 mod outputs;
 mod plans;
+mod promises;
 mod retention;
+mod sessions;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;

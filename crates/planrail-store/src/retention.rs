@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use planrail_core::Timestamp;
 
-use crate::{Result, Store};
+use crate::{Result, Store, Transaction};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// Plans a transaction, so that no other writer waits long.
@@ -28,9 +28,16 @@ impl Store {
             return Ok(0);
         }
         let cutoff = Timestamp(now.0.saturating_sub(i64::from(days) * DAY.as_millis() as i64));
+        let plans = self.in_batches(|write| write.prune_plans(cutoff, BATCH))?;
+        self.in_batches(|write| write.prune_sessions(cutoff, BATCH))?;
+        self.in_batches(|write| write.prune_promises(cutoff, BATCH))?;
+        Ok(plans)
+    }
+
+    fn in_batches(&self, prune: impl Fn(&Transaction<'_>) -> Result<usize>) -> Result<usize> {
         let mut pruned = 0;
         loop {
-            let batch = self.write(|write| write.prune_plans(cutoff, BATCH))?;
+            let batch = self.write(&prune)?;
             pruned += batch;
             if batch < BATCH as usize {
                 return Ok(pruned);

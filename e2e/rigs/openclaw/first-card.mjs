@@ -11,9 +11,10 @@ const plan = (...statuses) =>
 export async function assertLiveCard({ model, telegram }) {
   const firstShown = telegram.waitFor(/First card[^]*0\/2/);
   model.script = async ({ step }) => {
-    if (step === 0) return plan("in_progress", "pending");
+    // The confirmation gate turns the first write back.
+    if (step < 2) return plan("in_progress", "pending");
     await firstShown;
-    return step === 1 ? plan("completed", "completed") : "Both steps are done.";
+    return step === 2 ? plan("completed", "completed") : "Both steps are done.";
   };
   telegram.dm("Look around, then write it up.");
   const card = await firstShown;

@@ -17,6 +17,7 @@ pub use item::{Item, Record, Status};
 pub use items::{GraphError, Items};
 
 use crate::observed::Provenance;
+use crate::steer::Notes;
 use crate::view::Language;
 use crate::{ExecutionId, ItemId, PlanId, SessionKey, Timestamp};
 
@@ -44,6 +45,9 @@ pub struct Plan {
     /// Of an observed plan.
     #[serde(default, skip_serializing_if = "Provenance::is_blank")]
     pub provenance: Provenance,
+    /// Of a steered plan.
+    #[serde(default, skip_serializing_if = "Notes::is_blank")]
+    pub notes: Notes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -143,6 +147,7 @@ impl Plan {
             created_at: now,
             updated_at: now,
             provenance: Provenance::default(),
+            notes: Notes::default(),
         }
     }
 

@@ -35,7 +35,7 @@ impl Language {
         if han * 6 > latin { Language::Zh } else { Language::En }
     }
 
-    pub(super) fn of_plan(plan: &Plan) -> Language {
+    pub(crate) fn of_plan(plan: &Plan) -> Language {
         Language::of_text(plan.title.chars().chain(plan.items.iter().flat_map(|item| item.content.chars())))
     }
 

@@ -12,6 +12,7 @@ CREATE TABLE plans (
     doc        TEXT NOT NULL
 ) STRICT;
 CREATE INDEX plans_by_session ON plans (session, created_at);
+CREATE INDEX open_plans ON plans (session) WHERE urgency < 3;
 CREATE INDEX plans_by_urgency ON plans (urgency, updated_at DESC);
 CREATE INDEX plans_by_version ON plans (version);
 
@@ -49,6 +50,14 @@ CREATE TABLE sessions (
     doc        TEXT NOT NULL
 ) STRICT;
 CREATE INDEX busy_sessions ON sessions (key) WHERE busy;
+
+-- Each promise that an agent made, and what became of it, as JSON.
+CREATE TABLE promises (
+    id  TEXT PRIMARY KEY,
+    at  INTEGER NOT NULL,
+    doc TEXT NOT NULL
+) STRICT;
+CREATE INDEX promises_by_time ON promises (at);
 
 -- Button presses from another process, for the one that owns the plan's session.
 CREATE TABLE inbox (

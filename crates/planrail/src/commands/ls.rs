@@ -3,17 +3,18 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use planrail_core::export::PlanJson;
+use planrail_core::export::{PlanJson, PromiseJson};
 use planrail_core::view::PlanView;
 use planrail_store::{Query, Store};
 
-use crate::terminal::{self, Output, table};
+use crate::terminal::{self, Output, ledger, table};
 
 const DEFAULT_ROWS: u32 = 40;
 const EXAMPLES: &str = "\
 Examples:
   planrail ls
   planrail ls backup            Plans with \"backup\" in their title
+  planrail ls --promises        What agents said they would do, and whether they did
   planrail ls --json | jq -r '.[] | select(.standing == \"waiting\") | .title'";
 
 /// List plans: those that need you, then those that run, then the rest
@@ -31,14 +32,34 @@ pub struct Args {
     /// List them all, in a terminal too
     #[arg(short, long, conflicts_with = "limit")]
     all: bool,
+    /// List agents' promises, and what became of each, in place of plans
+    #[arg(long, conflicts_with = "search")]
+    promises: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let store = Store::open_default()?;
     let screenful = (terminal::size().is_some() && !args.all && !args.json).then_some(DEFAULT_ROWS);
     let limit = args.limit.or(screenful).unwrap_or(u32::MAX);
+    if args.promises {
+        return print_promises(&store, limit, args.json);
+    }
     let query = Query { search: args.search.as_deref().unwrap_or_default(), offset: 0, limit };
     if args.json { print_json(&store, query) } else { print_table(&store, query) }
+}
+
+fn print_promises(store: &Store, limit: u32, json: bool) -> Result<()> {
+    let (mut output, now, promises) = (Output::new(), planrail_store::now(), store.promises(limit)?);
+    if json {
+        output.json(&promises.iter().map(PromiseJson::new).collect::<Vec<_>>(), true)?;
+        writeln!(output)?;
+    } else if promises.is_empty() {
+        writeln!(io::stderr(), "No agent has made a promise yet.")?;
+    } else {
+        let columns = terminal::size().map_or(usize::MAX, |size| size.columns);
+        ledger::lines(&promises, now).into_iter().try_for_each(|line| output.line(&line.fit(columns)))?;
+    }
+    Ok(output.flush()?)
 }
 
 fn print_json(store: &Store, query: Query<'_>) -> Result<()> {

@@ -16,6 +16,7 @@ mod prune;
 mod replay;
 mod rm;
 mod show;
+mod sidecar;
 mod uninstall;
 
 use std::process::{ExitCode, Termination};
@@ -44,6 +45,7 @@ pub enum Command {
     Import(import::Args),
     Classify(classify::Args),
     Completions(completions::Args),
+    Sidecar(sidecar::Args),
 }
 
 impl Command {
@@ -62,6 +64,7 @@ impl Command {
             Command::Replay(args) => replay::run(args)?.report(),
             Command::Import(args) => import::run(args)?.report(),
             Command::Classify(args) => classify::run(args)?.report(),
+            Command::Sidecar(args) => sidecar::run(args)?.report(),
             Command::Completions(args) => completions::run(args)?.report(),
         })
     }

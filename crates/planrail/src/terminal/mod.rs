@@ -1,5 +1,6 @@
 //! Drawing plans in a terminal, or for a pipe.
 
+pub mod ledger;
 pub mod line;
 pub mod plan;
 pub mod screen;

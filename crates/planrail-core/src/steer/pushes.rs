@@ -1,0 +1,163 @@
+//! Waking the agent. A push is a stored debt: it is paid when a turn begins, and written off after three tries.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::held::Held;
+use super::turn::Stage;
+use super::{Effect, Origin, Session};
+use crate::Timestamp;
+use crate::plan::{Fact, Phase, Route};
+
+/// The host announces a worker's end by itself. It has this long to do so.
+pub(super) const ANNOUNCE_GRACE: Duration = Duration::from_secs(20);
+const RETRY_AFTER: Duration = Duration::from_secs(60);
+const TRIES: u32 = 3;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Push {
+    pub reason: Reason,
+    pub due: Timestamp,
+    pub tries: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Reason {
+    WorkerEnded,
+    WorkerStalled,
+    Command,
+    Restart,
+    Abandoned,
+    NeedlessQuestion,
+    ResultOwed,
+    EmptyPromise,
+}
+
+/// A wake that has been asked for, and whose turn has not begun.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Woke {
+    pub route: Option<Route>,
+    pub at: Timestamp,
+}
+
+impl Reason {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Reason::WorkerEnded => "a worker ended",
+            Reason::WorkerStalled => "a worker stalled",
+            Reason::Command => "the person gave a command",
+            Reason::Restart => "the gateway restarted",
+            Reason::Abandoned => "the turn ended with open items and nothing running",
+            Reason::NeedlessQuestion => "the agent asked leave to follow the plan",
+            Reason::ResultOwed => "the result was not delivered",
+            Reason::EmptyPromise => "the agent promised work and did none",
+        }
+    }
+}
+
+impl Push {
+    pub fn new(reason: Reason, due: Timestamp) -> Self {
+        Push { reason, due, tries: 0 }
+    }
+}
+
+impl Held {
+    /// A push that is already owed stands, so that news cannot renew its tries.
+    pub(super) fn push(&mut self, reason: Reason, due: Timestamp) {
+        if self.may_be_pushed() && self.notes.push.is_none() {
+            self.note().push = Some(Push::new(reason, due));
+        }
+    }
+}
+
+impl Session {
+    /// A turn has begun, and its prompt will say what the pushes were for.
+    pub(super) fn take_up_pushes(&mut self) {
+        let Some(mut turn) = self.memory.turn.take() else { return };
+        if turn.origin == Origin::Wake && turn.reason.is_none() && turn.plans.is_empty() {
+            match self.remember().woke.take() {
+                Some(woke) => turn.route = woke.route,
+                // Other plugins wake the agent in the same way.
+                None => turn.origin = Origin::Heartbeat,
+            }
+        }
+        if !turn.origin.is_scheduled() {
+            for held in self.plans.iter_mut().filter(|held| held.notes.push.is_some()) {
+                let elsewhere = turn.origin == Origin::Wake && !same_chat(held.route.as_ref(), turn.route.as_ref());
+                if let Some(push) = held.note().push.take_if(|_| !elsewhere) {
+                    turn.reason = turn.reason.or(Some(push.reason));
+                    // The person may have written about something else.
+                    turn.plans.extend((turn.origin != Origin::Person).then(|| held.id.clone()));
+                }
+            }
+            if self.memory.promise_push.is_some() && !turn.private {
+                turn.reason = self.remember().promise_push.take().map(|push| push.reason);
+            }
+        }
+        self.memory.turn = Some(turn);
+    }
+
+    pub(super) fn push_deadline(&self) -> Option<Timestamp> {
+        if self.memory.turn.as_ref().is_some_and(|turn| turn.stage != Stage::Judged) {
+            return None;
+        }
+        let pushes = self.plans.iter().map(|held| &held.notes.push).chain([&self.memory.promise_push]);
+        let due = pushes.flatten().map(|push| push.due).min()?;
+        // The host would merge two wakes into one turn, on one route.
+        Some(self.memory.woke.as_ref().map_or(due, |woke| due.max(woke.at + RETRY_AFTER)))
+    }
+
+    pub(super) fn send_due_push(&mut self) {
+        while self.push_deadline().is_some_and(|deadline| deadline <= self.now) {
+            let due = |index: &usize| self.plans[*index].notes.push.as_ref().map(|push| push.due);
+            let is_due = |index: &usize| due(index).is_some_and(|due| due <= self.now);
+            match (0..self.plans.len()).filter(is_due).min_by_key(due) {
+                Some(index) => self.push_for_plan(index),
+                None => self.push_for_promise(),
+            }
+        }
+    }
+
+    fn push_for_plan(&mut self, index: usize) {
+        let (held, now) = (&mut self.plans[index], self.now);
+        match held.note().push.take().and_then(|push| try_again(push, now)) {
+            Some(push) => {
+                held.record(Fact::Pushed { reason: push.reason.describe().to_owned() }, now);
+                held.note().push = Some(push);
+                self.wake(self.plans[index].route.clone());
+            }
+            // The next worker to end brings another turn.
+            None if held.has_workers() => {}
+            None if held.is_active() => {
+                held.enter(Phase::Stalled, now);
+                self.alert(index);
+            }
+            None => self.close_undelivered(index),
+        }
+    }
+
+    fn push_for_promise(&mut self) {
+        let now = self.now;
+        self.remember().promise_push = self.memory.promise_push.take().and_then(|push| try_again(push, now));
+        match self.memory.promise_push {
+            Some(_) => self.wake(self.memory.request.route.clone()),
+            None => self.give_up_on_promise(),
+        }
+    }
+
+    fn wake(&mut self, route: Option<Route>) {
+        self.remember().woke = Some(Woke { route: route.clone(), at: self.now });
+        self.effects.push(Effect::Wake { route });
+    }
+}
+
+fn try_again(push: Push, now: Timestamp) -> Option<Push> {
+    (push.tries < TRIES).then(|| Push { due: now + RETRY_AFTER, tries: push.tries + 1, ..push })
+}
+
+/// A route that is not known could be any.
+pub(super) fn same_chat(one: Option<&Route>, other: Option<&Route>) -> bool {
+    one.zip(other).is_none_or(|(a, b)| (&a.channel, &a.to, &a.thread) == (&b.channel, &b.to, &b.thread))
+}

@@ -1,0 +1,45 @@
+// `/plan`, and presses of the card's buttons. Anyone's arrive here: the sidecar decides who may steer.
+
+/** @import {Plugin} from "./index.js" */
+
+const PATIENCE_MS = 15_000;
+
+/** @param {Plugin} plugin */
+export function registerCommands({ api, shared }) {
+  /** @type {(session: string, sender: object, words: string) => Promise<import("./sidecar.js").Answer>} */
+  const send = (session, sender, words) => shared.sidecar.ask(session, { command: { sender, arguments: words } }, PATIENCE_MS);
+
+  api.registerCommand({
+    name: "plan",
+    description: "Show the plan, or pause, resume, cancel, retry or skip",
+    acceptsArgs: true,
+    requireAuth: false,
+    async handler({ sessionKey = "", channel, senderId, senderIsOwner, gatewayClientScopes, args = "" }) {
+      const owner = senderIsOwner || gatewayClientScopes?.includes("operator.admin");
+      const { text, refusal, error } = await send(sessionKey, { channel, id: senderId, owner }, args);
+      const answer = error ?? refusal ?? text;
+      return answer ? { text: answer } : { suppressReply: true };
+    },
+  });
+
+  // Telegram's gateway answers the press itself, with no text, so the card is the only answer there.
+  api.registerInteractiveHandler({
+    channel: "telegram",
+    namespace: "planning",
+    async handler(/** @type {any} */ { senderId, callback }) {
+      await send("", { channel: "telegram", id: senderId }, `press ${callback.payload}`);
+      return { handled: true };
+    },
+  });
+
+  api.registerInteractiveHandler({
+    channel: "slack",
+    namespace: "planning",
+    async handler(/** @type {any} */ { senderId, interaction, respond }) {
+      const press = interaction.payload.split(":").slice(-2).join(":");
+      const { refusal, error } = await send("", { channel: "slack", id: senderId }, `press ${press}`);
+      if (error ?? refusal) await respond.reply({ text: error ?? refusal, responseType: "ephemeral" });
+      return { handled: true };
+    },
+  });
+}

@@ -1,0 +1,66 @@
+// What the sidecar asks of the gateway. It asks again for whatever does not come about.
+
+/** @import {Plugin} from "./index.js" */
+
+const WAKE_EVENT = "planrail: see the planrail notes in this turn's prompt.";
+
+/**
+ * @param {Plugin} plugin
+ * @param {import("./sidecar.js").Effect} effect
+ */
+export async function carryOut(plugin, { effect, session, route, child }) {
+  try {
+    if (effect === "wake") wake(plugin, session, route);
+    if (effect === "listRuns") await sendRuns(plugin, session);
+    if (effect === "stopChild") await stopChild(plugin, session, child);
+  } catch (error) {
+    plugin.api.logger.warn(`planrail: ${effect} failed: ${error}`);
+  }
+}
+
+/**
+ * @param {Plugin} plugin
+ * @param {string} sessionKey
+ */
+export async function sendRuns(plugin, sessionKey) {
+  const records = await listRuns(plugin, sessionKey).catch((error) => plugin.api.logger.warn(`planrail: no run records: ${error}`));
+  const runs = records?.map((run) => ({ child: run.childSessionKey, status: run.status, detail: run.error ?? run.progressSummary }));
+  if (runs) plugin.shared.sidecar.tell(sessionKey, { hook: { runs } });
+}
+
+/**
+ * Oldest first.
+ * @param {Plugin} plugin
+ * @param {string} sessionKey
+ */
+async function listRuns({ api }, sessionKey) {
+  const runs = await api.runtime.tasks.async.runs.bindSession({ sessionKey }).list();
+  return runs.filter((run) => run.childSessionKey).sort((a, b) => a.createdAt - b.createdAt);
+}
+
+/**
+ * @param {Plugin} plugin
+ * @param {string} sessionKey
+ * @param {string | undefined} child
+ */
+async function stopChild(plugin, sessionKey, child) {
+  const { tasks, config } = plugin.api.runtime;
+  for (const { id, childSessionKey, status } of await listRuns(plugin, sessionKey)) {
+    if (childSessionKey !== child || (status !== "queued" && status !== "running")) continue;
+    await tasks.runs.bindSession({ sessionKey }).cancel({ taskId: id, cfg: /** @type {any} */ (config.current()) });
+  }
+}
+
+/**
+ * A wake from a hook runs with heartbeats off and in quiet hours. The event's delivery context outranks "last".
+ * @param {Plugin} plugin
+ * @param {string} sessionKey
+ * @param {import("./sidecar.js").Route | undefined} route
+ */
+function wake({ api }, sessionKey, route) {
+  const session = { sessionKey, agentId: sessionKey.split(":")[1] };
+  const deliveryContext = route ? { channel: route.channel, to: route.to, accountId: route.account ?? undefined, threadId: route.thread ?? undefined } : undefined;
+  api.runtime.system.enqueueSystemEvent(WAKE_EVENT, { ...session, deliveryContext });
+  const heartbeat = { target: "last", isolatedSession: false };
+  api.runtime.system.requestHeartbeat({ ...session, source: "hook", intent: "immediate", reason: "hook:planrail", heartbeat });
+}

@@ -1,0 +1,99 @@
+// The gateway's hooks. One that cannot reach the sidecar lets the agent through.
+import { isAbortRequestText } from "openclaw/plugin-sdk/command-primitives-runtime";
+import definitions from "./definitions.json" with { type: "json" };
+import { sendRuns } from "./effects.js";
+import { remember } from "./tools.js";
+
+/** @import {Plugin} from "./index.js" */
+
+const PATIENCE_MS = 2000;
+/** The guards read no further into a request or a reply. */
+const WORDS = 100_000;
+const WRAPPERS = new Set(["tool_call", "tool_search", "tool_describe", "tool_search_code", "wait"]);
+
+/** @param {Plugin} plugin */
+export function registerHooks(plugin) {
+  const { api, shared, isOn } = plugin;
+  /** @type {(session: string | undefined, hook: object) => void} */
+  const tell = (session, hook) => void (session && shared.sidecar.tell(session, { hook }));
+  /** @type {(session: string | undefined, hook: object) => Promise<import("./sidecar.js").Answer>} */
+  const ask = async (session, hook) => {
+    if (session && shared.sidecar.isRunning) return shared.sidecar.ask(session, hook, PATIENCE_MS);
+    tell(session, hook);
+    return {};
+  };
+
+  api.on("before_prompt_build", async ({ prompt }, { sessionKey, sessionId, runId = "", trigger, inputProvenance }) => {
+    if (!sessionKey) return;
+    if (shared.configured !== api.runtime.config.current()) shared.sidecar.configure();
+    // The gateway may know of a worker's end a moment before the sidecar asks.
+    if (inputProvenance?.sourceTool && isOn(sessionKey)) await sendRuns(plugin, sessionKey);
+    const cause = { trigger, kind: inputProvenance?.kind, source: inputProvenance?.sourceTool };
+    const route = shared.routes.get(sessionKey);
+    const { text } = await ask(sessionKey, { prompt: { run: runId, sessionId, cause, prompt: prompt.slice(0, WORDS), route } });
+    return { appendSystemContext: isOn(sessionKey) ? definitions.rules : undefined, appendContext: text || undefined };
+  });
+  api.on(
+    "before_prompt_build",
+    (_, { sessionKey, toolAuthority: tools }) => {
+      if (tools) tell(sessionKey, { tools: { canSpawn: tools.allows("sessions_spawn"), canMessage: tools.allows("message") } });
+    },
+    { requiresToolAuthority: true },
+  );
+
+  api.on("before_tool_call", async (event, ctx) => {
+    if (WRAPPERS.has(event.toolName) || event.toolKind === "code_mode_exec") return;
+    const answer = await ask(ctx.sessionKey, { beforeTool: { run: event.runId ?? ctx.runId ?? "", call: describe(event) } });
+    if (answer.refusal) return { block: true, blockReason: answer.refusal };
+    if (answer.private && mayBePrivate(event.params)) return { params: { ...event.params, completionTarget: "parent" } };
+  });
+  api.on("after_tool_call", (event, ctx) => {
+    if (WRAPPERS.has(event.toolName)) return;
+    const { action, message, completionTarget } = event.params;
+    const { status, childSessionKey } = /** @type {any} */ (event.result)?.details ?? {};
+    const sends = event.toolName === "message" && ["send", "reply", "thread-reply", "upload-file", "sendAttachment"].includes(String(action));
+    const outcome = { failed: Boolean(event.error), status: text(status), child: text(childSessionKey), private: completionTarget === "parent" };
+    tell(ctx.sessionKey, { afterTool: { call: describe(event), ...outcome, sent: sends ? (text(message) ?? "") : undefined } });
+  });
+  api.on("subagent_spawned", ({ childSessionKey }, { requesterSessionKey }) => {
+    if (requesterSessionKey) shared.sidecar.tell(requesterSessionKey, { spawned: childSessionKey });
+  });
+
+  api.on("before_agent_finalize", async ({ lastAssistantMessage }, { sessionKey, runId = "" }) => {
+    const { refusal } = await ask(sessionKey, { draft: { run: runId, text: text(lastAssistantMessage) ?? "" } });
+    if (refusal) return { action: "revise", reason: refusal };
+  });
+  api.on("llm_output", ({ runId, assistantTexts, usage }, { sessionKey }) => {
+    tell(sessionKey, { output: { run: runId, text: text(assistantTexts.at(-1)) ?? "", tokens: usage?.total } });
+  });
+  api.on("agent_end", ({ runId, success, error }, ctx) => {
+    tell(ctx.sessionKey, { ended: { run: runId ?? ctx.runId ?? "", error: success ? undefined : (error ?? "") } });
+  });
+
+  api.on("message_received", ({ content, senderId, messageId }, { sessionKey, channelId }) => {
+    if (!isOn(sessionKey)) return;
+    remember(shared.requests, sessionKey, messageId);
+    if (isAbortRequestText(content)) tell(sessionKey, { stop: { sender: { channel: channelId, id: senderId } } });
+  });
+  api.on("before_reset", (_, { sessionKey }) => tell(sessionKey, { reset: {} }));
+  api.on("after_compaction", ({ compactedCount }, { sessionKey }) => {
+    if (compactedCount !== 0) tell(sessionKey, { compacted: {} });
+  });
+}
+
+/** @param {unknown} value */
+const text = (value) => (typeof value === "string" ? value.slice(0, WORDS) : undefined);
+
+/** @param {{toolName: string, toolCallId?: string, params: Record<string, unknown>}} event */
+function describe({ toolName, toolCallId = "", params }) {
+  const spawn = toolName === "sessions_spawn" && { label: text(params.label ?? params.taskName), task: text(params.task) };
+  return { id: toolCallId, name: toolName, ...spawn };
+}
+
+/**
+ * The gateway refuses a private completion for any spawn but a hidden, native, one-shot run.
+ * @param {Record<string, unknown>} params
+ */
+function mayBePrivate({ runtime, mode, collect, visible, thread, expectsCompletionMessage }) {
+  return runtime !== "acp" && mode !== "session" && !collect && !visible && !thread && expectsCompletionMessage !== false;
+}

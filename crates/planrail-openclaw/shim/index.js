@@ -1,0 +1,74 @@
+// The OpenClaw plugin. It holds no rule: it forwards what happens to the sidecar, and applies the answers.
+import { randomUUID } from "node:crypto";
+import { findBinary } from "./binary.js";
+import { registerCommands } from "./commands.js";
+import { carryOut } from "./effects.js";
+import { registerHooks } from "./hooks.js";
+import manifest from "./package.json" with { type: "json" };
+import { Sidecar } from "./sidecar.js";
+import { registerTools } from "./tools.js";
+
+/**
+ * @typedef {import("openclaw/plugin-sdk/plugin-entry").OpenClawPluginApi} Api
+ * @typedef {object} Shared
+ * @property {Sidecar} sidecar
+ * @property {Map<string, import("./sidecar.js").Route>} routes Where the latest turn of each session came from.
+ * @property {Map<string, string>} requests The id of each session's latest message.
+ * @property {unknown} [configured] The gateway's config as the sidecar last got it.
+ * @typedef {{api: Api, shared: Shared, isOn: (session?: string) => session is string}} Plugin
+ */
+
+// The gateway loads this file several times, and the copies have only `globalThis` in common.
+const globals = /** @type {Record<symbol, any>} */ (globalThis);
+/** @type {string} */
+const boot = (globals[Symbol.for("planrail.boot")] ??= randomUUID());
+/** @type {Shared} */
+const shared = (globals[Symbol.for(`planrail@${manifest.version}`)] ??= { sidecar: new Sidecar(), routes: new Map(), requests: new Map() });
+
+/** @param {Api} api */
+function configuration(api) {
+  const config = (shared.configured = api.runtime.config.current());
+  return {
+    version: manifest.version,
+    boot,
+    settings: api.pluginConfig ?? {},
+    channels: config.channels,
+    owners: config.commands?.ownerAllowFrom,
+    slots: config.agents?.defaults?.subagents?.maxChildrenPerAgent,
+  };
+}
+
+export default {
+  id: "planning",
+  name: "planrail",
+  /** @param {Api} api */
+  register(api) {
+    const settings = /** @type {Record<string, any>} */ (api.pluginConfig ?? {});
+    const agents = new Map(Object.entries(settings.agents ?? {}).map(([id, own]) => [id.toLowerCase(), own]));
+    /** @type {Plugin} */
+    const plugin = {
+      api,
+      shared,
+      /** @returns {session is string} */
+      isOn(session) {
+        const own = agents.get(session?.split(":")[1] ?? "");
+        return Boolean(session) && own !== "off" && (own?.enabled ?? settings.enabled) !== false;
+      },
+    };
+    api.registerService({
+      id: "planrail",
+      start: () =>
+        shared.sidecar.start({
+          binary: findBinary,
+          home: settings.home,
+          configuration: () => configuration(api),
+          carryOut: (effect) => void carryOut(plugin, effect),
+          warn: (text) => api.logger.warn(text),
+        }),
+      stop: () => shared.sidecar.stop(),
+    });
+    registerTools(plugin);
+    registerHooks(plugin);
+    registerCommands(plugin);
+  },
+};

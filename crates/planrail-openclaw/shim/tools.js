@@ -1,0 +1,69 @@
+// `plan_write` and `plan_report`.
+import definitions from "./definitions.json" with { type: "json" };
+
+/** @import {Plugin} from "./index.js" */
+
+/** Longer than the store waits for its lock. */
+const PATIENCE_MS = 15_000;
+const SESSIONS_REMEMBERED = 10_000;
+
+/** @param {Plugin} plugin */
+export function registerTools({ api, shared, isOn }) {
+  /**
+   * @param {string} name
+   * @param {{description: string, parameters: any}} definition
+   * @param {object} placeholder Passes the gateway's check against the schema, so that the sidecar gets any form.
+   * @param {(asSent: unknown) => Promise<import("./sidecar.js").Answer>} send
+   * @returns {any}
+   */
+  const tool = (name, definition, placeholder, send) => ({
+    name,
+    label: name,
+    catalogMode: "direct-only",
+    ...definition,
+    prepareArguments: (/** @type {any} */ asSent) => (asSent?.asSent ? asSent : { ...placeholder, asSent }),
+    async execute(/** @type {string} */ _call, /** @type {any} */ params) {
+      const { text, refusal, error } = await send(params.asSent ?? params);
+      if (error) throw new Error(`${error}. Try once more; if that fails too, go on without ${name}.`);
+      return { content: [{ type: "text", text: refusal ?? text ?? "" }], details: { accepted: !refusal } };
+    },
+  });
+
+  api.registerTool(
+    ({ sessionKey, deliveryContext, nativeChannelId, requesterSenderId }) => {
+      if (!isOn(sessionKey)) return null;
+      const { channel, to, accountId, threadId } = deliveryContext ?? {};
+      const request = shared.requests.get(sessionKey);
+      const place = { account: accountId, chat: nativeChannelId, thread: threadId?.toString(), request, requester: requesterSenderId };
+      const route = channel && to ? { channel, to, ...place } : undefined;
+      remember(shared.routes, sessionKey, route);
+      return tool("plan_write", definitions.write, { title: "", items: [] }, (asSent) =>
+        shared.sidecar.ask(sessionKey, { write: { arguments: asSent, route } }, PATIENCE_MS),
+      );
+    },
+    { name: "plan_write" },
+  );
+
+  api.registerTool(
+    ({ sessionKey }) => {
+      if (!isOn(sessionKey) || !sessionKey.includes(":subagent:")) return null;
+      return tool("plan_report", definitions.report, { status: "done", result: "" }, (asSent) =>
+        shared.sidecar.ask(sessionKey, { report: { arguments: asSent } }, PATIENCE_MS),
+      );
+    },
+    { name: "plan_report" },
+  );
+}
+
+/**
+ * Keeps a value for the sessions that were active last.
+ * @template T
+ * @param {Map<string, T>} map
+ * @param {string} session
+ * @param {T | undefined} value
+ */
+export function remember(map, session, value) {
+  map.delete(session);
+  if (value !== undefined) map.set(session, value);
+  if (map.size > SESSIONS_REMEMBERED) map.delete(map.keys().next().value ?? "");
+}

@@ -1,0 +1,128 @@
+//! What the sidecar needs of the gateway's config.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use planrail_chat::Accounts;
+use planrail_core::SessionKey;
+use planrail_core::steer::{Sender, Settings};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// As the shim sends it.
+#[derive(Deserialize)]
+pub struct Configure {
+    pub version: String,
+    /// Differs for each start of the gateway.
+    pub boot: String,
+    #[serde(default)]
+    settings: Map<String, Value>,
+    #[serde(default)]
+    channels: Value,
+    /// `commands.ownerAllowFrom`.
+    #[serde(default)]
+    owners: Vec<Value>,
+    /// `agents.defaults.subagents.maxChildrenPerAgent`.
+    slots: Option<usize>,
+}
+
+/// The settings that cannot differ between agents.
+#[derive(Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Shared {
+    pub feishu_monthly_ticks: u32,
+    pub retention_days: u32,
+}
+
+pub struct Config {
+    pub shared: Shared,
+    pub boot: String,
+    channels: Value,
+    owners: Vec<String>,
+    default: Arc<Settings>,
+    agents: HashMap<String, Arc<Settings>>,
+}
+
+impl Default for Shared {
+    fn default() -> Self {
+        Shared { feishu_monthly_ticks: 3_000, retention_days: 90 }
+    }
+}
+
+impl Config {
+    pub fn read(Configure { boot, settings, channels, owners, slots, .. }: Configure) -> Result<Config> {
+        let with = |own: &Value| -> serde_json::Result<Arc<Settings>> {
+            let mut merged = settings.clone();
+            merged.extend(own.as_object().cloned().unwrap_or_default());
+            let read: Settings = serde_json::from_value(merged.into())?;
+            Ok(Arc::new(Settings { enabled: read.enabled && own != "off", slots: slots.unwrap_or(read.slots), ..read }))
+        };
+        let agents = settings.get("agents").and_then(Value::as_object).into_iter().flatten();
+        let agents =
+            agents.map(|(id, own)| Ok((id.to_lowercase(), with(own).with_context(|| format!("agents.{id}"))?)));
+        let as_text =
+            |owner: &Value| owner.as_str().map_or_else(|| owner.to_string(), |owner| owner.trim().to_lowercase());
+        Ok(Config {
+            agents: agents.collect::<Result<_>>().context("a setting is wrong")?,
+            default: with(&Value::Null).context("a setting is wrong")?,
+            shared: serde_json::from_value(settings.into()).context("a setting is wrong")?,
+            owners: owners.iter().map(as_text).collect(),
+            boot,
+            channels,
+        })
+    }
+
+    /// A session's key is `agent:ID:…`.
+    pub fn settings(&self, session: &SessionKey) -> &Arc<Settings> {
+        session.split(':').nth(1).and_then(|agent| self.agents.get(agent)).unwrap_or(&self.default)
+    }
+
+    pub fn courier(&self) -> planrail_chat::Config {
+        let accounts = Accounts::read(&self.channels);
+        planrail_chat::Config { accounts, feishu_monthly_ticks: self.shared.feishu_monthly_ticks }
+    }
+
+    /// An owner is listed as `ID`, `CHANNEL:ID` or `CHANNEL:user:ID`.
+    pub fn sender(&self, channel: String, id: String) -> Sender {
+        let wanted = id.to_lowercase();
+        let is_listed = self.owners.iter().any(|owner| {
+            let local = owner.strip_prefix(&channel).and_then(|rest| rest.strip_prefix(':')).unwrap_or(owner);
+            !wanted.is_empty() && local.strip_prefix("user:").unwrap_or(local) == wanted
+        });
+        if is_listed { Sender::Owner } else { Sender::Member { channel, id } }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use planrail_core::steer::ConfirmationGate;
+    use serde_json::json;
+
+    use super::*;
+
+    fn config(more: Value) -> Config {
+        let mut whole = json!({"version": "", "boot": ""});
+        whole.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        Config::read(serde_json::from_value(whole).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn an_agent_inherits_what_it_does_not_set() {
+        let agents = json!({"Ops": {"maxAttempts": 1}, "toy": "off"});
+        let config = config(json!({"settings": {"confirmationGate": "off", "agents": agents}, "slots": 2}));
+        let of = |key: &str| config.settings(&key.into());
+        let ops = of("agent:ops:main");
+        assert_eq!((ops.max_attempts, ops.confirmation_gate, ops.slots), (1, ConfirmationGate::Off, 2));
+        assert_eq!(of("agent:main:main").max_attempts, 3);
+        assert!(ops.enabled && !of("agent:toy:main").enabled);
+    }
+
+    #[test]
+    fn an_owner_on_one_channel_is_none_on_another() {
+        let config = config(json!({"owners": ["telegram:7", 8, "slack:user:U9", "*"]}));
+        let is_owner = |channel: &str, id: &str| config.sender(channel.into(), id.into()) == Sender::Owner;
+        assert!(is_owner("telegram", "7") && is_owner("discord", "8") && is_owner("slack", "U9"));
+        assert!(!is_owner("discord", "7") && !is_owner("telegram", "70") && !is_owner("telegram", ""));
+    }
+}

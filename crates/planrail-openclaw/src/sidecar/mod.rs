@@ -1,0 +1,109 @@
+//! The process that the shim keeps: JSON Lines in on standard input, answers and effects out on standard output.
+//!
+//! A message is handled on the thread that read it. A second thread serves the deadlines, under the same lock.
+
+mod config;
+mod gateway;
+mod sessions;
+mod wire;
+
+use std::fs::File;
+use std::io::{self, BufRead, Read};
+use std::path::Path;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+#[cfg(test)]
+pub(crate) use config::Shared;
+use gateway::Gateway;
+use planrail_core::limits::MESSAGE_BYTES;
+use planrail_store::now;
+use wire::{Body, Message};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// How long the sidecar of a gateway that has just died may take to leave.
+const HANDOVER: Duration = Duration::from_secs(10);
+
+/// Serves the shim until it closes the pipe.
+pub fn run() -> Result<()> {
+    let mut input = io::stdin().lock();
+    let mut line = Vec::new();
+    input.read_until(b'\n', &mut line)?;
+    let Ok(Message { body: Body::Configure(config), .. }) = serde_json::from_slice(&line) else {
+        bail!("the sidecar is started by the OpenClaw plugin. Run `planrail install openclaw`.");
+    };
+    ensure!(
+        config.version == VERSION,
+        "the plugin is version {} and its binary is {VERSION}. Run `planrail install openclaw` again.",
+        config.version
+    );
+    let home = planrail_store::home()?;
+    let store = planrail_store::Store::open(&home)?;
+    let _ownership = own_sessions(&home)?;
+    let gateway = Mutex::new(Some(Gateway::start(store, &home, *config)?));
+    planrail_store::prune_daily();
+
+    let deadline_moved = Condvar::new();
+    std::thread::scope(|scope| {
+        scope.spawn(|| serve_deadlines(&gateway, &deadline_moved));
+        let served = serve_messages(&mut input, &gateway, &deadline_moved);
+        let ended = lock(&gateway).take();
+        deadline_moved.notify_one();
+        ended.into_iter().for_each(Gateway::shut_down);
+        served
+    })
+}
+
+fn serve_messages(input: &mut impl BufRead, gateway: &Mutex<Option<Gateway>>, deadline_moved: &Condvar) -> Result<()> {
+    let mut line = Vec::new();
+    loop {
+        line.clear();
+        line.shrink_to(1 << 16);
+        if input.take(MESSAGE_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+            return Ok(());
+        }
+        if line.len() > MESSAGE_BYTES && line.last() != Some(&b'\n') {
+            input.skip_until(b'\n')?;
+        }
+        let message = wire::read(&line);
+        if let Some(gateway) = &mut *lock(gateway) {
+            let before = gateway.next_deadline();
+            gateway.receive(message, now());
+            if gateway.next_deadline() < before {
+                deadline_moved.notify_one();
+            }
+        }
+    }
+}
+
+fn serve_deadlines(shared: &Mutex<Option<Gateway>>, deadline_moved: &Condvar) {
+    let mut guard = lock(shared);
+    while let Some(gateway) = &mut *guard {
+        gateway.tick(now());
+        // Even with work left over, the lock is let go for long enough that a waiting message gets it.
+        let wait = gateway.next_deadline().since(now()).max(Duration::from_millis(1));
+        guard = deadline_moved.wait_timeout(guard, wait).unwrap_or_else(PoisonError::into_inner).0;
+    }
+}
+
+/// A panic on one thread ends the process, so that the shim starts a sound one.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(|_| std::process::exit(101))
+}
+
+/// Session keys are unique only within a gateway, so a store serves one at a time.
+fn own_sessions(home: &Path) -> Result<File> {
+    let path = home.join("sidecar.lock");
+    let file = File::create(&path).with_context(|| format!("{} cannot be written", path.display()))?;
+    let deadline = Instant::now() + HANDOVER;
+    while matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock)) {
+        let home = home.display();
+        ensure!(
+            Instant::now() < deadline,
+            "another gateway keeps its plans in {home}. Give this one its own `home` setting."
+        );
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Ok(file)
+}

@@ -1,0 +1,244 @@
+//! The messages between shim and sidecar, and their translation from OpenClaw's terms into the core's.
+
+use std::io::{self, Write};
+
+use planrail_core::SessionKey;
+use planrail_core::limits::MESSAGE_BYTES;
+use planrail_core::plan::Route;
+use planrail_core::steer::{Child, Effect, Event, Order, Origin, Reply, RunRecord, RunState, Sender, Spawn};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::config::{Config, Configure};
+
+const SPAWN: &str = "sessions_spawn";
+
+#[derive(Deserialize)]
+pub struct Message {
+    /// Present when the shim waits for an answer.
+    pub id: Option<u64>,
+    #[serde(default)]
+    pub session: String,
+    pub body: Body,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Body {
+    Configure(Box<Configure>),
+    /// The session has spawned this child. The spawn itself returns later.
+    Spawned(SessionKey),
+    Hook(Box<Hook>),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Hook {
+    Prompt {
+        run: String,
+        session_id: Option<String>,
+        cause: Cause,
+        prompt: String,
+        route: Option<Route>,
+    },
+    Tools {
+        can_spawn: bool,
+        can_message: bool,
+    },
+    Write {
+        #[serde(default)]
+        arguments: Value,
+        route: Option<Route>,
+    },
+    Report {
+        #[serde(default)]
+        arguments: Value,
+    },
+    BeforeTool {
+        run: String,
+        call: Call,
+    },
+    AfterTool {
+        call: Call,
+        failed: bool,
+        status: Option<String>,
+        child: Option<SessionKey>,
+        private: bool,
+        sent: Option<String>,
+    },
+    Draft {
+        run: String,
+        text: String,
+    },
+    Output {
+        run: String,
+        text: String,
+        tokens: Option<u64>,
+    },
+    Ended {
+        run: String,
+        error: Option<String>,
+    },
+    Runs(Vec<Run>),
+    Stop {
+        sender: Who,
+    },
+    Command {
+        sender: Who,
+        arguments: String,
+    },
+    Reset {},
+    Compacted {},
+}
+
+/// `ctx.trigger`, and the kind and source of `ctx.inputProvenance`.
+#[derive(Deserialize)]
+pub struct Cause {
+    trigger: Option<String>,
+    kind: Option<String>,
+    source: Option<String>,
+}
+
+/// Of a tool's arguments, only a spawn's label and task leave the gateway.
+#[derive(Deserialize)]
+pub struct Call {
+    id: String,
+    name: String,
+    #[serde(default)]
+    label: String,
+    #[serde(default)]
+    task: String,
+}
+
+#[derive(Deserialize)]
+pub struct Run {
+    child: SessionKey,
+    status: String,
+    detail: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Who {
+    channel: String,
+    #[serde(default)]
+    id: String,
+    /// The gateway itself vouches for an owner.
+    #[serde(default)]
+    owner: bool,
+}
+
+/// A line that could not be read, and the call that waits for it.
+pub struct Unreadable {
+    pub id: Option<u64>,
+    pub cause: String,
+}
+
+pub fn read(line: &[u8]) -> Result<Message, Unreadable> {
+    let read = match line.len() > MESSAGE_BYTES {
+        true => Err(format!("the call is over the limit of {} MiB.", MESSAGE_BYTES >> 20)),
+        false => serde_json::from_slice(line).map_err(|cause| format!("the call could not be read ({cause}).")),
+    };
+    // The shim writes the id first, so that it survives whatever is wrong with the rest.
+    let id = || str::from_utf8(line.strip_prefix(b"{\"id\":")?.split(|byte| *byte == b',').next()?).ok()?.parse().ok();
+    read.map_err(|cause| Unreadable { id: id(), cause })
+}
+
+impl Hook {
+    pub fn into_event(self, session: &SessionKey, config: &Config) -> Event {
+        let sender = |who: Who| if who.owner { Sender::Owner } else { config.sender(who.channel, who.id) };
+        match self {
+            Hook::Prompt { run, cause, prompt, route, .. } => {
+                Event::TurnBegan { run, origin: cause.origin(session), prompt, route }
+            }
+            Hook::Tools { can_spawn, can_message } => Event::ToolsKnown { can_spawn, can_message },
+            Hook::Write { arguments, route } => Event::Write { arguments, route },
+            Hook::Report { arguments } => Event::Report(arguments),
+            Hook::BeforeTool { run, call } if call.name == SPAWN => Event::SpawnAsked { run, spawn: call.into() },
+            Hook::BeforeTool { run, call } => Event::ToolCalled { run, call: call.id, name: call.name },
+            Hook::AfterTool { call, status, child, private, .. } if call.name == SPAWN => {
+                let child = child.filter(|_| status.as_deref() == Some("accepted"));
+                Event::SpawnReturned { spawn: call.into(), child: child.map(|key| Child { key, private }) }
+            }
+            Hook::AfterTool { call, failed, status, sent, .. } => {
+                let succeeded =
+                    !failed && !matches!(status.as_deref(), Some("error" | "failed" | "forbidden" | "blocked"));
+                match sent.filter(|_| succeeded) {
+                    Some(text) => Event::MessageSent { call: call.id, text },
+                    None => Event::ToolReturned { call: call.id, name: call.name, succeeded },
+                }
+            }
+            Hook::Draft { run, text } => Event::Draft { run, text },
+            Hook::Output { run, text, tokens } => Event::Output { run, text, tokens },
+            Hook::Ended { run, error } => Event::TurnEnded { run, error },
+            Hook::Runs(runs) => Event::Runs(runs.into_iter().map(Into::into).collect()),
+            Hook::Stop { sender: who } => Event::StopHeard(sender(who)),
+            Hook::Command { sender: who, arguments } => {
+                Event::Command { sender: sender(who), order: Order::read(&arguments) }
+            }
+            Hook::Reset {} => Event::Reset,
+            Hook::Compacted {} => Event::Compacted,
+        }
+    }
+}
+
+impl Cause {
+    fn origin(&self, session: &SessionKey) -> Origin {
+        let unattended = [":subagent:", ":cron:", ":hook:"].iter().any(|kind| session.contains(kind));
+        match (self.trigger.as_deref(), self.kind.as_deref(), self.source.as_deref()) {
+            _ if unattended || session.ends_with(":heartbeat") => Origin::Unattended,
+            (_, _, Some("subagent_announce" | "subagent_settle")) => Origin::Announce,
+            (Some("heartbeat"), _, Some("hook")) => Origin::Wake,
+            (_, _, Some("background-task")) => Origin::Host,
+            (Some("heartbeat" | "cron" | "memory"), ..) => Origin::Heartbeat,
+            (_, None | Some("external_user"), _) => Origin::Person,
+            _ => Origin::Host,
+        }
+    }
+}
+
+impl From<Call> for Spawn {
+    fn from(call: Call) -> Spawn {
+        Spawn { call: call.id, label: call.label, task: call.task }
+    }
+}
+
+impl From<Run> for RunRecord {
+    fn from(run: Run) -> RunRecord {
+        let state = match run.status.as_str() {
+            "queued" => RunState::Queued,
+            "succeeded" => RunState::Succeeded,
+            "failed" => RunState::Failed,
+            "timed_out" => RunState::TimedOut,
+            "cancelled" => RunState::Killed,
+            "lost" => RunState::Lost,
+            _ => RunState::Running,
+        };
+        RunRecord { child: run.child, state, detail: run.detail }
+    }
+}
+
+pub fn answer(id: u64, reply: Reply) {
+    send(&match reply {
+        Reply::None => json!({"id": id}),
+        Reply::Context(text) | Reply::Answer { text, .. } => json!({"id": id, "text": text}),
+        Reply::Refusal(reason) => json!({"id": id, "refusal": reason}),
+        Reply::SpawnPrivately => json!({"id": id, "private": true}),
+    });
+}
+
+pub fn fail(id: u64, cause: &str) {
+    send(&json!({"id": id, "error": cause}));
+}
+
+pub fn request(session: &SessionKey, effect: Effect) {
+    send(&match effect {
+        Effect::Wake { route } => json!({"effect": "wake", "session": session, "route": route}),
+        Effect::ListRuns { parent } => json!({"effect": "listRuns", "session": parent}),
+        Effect::StopChild { parent, child } => json!({"effect": "stopChild", "session": parent, "child": child}),
+    });
+}
+
+fn send(message: &Value) {
+    // A closed pipe means that the gateway has gone, which the reading side is about to see.
+    let _ = io::stdout().lock().write_all(format!("{message}\n").as_bytes());
+}

@@ -1,0 +1,26 @@
+//! The ledger of promises.
+
+use planrail_core::Timestamp;
+use planrail_core::steer::Promise;
+use rusqlite::params;
+
+use crate::{Json, Result, Store, Transaction, json};
+
+impl Store {
+    /// The latest first.
+    pub fn promises(&self, limit: u32) -> Result<Vec<Promise>> {
+        self.rows("SELECT doc FROM promises ORDER BY at DESC LIMIT ?", [limit], |row| json(row, 0))
+    }
+}
+
+impl Transaction<'_> {
+    pub(crate) fn save_promise(&self, promise: &Promise) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO promises (id, at, doc) VALUES (?, ?, ?)";
+        self.execute(sql, params![promise.id, promise.at.0, Json(promise)]).map(drop)
+    }
+
+    pub(crate) fn prune_promises(&self, cutoff: Timestamp, limit: u32) -> Result<usize> {
+        let sql = "DELETE FROM promises WHERE id IN (SELECT id FROM promises WHERE at < ? LIMIT ?)";
+        self.execute(sql, params![cutoff.0, limit])
+    }
+}
