@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { record } from "../rigs/acp/record.mjs";
-import scenarios from "../rigs/acp/scenarios.mjs";
 import { until } from "../rigs/openclaw/util.mjs";
 import { binary, freshHome, outline } from "./home.mjs";
 
@@ -36,7 +35,7 @@ export const essence = (plans) =>
 export const planUpdates = (log) => log.map(({ msg }) => msg.params?.update).filter((it) => it?.sessionUpdate === "plan");
 
 /** An agent with no todo tool plans through `--with-tools`, is restarted, and goes on with the same plan. */
-export async function plansThroughTools(t, agent) {
+export async function plansThroughTools(t, agent, scenario) {
   const proxy = proxied(t, "--with-tools");
   const halfDone = [
     "design completed",
@@ -67,7 +66,7 @@ export async function plansThroughTools(t, agent) {
     assert.deepEqual(planUpdates(session.client.log), updates);
     await session.prompt("Finish it by hand.");
   }
-  await proxy.play(agent, { ...scenarios[agent].tools, run });
+  await proxy.play(agent, { ...scenario, run });
 
   const plans = await proxy.plans();
   assert.deepEqual(plans.map((plan) => [plan.id, plan.revision, plan.standing]), [[id, 3, "completed"]]);

@@ -85,4 +85,4 @@ test("after a crash, a reload shows the background subagent as paused", async (t
   assert.equal((await proxy.plans()).length, 1);
 });
 
-test("with no todo tool, it plans through --with-tools", (t) => plansThroughTools(t, "qwen"));
+test("with no todo tool, it plans through --with-tools", (t) => plansThroughTools(t, "qwen", scenarios.qwen.bridge));

@@ -270,7 +270,8 @@ impl Call {
         if let Some(parent) = dialect::parent(message) {
             self.parent = Some(parent.to_owned());
         }
-        let may_delegate = message.get("kind").as_str().is_none_or(|kind| matches!(kind, "think" | "other"));
+        let plans = self.name == opencode::TODO_TOOL || planrail::tool(&self.name).is_some();
+        let may_delegate = !plans && message.get("kind").as_str().is_none_or(|kind| matches!(kind, "think" | "other"));
         let looks_delegated = || {
             let is_tagged = [input.get("description").as_str(), title]
                 .into_iter()
@@ -282,7 +283,6 @@ impl Call {
             || (dialect::starts_subagents(&self.name) && (name.is_some() || may_delegate))
             || (self.dialect == Dialect::Plain && !self.acts && looks_delegated());
         self.acts |= !may_delegate;
-        let plans = self.name == opencode::TODO_TOOL || planrail::tool(&self.name).is_some();
         if plans && input.as_object().is_some_and(|fields| !fields.is_empty()) {
             // Some agents show an MCP call as {server, tool, arguments}.
             let arguments = Some(input.get("arguments")).filter(|inner| inner.is_object());

@@ -9,7 +9,7 @@ use planrail_core::plan::Plan;
 use planrail_core::text::brief;
 
 use crate::conversation::Conversation;
-use crate::dialect::qwen;
+use crate::dialect::{planrail, qwen};
 use crate::json::{self, Json};
 use crate::{Side, transcript};
 
@@ -113,6 +113,12 @@ impl Observer {
             "session/request_permission" => {
                 let session = self.find(params.get("sessionId").as_str()?).and_then(|_| self.session(params))?;
                 (session, self.conversations[session].tool_call(params.get("toolCall"), moment))
+            }
+            planrail::FETCHED => {
+                let ((plan, call), session) = (planrail::read_fetched(params)?, self.session(params)?);
+                let conversation = &mut self.conversations[session];
+                let id = conversation.id.clone();
+                (session, Some(planrail::plan_update(&id, conversation.listener().adopt(plan, call, moment), call)))
             }
             _ => return None,
         };

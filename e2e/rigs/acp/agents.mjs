@@ -61,6 +61,25 @@ const AGENTS = {
       },
     }],
   }),
+  codex: ({ url }) => ({
+    argv: ['codex-acp'],
+    env: { OPENAI_API_KEY: KEY },
+    config: ['.codex/config.toml', `model = "scripted"
+model_provider = "loopback"
+model_providers.loopback = { name = "loopback", base_url = "${url}/v1", env_key = "OPENAI_API_KEY", wire_api = "responses" }
+analytics.enabled = false
+check_for_update_on_startup = false
+`],
+  }),
+  gemini: ({ url }) => ({
+    argv: ['gemini', '--acp', '--model', 'gemini-2.5-pro'],
+    env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: KEY },
+    config: ['.gemini/settings.json', {
+      security: { auth: { selectedType: 'gemini-api-key' }, folderTrust: { enabled: false } },
+      general: { enableAutoUpdate: false },
+      privacy: { usageStatisticsEnabled: false },
+    }],
+  }),
 };
 
 function merge(base, extra) {
@@ -82,10 +101,10 @@ export function prepare(name, { url, todos = true, wrap = [], settings = {}, env
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'acp-home-')));
   const cwd = join(home, 'project');
   const file = join(home, agent.config[0]);
-  const config = merge(agent.config[1], settings);
+  const [, defaults] = agent.config;
   mkdirSync(cwd);
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, JSON.stringify(config, null, 2));
+  writeFileSync(file, typeof defaults === 'string' ? defaults : JSON.stringify(merge(defaults, settings), null, 2));
   writeFileSync(join(cwd, 'notes.txt'), 'Exports use CSV.\n');
 
   const [command, ...args] = [...wrap, ...agent.argv];

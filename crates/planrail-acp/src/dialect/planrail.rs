@@ -1,6 +1,7 @@
 //! planrail's own tools, as they look from outside in any agent's stream, and the `plan` update that the editor gets
 //! for them.
 
+use planrail_core::observed::Origin;
 use planrail_core::observed::tools::{Receipt, Tool};
 use planrail_core::plan::{Item, Phase, Plan, Status};
 use serde_json::json;
@@ -10,10 +11,26 @@ use crate::json::Json;
 
 /// The name under which `--with-tools` adds the MCP server.
 pub const SERVER: &str = "planrail";
+pub const FETCHED: &str = "_planrail/fetched";
 
-/// Each agent wraps the name in its own way: `mcp__planrail__plan_write`, `planrail_plan_write`.
+/// Each agent wraps the name in its own way: `mcp__planrail__plan_write`, `planrail: plan_write`,
+/// `plan_write(title: …)`.
 pub fn tool(name: &str) -> Option<Tool> {
-    Tool::ALL.into_iter().find(|tool| name.contains(tool.name()))
+    let name = name.split('(').next()?.trim_end();
+    Tool::ALL.into_iter().find(|tool| name.ends_with(tool.name()))
+}
+
+/// A message that is never sent: the tracker's note of the plan that it read from the store for a call. It stands in
+/// the transcript, so that a replay needs no store.
+pub fn fetched(session_id: &str, plan: &Plan, call: &str) -> String {
+    let params = json!({"sessionId": session_id, "toolCallId": call, "plan": plan});
+    json!({"jsonrpc": "2.0", "method": FETCHED, "params": params}).to_string()
+}
+
+/// The plan and the call of such a note.
+pub fn read_fetched<'a>(params: Json<'a>) -> Option<(Plan, &'a str)> {
+    let plan: Plan = serde_json::from_value(params.get("plan").into()).ok()?;
+    Some((plan, params.get("toolCallId").as_str()?)).filter(|(plan, _)| plan.provenance.origin == Origin::Tools)
 }
 
 /// Finds the receipt in a tool's answer, which agents pass on as text or as data, at depths of their own choosing.

@@ -13,13 +13,18 @@ use crate::json::{self, Json};
 pub const SNAPSHOTS: [&str; 2] = ["qwen/status/session/agents", "qwen/status/session/tasks"];
 /// The tool that can set a subagent running again, which only a snapshot shows.
 pub const RESUMES: &str = "send_message";
+/// The tool through which the model calls one that is hidden from it, as MCP tools are by default.
+const BRIDGE: &str = "tool_call";
 
 pub fn speaks(call: Json<'_>) -> bool {
-    tool_name(call).is_some() || is_subagent(call) || is_progress(call)
+    call.get("_meta").get("toolName").is_string() || is_subagent(call) || is_progress(call)
 }
 
 pub fn tool_name(call: Json<'_>) -> Option<&str> {
-    call.get("_meta").get("toolName").as_str()
+    match call.get("_meta").get("toolName").as_str()? {
+        BRIDGE => call.get("rawInput").get("name").as_str(),
+        name => Some(name),
+    }
 }
 
 pub fn parent(update: Json<'_>) -> Option<&str> {

@@ -7,8 +7,9 @@ use planrail_core::observed::{Change, Origin, Urgency};
 use planrail_store::{Result, Store, Transaction};
 
 use super::{Shared, Stage};
+use crate::Side;
 use crate::conversation::Conversation;
-use crate::dialect::planrail::plan_update;
+use crate::dialect::planrail;
 
 /// How long live metrics and streamed output gather before they are stored.
 const BATCH: Duration = Duration::from_millis(200);
@@ -107,11 +108,12 @@ impl Keeper<'_> {
                 conversation.recall(stored, &state.observer.source, moment);
             }
             conversation.needs_plans.drain(..plans.len());
+            let id = conversation.id.clone();
             for (stored, (_, call)) in fetched.into_iter().zip(&plans) {
                 // A tool's answer is the agent's word, and must not hand it a plan of another kind.
                 if let Some(stored) = stored.filter(|plan| plan.provenance.origin == Origin::Tools) {
-                    let id = conversation.id.clone();
-                    state.fetched.push(plan_update(&id, conversation.listener().adopt(stored, moment), call));
+                    let (heard, _) = state.hear(Side::Agent, &planrail::fetched(&id, &stored, call), moment.at);
+                    state.fetched.extend(heard.plan_update);
                 }
             }
             self.shared.wake_poller.notify_one();

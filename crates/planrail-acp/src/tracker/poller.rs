@@ -81,7 +81,6 @@ pub fn run(shared: &Shared, mut send: Sender) {
         }
         let now = planrail_store::now();
         requests.iter().for_each(|request| drop(state.hear(Side::Client, request, now)));
-        updates.iter().for_each(|update| state.record(Side::Agent, update, true, now));
         drop(state);
         requests.into_iter().for_each(|request| send(Side::Agent, request));
         updates.into_iter().for_each(|update| send(Side::Client, update));

@@ -108,8 +108,9 @@ fn what_happens_while_the_store_is_broken_is_saved_when_it_is_mended() {
 
 fn sending(home: &TempDir) -> (Tracker, impl Fn() -> (Side, Value) + use<>) {
     let (sender, sent) = mpsc::channel();
+    let recorder = Some(Recorder::create(&home.path().join("recording.jsonl")).unwrap());
     let send = Box::new(move |to, line: String| drop(sender.send((to, serde_json::from_str(&line).unwrap()))));
-    let tracker = Tracker::start(Options { home: Some(home.path().into()), recorder: None, send: Some(send) });
+    let tracker = Tracker::start(Options { home: Some(home.path().into()), recorder, send: Some(send) });
     (tracker, move || sent.recv_timeout(PATIENCE).unwrap())
 }
 
@@ -133,7 +134,7 @@ fn an_agent_that_refuses_one_snapshot_is_asked_for_the_other_and_the_answers_are
 }
 
 #[test]
-fn a_plan_that_the_stream_only_names_is_fetched_for_the_editor() {
+fn a_plan_that_the_stream_only_names_is_fetched_for_the_editor_and_the_transcript() {
     let home = TempDir::new().unwrap();
     let first = own_write(
         Wire::new(),
@@ -153,4 +154,6 @@ fn a_plan_that_the_stream_only_names_is_fetched_for_the_editor() {
         "_meta": {"qwenTodoPlan": {"id": "own"}, "qwenTranscript": {"planToolCallId": "c2"}},
     });
     assert_eq!((to, &update["params"]["update"]), (Side::Client, &expected));
+    tracker.finish();
+    assert_eq!(replay(&std::fs::read_to_string(home.path().join("recording.jsonl")).unwrap()), stored(home.path()));
 }

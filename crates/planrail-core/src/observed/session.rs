@@ -194,8 +194,9 @@ impl Session {
         Some(&self.plans[position].plan)
     }
 
-    /// Takes a plan's list as the MCP server stored it, unless the stream has got further.
-    pub fn adopt(&mut self, stored: Plan, moment: Moment) -> &Plan {
+    /// Takes a plan's list as the MCP server stored it after `call`, unless the stream has got further.
+    pub fn adopt(&mut self, stored: Plan, call: &str, moment: Moment) -> &Plan {
+        self.tool_calls.insert(call.to_owned());
         let position = match self.plan_positions.get(&stored.id) {
             Some(&position) if self.plans[position].plan.revision >= stored.revision => position,
             _ => self.replace(stored, &HashMap::new(), moment),

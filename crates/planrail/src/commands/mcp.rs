@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 
 const EXAMPLES: &str = "\
 Examples:
-  claude mcp add planrail -- planrail mcp
+  claude mcp add --scope user planrail -- planrail mcp
   codex mcp add planrail -- planrail mcp
   qwen mcp add planrail planrail mcp";
 
