@@ -2,6 +2,7 @@
 
 mod chromium;
 mod dist;
+mod feishu;
 mod node;
 mod shell;
 mod test;
@@ -15,6 +16,8 @@ use clap::Parser;
 enum Task {
     /// Fetch what the tests need, then run every check and test
     Test(test::Args),
+    /// Run plans through the real Feishu channel plugin, which this fetches, against a fake Feishu
+    Feishu,
     /// Build the npm packages and the self-contained plugin archives
     Dist(dist::Args),
     /// Install from git, from the crates and from the archive, outside the checkout, and take each to a live card
@@ -24,6 +27,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test(args) => test::run(&args),
+        Task::Feishu => feishu::run(),
         Task::Dist(args) => dist::run(&args),
         Task::TryInstalls(args) => try_installs::run(&args),
     }

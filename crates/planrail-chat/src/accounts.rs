@@ -129,8 +129,15 @@ impl Source<'_> {
                 return self.read_file(path);
             }
             match &layer[key] {
-                Value::Object(_) => return Err(Missing::Reference(key)),
-                Value::String(text) if text.contains("${") => return Err(Missing::Reference(key)),
+                // The gateway resolves references itself, so only a reader of its config file meets one.
+                reference @ Value::Object(_) => {
+                    let name = reference["id"].as_str().filter(|_| reference["source"] == "env");
+                    return name.and_then(|name| self.variable(name)).ok_or(Missing::Reference(key));
+                }
+                Value::String(text) if text.contains("${") => {
+                    let name = text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+                    return name.and_then(|name| self.variable(name)).ok_or(Missing::Reference(key));
+                }
                 Value::String(text) if !text.trim().is_empty() => return Ok(text.trim().to_owned()),
                 _ => {}
             }

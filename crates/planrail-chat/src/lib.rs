@@ -12,11 +12,16 @@ mod ledger;
 mod network;
 mod outbox;
 mod pacer;
+mod probe;
 mod service;
+#[cfg(test)]
+mod tests;
+mod trust;
 
 pub use accounts::{Accounts, Missing};
 pub use courier::{Config, Courier, Error};
 pub use ledger::{Ledger, Trouble};
+pub use probe::{Probe, probe};
 
 /// Whether plans in this channel of the gateway get a card.
 pub fn has_card(channel: &str) -> bool {

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use planrail_core::Timestamp;
 use reqwest::header::AUTHORIZATION;
-use reqwest::{Certificate, Client, Proxy, redirect};
+use reqwest::{Client, Proxy, redirect};
 
 use crate::http::{NoAnswer, Request, Response, World};
+use crate::trust;
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 /// Generous, because giving up on a send can cost a second card.
@@ -28,7 +29,7 @@ impl World for Network {
     }
 
     async fn exchange(&self, request: Request, proxy: Option<&str>) -> Result<Response, NoAnswer> {
-        let mut builder = self.client(proxy).map_err(no_answer)?.request(request.method, request.url);
+        let mut builder = self.client(proxy)?.request(request.method, request.url);
         if let Some(authorization) = request.authorization {
             builder = builder.header(AUTHORIZATION, authorization);
         }
@@ -54,27 +55,21 @@ impl World for Network {
 }
 
 impl Network {
-    fn client(&self, proxy: Option<&str>) -> reqwest::Result<Client> {
+    fn client(&self, proxy: Option<&str>) -> Result<Client, NoAnswer> {
         let key = proxy.map(str::to_owned);
         if let Some(client) = self.0.borrow().get(&key) {
             return Ok(client.clone());
         }
-        // It fails only when a provider is already there.
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but it builds with a C compiler alone")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let mut builder = Client::builder()
+            .tls_backend_preconfigured(trust::config().map_err(|error| NoAnswer::Unsent(error.to_string()))?)
             .user_agent(USER_AGENT)
             .connect_timeout(CONNECT_TIME)
             .timeout(ANSWER_TIME)
             .redirect(redirect::Policy::none());
-        // The gateway runs on Node, so this is how its owner trusts a private domain or an inspecting proxy.
-        if let Some(pem) = std::env::var_os("NODE_EXTRA_CA_CERTS").and_then(|path| std::fs::read(path).ok()) {
-            builder = builder.tls_certs_merge(Certificate::from_pem_bundle(&pem)?);
-        }
         if let Some(proxy) = proxy {
-            builder = builder.proxy(Proxy::all(proxy)?);
+            builder = builder.proxy(Proxy::all(proxy).map_err(no_answer)?);
         }
-        let client = builder.build()?;
+        let client = builder.build().map_err(no_answer)?;
         self.0.borrow_mut().insert(key, client.clone());
         Ok(client)
     }

@@ -12,6 +12,8 @@ const MINUTE: Duration = Duration::from_secs(60);
 /// The cards' share of a service's limits. The rest is left for the agent's own replies.
 pub struct Pace {
     pub account: &'static [Rate],
+    /// Where the service counts an account's sends apart from its other calls.
+    pub account_sends: Option<&'static [Rate]>,
     pub direct: &'static [Rate],
     pub group: &'static [Rate],
     /// The shortest time between two ticks of a card in a group.
@@ -73,15 +75,20 @@ impl Window {
         rates.iter().try_fold(Timestamp(0), |at, rate| Some(at.max(self.opens_under(rate, rank)?)))
     }
 
-    /// Ticks may spend a third of a rate at once. After that they keep to two thirds of its speed, so that they neither
-    /// freeze nor take the last fifth, which is kept for changes.
+    /// A call may go at once while less than `burst` of the rate is used, and never once `most` is. In between, what is
+    /// left is spread evenly, so that a card slows down and does not freeze.
     fn opens_under(&self, &Rate { calls, per }: &Rate, rank: Rank) -> Option<Timestamp> {
-        if rank != Rank::Tick {
-            return self.falls_below(calls, per);
-        }
-        let steady = self.last_start + per * 3 / (2 * calls as u32);
-        let burst = self.falls_below(calls / 3 + 1, per).unwrap_or(steady);
-        Some(self.falls_below(calls - calls / 5, per)?.max(burst.min(steady)))
+        let quarters = |count: usize| (calls * count).div_ceil(4);
+        let (burst, most) = match rank {
+            Rank::Final => (calls, calls),
+            Rank::Change => (quarters(3), calls),
+            Rank::Tick => (quarters(2), quarters(3)),
+        };
+        let expired = self.answered.partition_point(|&answered| answered + per <= self.last_start);
+        let left = most.saturating_sub(self.answered.len() - expired + self.in_flight);
+        let stretch = self.answered.get(expired).map_or(per, |&oldest| (oldest + per).since(self.last_start));
+        let even = self.last_start + stretch / (left as u32 + 1);
+        Some(self.falls_below(most, per)?.max(self.falls_below(burst, per).map_or(even, |at_once| at_once.min(even))))
     }
 
     /// When fewer than `calls` will count.

@@ -81,6 +81,10 @@ impl CardJob {
         self.changes >= changes
     }
 
+    pub fn is_posted(&self) -> bool {
+        self.record.message.is_some()
+    }
+
     pub fn learn(&mut self, stored: &StoredCard<Record>, plan: &Plan) {
         (self.changes, self.has_ended) = (stored.changes, Standing::of(plan).has_ended());
     }
@@ -108,7 +112,11 @@ impl CardJob {
             return Ok(None);
         };
         self.learn(&stored, &plan);
+        let was_posted = self.is_posted();
         self.record.follow(stored.reposts, self.has_ended, context.bot);
+        if was_posted && !self.is_posted() {
+            self.become_due();
+        }
         let view = PlanView::new(&plan, context.now);
         if self.is_unwanted(context, &plan) {
             self.abandon();
@@ -181,7 +189,7 @@ impl CardJob {
         }
         // A tick can be the call that finds the message gone, or the one that takes the last live line off.
         if record.message.is_none() {
-            self.sent = self.sent.min(self.changes - 1);
+            self.become_due();
         } else if record.shown.is_none() {
             self.wake(context.now);
         }
@@ -201,6 +209,10 @@ impl CardJob {
             self.stored = present;
         }
         Ok(())
+    }
+
+    fn become_due(&mut self) {
+        self.sent = self.sent.min(self.changes - 1);
     }
 
     fn is_due(&self) -> bool {

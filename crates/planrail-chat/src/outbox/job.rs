@@ -81,6 +81,10 @@ impl Job {
         Some((rank, at.max(self.retry_at)))
     }
 
+    pub fn will_send(&self) -> bool {
+        !matches!(&self.task, Task::Card(card) if card.is_posted())
+    }
+
     pub fn is_over(&self) -> bool {
         !self.in_flight && self.wants().is_none()
     }

@@ -12,7 +12,7 @@ use super::job::{Context, Job, JobId, Task};
 use super::{Errand, warn_of};
 use crate::accounts::Account;
 use crate::pacer::{Rank, Window};
-use crate::service::{Outcome, Place, Reply, Service};
+use crate::service::{Call, Outcome, Place, Reply, Service};
 use crate::{Config, Ledger};
 
 /// Refused credentials are tried again after this long, or as soon as they change.
@@ -29,6 +29,7 @@ pub struct Line<'a> {
     ledger: Ledger,
     stored_ledger: Ledger,
     window: Window,
+    send_window: Window,
     chats: HashMap<String, Window>,
     jobs: BTreeMap<JobId, Job>,
 }
@@ -46,6 +47,7 @@ impl<'a> Line<'a> {
             stored_ledger: ledger.clone(),
             ledger,
             window: Window::default(),
+            send_window: Window::default(),
             chats: HashMap::new(),
             jobs: BTreeMap::new(),
         })
@@ -92,7 +94,7 @@ impl<'a> Line<'a> {
             let job = self.jobs.get_mut(&id)?;
             let Some(call) = job.start(&context) else { continue };
             let chat = job.place.chat.clone();
-            self.window.start(now);
+            self.account_window(&call).start(now);
             self.chats.entry(chat.clone()).or_default().start(now);
             if rank == Rank::Tick && self.service.pace().is_metered {
                 self.ledger.spend_tick(now);
@@ -104,7 +106,7 @@ impl<'a> Line<'a> {
     }
 
     pub fn settle(&mut self, errand: &Errand, reply: Reply, now: Timestamp) {
-        self.window.finish(now);
+        self.account_window(&errand.call).finish(now);
         self.chats.entry(errand.chat.clone()).and_modify(|window| window.finish(now));
         if !reply.detail.is_empty() && reply.outcome != Outcome::Done {
             let (channel, chat) = (self.service.name(), &errand.chat);
@@ -130,7 +132,7 @@ impl<'a> Line<'a> {
 
     /// The wall clock was set back to `now`.
     pub fn rewind(&mut self, now: Timestamp) {
-        self.chats.values_mut().chain([&mut self.window]).for_each(|window| window.rewind(now));
+        self.chats.values_mut().chain([&mut self.window, &mut self.send_window]).for_each(|window| window.rewind(now));
         self.jobs.values_mut().for_each(|job| job.rewind(now));
     }
 
@@ -138,22 +140,32 @@ impl<'a> Line<'a> {
     /// longest without a call is first.
     fn next_turn(&self, now: Timestamp, with_ticks: bool) -> std::result::Result<(JobId, Rank), Option<Timestamp>> {
         let pace = self.service.pace();
-        let (for_changes, for_ticks) =
-            (self.window.opens_at(pace.account, Rank::Change), self.window.opens_at(pace.account, Rank::Tick));
+        let opening =
+            |window: &Window, rates| [Rank::Final, Rank::Change, Rank::Tick].map(|rank| window.opens_at(rates, rank));
+        let for_edits = opening(&self.window, pace.account);
+        let for_sends = pace.account_sends.map_or(for_edits, |rates| opening(&self.send_window, rates));
         let unused = Window::default();
+        let mut earliest = Timestamp(i64::MAX);
         let turns = self.jobs.iter().filter_map(|(id, job)| {
-            let (rank, wanted) = job.wants()?;
-            let account = if rank == Rank::Tick { for_ticks.filter(|_| with_ticks) } else { for_changes }?;
+            let (rank, wanted) = job.wants().filter(|(rank, _)| with_ticks || *rank != Rank::Tick)?;
+            let account = if job.will_send() { for_sends } else { for_edits }[rank as usize]?;
+            let ready = Some(wanted.max(account).max(self.locked_out_until).max(now)).filter(|at| *at <= earliest)?;
             // One call at a time in a chat: the next must know of any wait that this one is told.
             let chat = Some(self.chats.get(&job.place.chat).unwrap_or(&unused)).filter(|chat| chat.in_flight == 0)?;
             let opens = chat.opens_at(if job.place.is_group { pace.group } else { pace.direct }, rank)?;
-            let allowed = self.ledger.waits_until(&job.place.chat).max(self.locked_out_until);
-            Some((wanted.max(account).max(opens).max(allowed).max(now), rank, chat.last_start, job.last_start, id))
+            let at = ready.max(opens).max(self.ledger.waits_until(&job.place.chat));
+            earliest = earliest.min(at);
+            Some((at, rank, chat.last_start, job.last_start, id))
         });
         match turns.min() {
             Some((at, rank, _, _, id)) if at == now => Ok((id.clone(), rank)),
             later => Err(later.map(|(at, ..)| at)),
         }
+    }
+
+    fn account_window(&mut self, call: &Call) -> &mut Window {
+        let is_apart = matches!(call, Call::Send { .. }) && self.service.pace().account_sends.is_some();
+        if is_apart { &mut self.send_window } else { &mut self.window }
     }
 
     fn context<'b>(&self, account: &'b Account, now: Timestamp) -> Context<'b>

@@ -103,6 +103,8 @@ pub enum Call {
     Delete {
         message: Message,
     },
+    /// Asks who the bot is, which tries the credentials and touches no chat.
+    Greet,
 }
 
 /// A value that many calls share, such as an access token.

@@ -173,9 +173,20 @@ impl PlanView<'_> {
     }
 
     fn footer(&self) -> Option<String> {
-        self.standing.has_ended().then(|| {
-            let took = format!("{} {}", self.language.pick("Took", "总耗时"), duration(self.elapsed));
-            self.with_tokens(took, self.tokens)
+        let language = self.language;
+        if self.standing.has_ended() {
+            let took = format!("{} {}", language.pick("Took", "总耗时"), duration(self.elapsed));
+            return Some(self.with_tokens(took, self.tokens));
+        }
+        // In whole minutes: a finer guess would claim too much, and cost an edit each time it moved.
+        let about =
+            |left: String| language.pick(format!("About {left} left (estimate)"), format!("预计还需约 {left}（估算）"));
+        self.estimate().map(|left| match (left.as_secs() + 30) / 60 {
+            _ if left.as_secs() < 60 => {
+                language.pick("Under a minute left (estimate)", "预计不到 1 分钟（估算）").to_owned()
+            }
+            minutes @ ..60 => about(format!("{minutes}m")),
+            _ => about(duration(left)),
         })
     }
 

@@ -1,5 +1,6 @@
 //! The checks of `planrail doctor`. They change nothing in the gateway, and send nothing to a chat.
 
+mod chat;
 mod finding;
 mod plugin;
 mod settings;
@@ -55,6 +56,7 @@ fn examine_gateway(report: &mut dyn FnMut(Finding)) -> Result<()> {
         return Ok(());
     }
     report(plugin::health(&openclaw.inspect_plugin()?));
-    settings::findings(&config.value).into_iter().chain(store::shared_with(&config.value)).for_each(report);
+    settings::findings(&config.value).into_iter().chain(store::shared_with(&config.value)).for_each(&mut *report);
+    chat::examine(&config.value, report);
     Ok(())
 }

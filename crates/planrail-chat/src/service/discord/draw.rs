@@ -95,7 +95,7 @@ fn escape(line: &str) -> String {
     let list_marker = line.find(|c: char| !c.is_ascii_digit() && c != ' ');
     let mut safe = String::with_capacity(line.len());
     for (at, c) in line.char_indices() {
-        if "\\*_~`|[]<>#@:".contains(c) || (Some(at) == list_marker && "-+.".contains(c)) {
+        if "\\*_~`|[]<>#@:&".contains(c) || (Some(at) == list_marker && "-+.".contains(c)) {
             safe.push('\\');
         }
         safe.push(c);

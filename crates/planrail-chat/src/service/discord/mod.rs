@@ -20,6 +20,7 @@ const PERSON: char = '@';
 /// Discord allows a bot 50 calls a second. A channel's limit comes with each answer, and is commonly 5 in 5 seconds.
 static PACE: Pace = Pace {
     account: &[Rate::per_second(30)],
+    account_sends: None,
     direct: &[Rate::per_second(1), Rate::per_minute(36)],
     group: &[Rate::per_second(1), Rate::per_minute(36)],
     group_tick: Duration::from_secs(3),
@@ -95,6 +96,7 @@ impl Service for Discord {
             }
             Call::Edit { message, content } => request(account, Method::PATCH, &path(message), content.clone()),
             Call::Delete { message } => request(account, Method::DELETE, &path(message), Value::Null),
+            Call::Greet => request(account, Method::GET, "users/@me", Value::Null),
         }
     }
 
@@ -103,6 +105,7 @@ impl Service for Discord {
         let reply = match (response.status, call, named("channel_id").zip(named("id"))) {
             (200..300, Call::Send { .. }, Some((chat, id))) => Reply::new(Outcome::Sent(Message { chat, id }), ""),
             (200..300, Call::Edit { .. }, Some(_)) | (204, Call::Delete { .. }, _) => Reply::new(Outcome::Done, ""),
+            (200, Call::Greet, _) if named("id").is_some() => Reply::new(Outcome::Done, ""),
             (400..500, ..) if response.body["message"].is_string() => refusal(response),
             _ => Reply::of_status(response),
         };

@@ -13,11 +13,13 @@ use crate::accounts::{Account, Missing, Source};
 use crate::http::{Method, Request, Response, seconds};
 use crate::pacer::{Pace, Rate};
 
+const MESSAGES: &str = "im/v1/messages";
 const RENEW_EARLY: Duration = Duration::from_secs(5 * 60);
 
 /// Feishu allows an app 50 calls a second and 1,000 a minute, and 5 a second in a chat or on a message.
 static PACE: Pace = Pace {
     account: &[Rate::per_second(30), Rate::per_minute(600)],
+    account_sends: None,
     direct: &[Rate::per_second(3)],
     group: &[Rate::per_second(3)],
     group_tick: Duration::from_secs(1),
@@ -102,21 +104,22 @@ impl Service for Feishu {
                     Some(thread @ (Thread::Id(message) | Thread::Beside(message))) => {
                         let in_thread = matches!(thread, Thread::Id(_)) || replies_in_threads(account, &place.chat);
                         body["reply_in_thread"] = in_thread.into();
-                        format!("/{message}/reply")
+                        format!("{MESSAGES}/{message}/reply")
                     }
                     _ => {
                         body["receive_id"] = place.chat.as_str().into();
-                        format!("?receive_id_type={}", id_type(&place.chat))
+                        format!("{MESSAGES}?receive_id_type={}", id_type(&place.chat))
                     }
                 };
                 (Method::POST, path, body)
             }
             Call::Edit { message, content } => {
-                (Method::PATCH, format!("/{}", message.id), json!({"content": content.to_string()}))
+                (Method::PATCH, format!("{MESSAGES}/{}", message.id), json!({"content": content.to_string()}))
             }
-            Call::Delete { message } => (Method::DELETE, format!("/{}", message.id), Value::Null),
+            Call::Delete { message } => (Method::DELETE, format!("{MESSAGES}/{}", message.id), Value::Null),
+            Call::Greet => (Method::GET, "bot/v3/info".to_owned(), Value::Null),
         };
-        let url = format!("{}/open-apis/im/v1/messages{path}", account.root);
+        let url = format!("{}/open-apis/{path}", account.root);
         Request { method, url, authorization: Some(format!("Bearer {token}")), body }
     }
 

@@ -13,9 +13,11 @@ use crate::accounts::{Account, Missing, Source};
 use crate::http::{Method, Request, Response};
 use crate::pacer::{Pace, Rate};
 
-/// Slack allows an app about 50 edits a minute in a workspace, and one send a second in a channel.
+/// Slack allows an app about 50 edits a minute in a workspace, one send a second in a channel, and several hundred
+/// sends a minute in all.
 static PACE: Pace = Pace {
     account: &[Rate::per_minute(30)],
+    account_sends: Some(&[Rate::per_minute(100)]),
     direct: &[Rate::per_second(1)],
     group: &[Rate::per_second(1)],
     group_tick: Duration::from_secs(3),
@@ -77,6 +79,7 @@ impl Service for Slack {
             }
             Call::Edit { message, content } => ("chat.update", merged(of(message), content)),
             Call::Delete { message } => ("chat.delete", of(message)),
+            Call::Greet => ("auth.test", json!({})),
         };
         let authorization = Some(format!("Bearer {}", account.secret));
         Request { method: Method::POST, url: format!("{}/{method}", account.root), authorization, body }
@@ -89,7 +92,7 @@ impl Service for Slack {
             (true, Call::Send { .. }, Some((chat, id)), _) => {
                 Reply::new(Outcome::Sent(Message { chat: chat.to_owned(), id: id.to_owned() }), "")
             }
-            (true, Call::Edit { .. } | Call::Delete { .. }, ..) => Reply::new(Outcome::Done, ""),
+            (true, Call::Edit { .. } | Call::Delete { .. } | Call::Greet, ..) => Reply::new(Outcome::Done, ""),
             (false, _, _, Some(error)) => refusal(error, response),
             _ => Reply::of_status(response),
         }

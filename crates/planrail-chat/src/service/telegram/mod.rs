@@ -19,7 +19,8 @@ const GENERAL_TOPIC: &str = "1";
 /// Telegram allows 30 calls a second for a bot, one a second in a chat, and 20 a minute in a group.
 static PACE: Pace = Pace {
     account: &[Rate::per_second(20)],
-    direct: &[Rate::per_second(1), Rate::per_minute(45)],
+    account_sends: None,
+    direct: &[Rate::per_second(1), Rate::per_minute(48)],
     group: &[Rate::per_second(1), Rate::per_minute(14)],
     group_tick: Duration::from_secs(3),
     is_metered: false,
@@ -91,6 +92,7 @@ impl Service for Telegram {
             }
             Call::Edit { message, content } => ("editMessageText", merged(of(message), content)),
             Call::Delete { message } => ("deleteMessage", of(message)),
+            Call::Greet => ("getMe", json!({})),
         };
         let url = format!("{}/bot{}/{method}", account.root, account.secret);
         Request { method: Method::POST, url, authorization: None, body }
@@ -102,7 +104,7 @@ impl Service for Telegram {
             (Some(true), Call::Send { place, .. }, Some(id)) => {
                 Reply::new(Outcome::Sent(Message { chat: place.chat.clone(), id: id.to_string() }), "")
             }
-            (Some(true), Call::Edit { .. } | Call::Delete { .. }, _) => Reply::new(Outcome::Done, ""),
+            (Some(true), Call::Edit { .. } | Call::Delete { .. } | Call::Greet, _) => Reply::new(Outcome::Done, ""),
             (Some(false), ..) => refusal(body["error_code"].as_u64().unwrap_or(response.status.into()), body),
             _ => Reply::of_status(response),
         }

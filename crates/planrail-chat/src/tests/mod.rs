@@ -1,0 +1,11 @@
+//! The courier's real loop and a real store, in virtual time, against fakes of the four services.
+
+mod accounts;
+mod delivery;
+mod drawing;
+mod failures;
+mod fake;
+mod load;
+mod network;
+mod pacing;
+mod rig;
