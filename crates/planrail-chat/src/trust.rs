@@ -1,5 +1,5 @@
-//! Which servers are trusted: those that the system trusts, and those of `NODE_EXTRA_CA_CERTS`, which is how the
-//! gateway's owner names a private domain or an inspecting proxy.
+//! Which servers are trusted: those that the system trusts, and those that the gateway does. Node carries Mozilla's
+//! roots, so it works on a system that has none, and its owner names a private domain in `NODE_EXTRA_CA_CERTS`.
 
 use std::sync::Arc;
 
@@ -22,7 +22,8 @@ pub fn config() -> Result<ClientConfig, Error> {
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let file = std::env::var_os("NODE_EXTRA_CA_CERTS").and_then(|path| CertificateDer::pem_file_iter(path).ok());
     let extra: Vec<_> = file.into_iter().flatten().map_while(Result::ok).collect();
-    let trust = Trust { system: Verifier::new_with_extra_roots(extra.clone(), provider.clone())?, extra };
+    let roots = webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().chain(&extra).cloned();
+    let trust = Trust { system: Verifier::new_with_extra_roots(roots, provider.clone())?, extra };
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
     Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(trust)).with_no_client_auth())
 }

@@ -92,7 +92,7 @@ export async function startFeishu() {
       refused.push(`${req.method} ${path}: ${error.message}`);
       sendJson(res, 400, { code: error.code, msg: error.message });
     }
-  }, tls);
+  }, { key: tls.key, cert: tls.cert });
 
   const webhook = await serve(() => {});
   await webhook.close();
