@@ -1,16 +1,10 @@
 // Install and uninstall against the real `openclaw` command, with the gateway down.
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
+import { readJson, write, writeEarlierPlugin, writeOldOpenClaw } from "../rigs/openclaw/files.mjs";
 import { PLANRAIL, startRig } from "../rigs/openclaw/index.mjs";
-
-function write(path, content, mode = 0o600) {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content), { mode });
-}
-
-const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 
 /** The config without the stamp that OpenClaw puts on each write. */
 function settingsOf(gateway) {
@@ -20,16 +14,6 @@ function settingsOf(gateway) {
 
 /** Resolves to the error of a command that must fail. */
 const failure = (command) => command.then((stdout) => assert.fail(`it succeeded:\n${stdout}`), (error) => error);
-
-function writeEarlierPlugin(folder) {
-  const telegram = { type: "object", properties: { botToken: { type: "string" } } };
-  write(join(folder, "package.json"), { name: "earlier", type: "module", openclaw: { extensions: ["./index.js"] } });
-  write(join(folder, "openclaw.plugin.json"), {
-    id: "planning",
-    configSchema: { type: "object", additionalProperties: false, properties: { telegram } },
-  });
-  write(join(folder, "index.js"), "export default { id: 'planning', register() {} };");
-}
 
 describe("a config with comments, an include, a secret reference and tool policies", () => {
   const tools = { profile: "coding", allow: ["read", "exec"], updatePlan: true };
@@ -166,11 +150,7 @@ describe("install refuses, and changes nothing", () => {
 
   test("with no openclaw", () => check(({ home }) => ({ PATH: home }), /no `openclaw` command on PATH/));
 
-  test("with an old gateway", () =>
-    check(({ home }) => {
-      write(join(home, "openclaw"), "#!/bin/sh\necho 'OpenClaw 2026.3.28 (f9b1079)'", 0o755);
-      return { PATH: home };
-    }, /2026\.3\.28 is too old.*2026\.9\.6 or later/));
+  test("with an old gateway", () => check(({ home }) => writeOldOpenClaw(home), /2026\.3\.28 is too old.*2026\.9\.6/));
 
   test("with an invalid config", () =>
     check((gateway) => gateway.configure({ tools: { profiel: "full" } }), /tools: .*profiel.*doctor --fix/));
