@@ -21,7 +21,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::Context;
 use axum::serve::ListenerExt;
 use planrail_acp::client::Client;
-use planrail_core::Timestamp;
+use planrail_core::{PlanId, Timestamp};
 use planrail_store::Store;
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
@@ -55,6 +55,13 @@ impl Board {
     /// The same, with the session of `client` as the first page.
     pub async fn serve_session(home: &Path, port: Option<u16>, client: Arc<Client>) -> anyhow::Result<Board> {
         Board::start(home, port, Some(client)).await
+    }
+
+    /// The same, with the graph of `plan` as the first page.
+    pub async fn serve_plan(home: &Path, port: Option<u16>, plan: &PlanId) -> anyhow::Result<Board> {
+        let mut board = Board::start(home, port, None).await?;
+        board.address += &format!("plans/{}", pages::escape_segment(plan));
+        Ok(board)
     }
 
     async fn start(home: &Path, port: Option<u16>, client: Option<Arc<Client>>) -> anyhow::Result<Board> {

@@ -1,6 +1,7 @@
 //! The `planrail` command.
 
 mod commands;
+mod demo;
 mod lookup;
 mod mcp;
 mod terminal;

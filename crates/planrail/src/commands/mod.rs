@@ -7,6 +7,7 @@ mod acp;
 mod board;
 mod classify;
 mod completions;
+mod demo;
 mod doctor;
 mod import;
 mod install;
@@ -31,6 +32,7 @@ Environment:
 #[derive(clap::Parser)]
 #[command(name = "planrail", version, after_help = MORE_HELP, max_term_width = 120)]
 pub enum Command {
+    Demo(demo::Args),
     Install(install::Args),
     Uninstall(uninstall::Args),
     Doctor(doctor::Args),
@@ -51,6 +53,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         Ok(match self {
+            Command::Demo(args) => demo::run(args)?.report(),
             Command::Install(args) => install::run(args)?.report(),
             Command::Uninstall(args) => uninstall::run(args)?.report(),
             Command::Board(args) => board::run(args)?.report(),

@@ -17,7 +17,7 @@ pub struct Screen {
     printed: Option<Outline>,
 }
 
-type Outline = (u32, Standing, Vec<(Status, State, usize)>);
+type Outline = (u32, Standing, Vec<(Status, State, usize)>, Vec<Line>);
 
 impl Screen {
     pub fn new() -> Self {
@@ -35,7 +35,7 @@ impl Screen {
             }
             None => {
                 let items = view.items.iter().map(|item| (item.item.status, item.state, item.executions.len()));
-                let outline = Some((view.plan.revision, view.standing, items.collect()));
+                let outline = Some((view.plan.revision, view.standing, items.collect(), caption.to_vec()));
                 if outline != self.printed {
                     self.printed = outline;
                     let lines = plan::whole(view).into_iter().chain(caption.to_vec());

@@ -1,6 +1,7 @@
 //! The real binary, each test with a store of its own.
 
 mod classify;
+mod demo;
 mod frame;
 mod home;
 mod import;
