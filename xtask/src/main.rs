@@ -1,5 +1,6 @@
 //! Chores of the repository, run as `cargo xtask`.
 
+mod bench;
 mod chromium;
 mod dist;
 mod feishu;
@@ -18,6 +19,8 @@ enum Task {
     Test(test::Args),
     /// Run plans through the real Feishu channel plugin, which this fetches, against a fake Feishu
     Feishu,
+    /// Run the benchmarks, and print each figure beside its floor and its target
+    Bench(bench::Args),
     /// Build the npm packages and the self-contained plugin archives
     Dist(dist::Args),
     /// Install from git, from the crates and from the archive, outside the checkout, and take each to a live card
@@ -28,6 +31,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test(args) => test::run(&args),
         Task::Feishu => feishu::run(),
+        Task::Bench(args) => bench::run(&args),
         Task::Dist(args) => dist::run(&args),
         Task::TryInstalls(args) => try_installs::run(&args),
     }

@@ -25,6 +25,13 @@ pub fn planrail_binary(profile: &str) -> PathBuf {
     target_dir().join(profile).join(format!("planrail{}", env::consts::EXE_SUFFIX))
 }
 
+pub fn sorted_names(folder: &Path) -> Result<Vec<String>> {
+    let names = std::fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+    let mut names = names.collect::<Result<Vec<_>>>()?;
+    names.sort();
+    Ok(names)
+}
+
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command.current_dir(root()).stdin(Stdio::null());

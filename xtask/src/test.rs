@@ -1,15 +1,13 @@
 //! `cargo xtask test`: every check and test, the quick ones first.
 
 use std::cell::OnceCell;
-use std::fs;
-use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 
 use crate::chromium;
 use crate::node::Node;
-use crate::shell::{self, Run};
+use crate::shell::{self, Run, sorted_names};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -68,13 +66,6 @@ fn all_steps() -> Result<Vec<Step>> {
         }
     }
     Ok(steps)
-}
-
-fn sorted_names(folder: &Path) -> Result<Vec<String>> {
-    let names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
-    let mut names = names.collect::<Result<Vec<_>>>()?;
-    names.sort();
-    Ok(names)
 }
 
 impl Step {

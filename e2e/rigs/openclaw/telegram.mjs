@@ -168,9 +168,10 @@ function createBot(id, username) {
 }
 
 /** Resolves to the first bot's controls, with the server's `url` and the other bot's controls as `second`. */
-export async function startTelegram() {
+export async function startTelegram({ latencyMs = 0 } = {}) {
   const bots = [createBot(7000001, "rig_bot"), createBot(7000002, "second_rig_bot")];
   const server = await serve(async (req, res, raw) => {
+    if (latencyMs) await sleep(latencyMs);
     const url = new URL(req.url, "http://127.0.0.1");
     const [, path, method] = decodeURIComponent(url.pathname).split("/");
     const bot = bots.find(({ controls }) => path === `bot${controls.token}`);
