@@ -13,8 +13,8 @@ use crate::plan::{Phase, Route};
 use crate::text::clip;
 use crate::{PlanId, Timestamp};
 
-/// A turn's last words come just after its end.
-const WAIT_FOR_WORDS: Duration = Duration::from_millis(300);
+/// A turn's last words come just after its end, and its reply should reach the chat before any note about it.
+const WAIT_FOR_WORDS: Duration = Duration::from_secs(2);
 /// After an error there may come a retry, or the `/stop` that caused it.
 const WAIT_FOR_CAUSE: Duration = Duration::from_secs(5);
 /// A turn that gives no sign for this long has ended unseen, unless it is inside a tool call.

@@ -1,0 +1,29 @@
+// Plans on a real gateway, installed as a user installs it. The model and Telegram are fakes.
+import { join } from "node:path";
+import { after, before, describe } from "node:test";
+import { startRig } from "../rigs/openclaw/index.mjs";
+import cards from "./scenarios/cards.mjs";
+import guards from "./scenarios/guards.mjs";
+import orchestration from "./scenarios/orchestration.mjs";
+import recovery from "./scenarios/recovery.mjs";
+import steering from "./scenarios/steering.mjs";
+import { config, createStage, settings } from "./stage.mjs";
+
+/** Filled in when the gateway is up. */
+const on = {};
+
+before(async () => {
+  async function install(_, gateway) {
+    await gateway.planrail("install", "openclaw");
+    gateway.configure({ plugins: { entries: { planning: { config: settings } } } });
+  }
+  const rig = await startRig({ config, install });
+  rig.home = join(rig.gateway.home, process.platform === "darwin" ? "Library/Application Support" : ".local/share", "planrail");
+  Object.assign(on, rig, { scene: createStage(rig) });
+});
+after(() => on.stop?.());
+
+describe("side by side", { concurrency: 5 }, () => {
+  for (const scenarios of [cards, orchestration, guards, steering]) scenarios(on);
+});
+describe("crashes", () => recovery(on));

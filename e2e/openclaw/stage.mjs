@@ -1,0 +1,136 @@
+// Many conversations on one gateway. Each has a chat of its own, and a tag by which the model finds its script.
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { call, until } from "../rigs/openclaw/index.mjs";
+
+/** Groups that are bound to agents with other settings than the defaults. */
+export const GROUP_OF = { approving: -1003000000001, delegating: -1003000000002, coder: -1003000000003, mute: -1003000000004, off: -1003000000005 };
+
+export const config = {
+  agents: {
+    ownership: "explicit",
+    defaults: { maxConcurrent: 8, heartbeat: { every: "0m" }, subagents: { maxConcurrent: 16 } },
+    entries: {
+      main: {},
+      approving: {},
+      delegating: { subagents: { allowAgents: ["helper"] } },
+      helper: {},
+      coder: { tools: { codeMode: true } },
+      mute: { tools: { deny: ["message"] } },
+      off: {},
+    },
+  },
+  bindings: [
+    ...Object.entries(GROUP_OF).map(([agentId, id]) => ({ agentId, match: { channel: "telegram", peer: { kind: "group", id: String(id) } } })),
+    { agentId: "main", match: { channel: "telegram", accountId: "*" } },
+  ],
+};
+
+export const settings = {
+  agents: { approving: { confirmationGate: "approve" }, delegating: { coordinatorMode: false }, off: "off" },
+};
+
+/**
+ * A turn's script is an async generator: it yields tool calls, gets their results, and returns its reply.
+ * `agent` plays the main agent's turns, and `worker` the subagents'.
+ */
+export function createStage(rig) {
+  const scenes = new Map();
+  rig.model.script = async (request) => {
+    const tag = JSON.stringify(request.body.messages).match(/#scene\d+/g)?.at(-1);
+    const scene = scenes.get(tag);
+    if (!scene) return "NO_REPLY";
+    scene.requests.push(request);
+    const actor = request.subagent ? request.task.split("\n")[0] : "main";
+    if (request.step === 0) {
+      const turn = { ...request, scene, tag, byPerson: !request.subagent && scene.unanswered.some((text) => request.prompt.includes(text)) };
+      if (turn.byPerson) scene.unanswered = [];
+      (request.subagent ? scene.workerTurns : scene.turns).push(turn);
+      scene.running.set(actor, { script: (request.subagent ? scene.worker : scene.agent)(turn), seen: 0 });
+    }
+    const running = scene.running.get(actor);
+    const results = request.results.slice(running?.seen);
+    if (running) running.seen = request.results.length;
+    return (await running?.script.next(results.join("\n")))?.value;
+  };
+
+  return function scene({ agent, worker = reports("done"), chat = -1004000000000 - scenes.size, thread }) {
+    const tag = `#scene${scenes.size}`;
+    const here = (message) => message.chat === chat && message.thread === thread;
+    const shown = () => rig.telegram.messages.filter((message) => here(message) && !message.deleted);
+    const dump = () => `${shown().map((m) => m.visible).join("\n--\n")}\nturns: ${self.turns.length}; last prompt:\n${self.turns.at(-1)?.prompt.slice(-1500)}\nlast results:\n${self.requests.at(-1)?.results.join("\n").slice(-1500)}`;
+    const self = {
+      tag, agent, worker, chat, requests: [], turns: [], workerTurns: [], unanswered: [], running: new Map(),
+      say(text, options) {
+        const message = /^\/|^stop$/.test(text) ? text : `${text} ${tag}`;
+        self.unanswered.push(`${text} ${tag}`);
+        rig.telegram.dm(message, { chat, thread, ...options });
+      },
+      cards: () => shown().filter((message) => message.visible.startsWith("🗂")),
+      /** Everything but cards and the gateway's own passing status. */
+      said: () => shown().filter((message) => !/^(🗂|Working)/.test(message.visible)).map((message) => message.visible),
+      until: (probe) => until(probe, { timeoutMs: 240_000, everyMs: 200 }).catch((error) => Promise.reject(new Error(`${error.message}\n${dump()}`))),
+      card: (pattern) => self.until(() => self.cards().find((card) => pattern.test(card.visible))),
+      hears: (pattern) => self.until(() => self.said().find((text) => pattern.test(text))),
+      /** Waits until planrail has judged the last turn and owes no push, so that what has not happened never will. */
+      settled: () => self.until(() => isSettled(rig, thread ? `topic:${thread}` : chat > 0 ? ":main:main" : String(chat))),
+    };
+    scenes.set(tag, self);
+    return self;
+  };
+}
+
+function isSettled(rig, keyEnd) {
+  using store = new DatabaseSync(join(rig.home, "planrail.db"), { readOnly: true, timeout: 5000 });
+  const docs = (sql) => store.prepare(sql).all(`%${keyEnd}`).map((row) => JSON.parse(row.doc));
+  const [memory] = docs("SELECT doc FROM sessions WHERE key LIKE ?");
+  const pushes = [memory?.promise_push, ...docs("SELECT doc FROM plans WHERE session LIKE ?").map((plan) => plan.notes?.push)];
+  return memory?.turn?.stage === "judged" && !pushes.some(Boolean) && !Object.keys(memory.workers).length;
+}
+
+export const calls = (...replies) => ({ calls: replies.flatMap((reply) => reply.calls) });
+
+/** `steps` maps each id to the ids that block it. */
+export const itemsOf = (steps) => Object.entries(steps).map(([id, blockedBy]) => ({ id, content: `Step ${id}`, blockedBy }));
+
+export const says = (reply) =>
+  async function* () {
+    yield reply;
+  };
+
+/** Writes a plan, and again if the gate turns it back. */
+export async function* writePlan(plan) {
+  const result = yield call("plan_write", plan);
+  return result.includes("Not saved yet") ? yield call("plan_write", plan) : result;
+}
+
+export const spawn = ({ tag }, label, more) => call("sessions_spawn", { label, task: `Do ${label} ${tag}`, ...more });
+
+/** Does what planrail's text says, as a good model would: spawns what is offered, and delivers the result. */
+export async function* obey(turn, text = turn.prompt, { result = "Final answer.", spawnAll = (labels) => calls(...labels.map((label) => spawn(turn, label))) } = {}) {
+  const labels = [...text.matchAll(/with (".*?") as the label/g)].flatMap((match) => JSON.parse(`[${match[1]}]`));
+  if (labels.length) yield spawnAll(labels);
+  if (!/Deliver the final result/.test(text)) return turn.byPerson ? "Under way." : "NO_REPLY";
+  const to = text.match(/channel (".*?"), target (".*?")(?:, threadId (".*?"))?/)?.slice(1).map((part) => part && JSON.parse(part));
+  if (!to) return result;
+  yield call("message", { action: "send", channel: to[0], target: to[1], threadId: to[2], message: result });
+  return "NO_REPLY";
+}
+
+/** Plans in the person's turn, and otherwise obeys. */
+export const coordinator = (title, steps, options) =>
+  async function* (turn) {
+    const first = turn === turn.scene.turns[0];
+    return yield* obey(turn, first ? yield* writePlan({ title, items: itemsOf(steps) }) : turn.prompt, options);
+  };
+
+export const itemOf = (turn) => turn.prompt.match(/Your item in plan ".*?" is (\w+)/)?.[1];
+
+/** A worker that reads, waits for `before`, and reports. `status` may be a function of its turn. */
+export const reports = (status, before) =>
+  async function* (turn) {
+    if (before) yield call("ls", { path: "." });
+    await before?.(turn);
+    yield call("plan_report", { status: status.call?.(null, turn) ?? status, result: `result of ${itemOf(turn)}` });
+    return `RAW OUTPUT of ${itemOf(turn)}`;
+  };
