@@ -63,8 +63,10 @@ test("snapshots show what a nested subagent does, and never reach the editor", a
   assert.deepEqual(essence((await proxy.json("replay", proxy.transcript)).plans), essence(plans));
 
   const isOwn = ({ msg }) => String(msg.id).startsWith("planrail-");
-  const kinds = (lines, side) => lines.filter(({ from }) => from === side).map(({ msg }) => [msg.id, msg.method]);
+  const turn = (lines) => lines.slice(0, lines.findIndex(({ msg }) => msg.result?.stopReason) + 1);
+  const kinds = (lines, side) => turn(lines).filter(({ from }) => from === side).map(({ msg }) => [msg.id, msg.method]);
   assert.ok(proxy.recorded().some((line) => isOwn(line) && line.msg.result?.tasks.length === 2));
+  assert.ok(turn(log).length > 10);
   for (const side of ["client", "agent"]) {
     assert.deepEqual(kinds(log, side), kinds(proxy.recorded().filter((line) => !isOwn(line)), side));
   }

@@ -8,6 +8,11 @@ use serde_json_borrow::Value;
 /// Looking up what is not there gives null.
 pub type Json<'a> = &'a Value<'a>;
 
+/// The same as `from_utf8_lossy`, which is several times slower on text that is sound.
+pub fn decode(line: &[u8]) -> Cow<'_, str> {
+    std::str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed)
+}
+
 /// Hands the parsed line to `read`.
 pub fn with<T>(line: &str, read: impl FnOnce(Json<'_>) -> T) -> Result<T, serde_json::Error> {
     let line = line.trim_start_matches('\u{feff}');
@@ -41,13 +46,15 @@ fn mend(line: &str) -> Option<String> {
 pub fn name(value: Json<'_>) -> Option<Cow<'_, str>> {
     match value {
         Value::Str(text) => Some(Cow::Borrowed(text.trim())).filter(|text| !text.is_empty()),
-        Value::Number(_) => value.as_i64().map(|number| number.to_string().into()),
+        Value::Number(_) => whole(value).map(|number: i64| number.to_string().into()),
         _ => None,
     }
 }
 
-pub fn count(value: Json<'_>) -> Option<u32> {
-    value.as_u64()?.try_into().ok()
+/// A whole number that fits `T`, whether it is written `7` or `7.0`.
+pub fn whole<T: TryFrom<i64>>(value: Json<'_>) -> Option<T> {
+    let with_point = || value.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as i64);
+    value.as_i64().or_else(with_point)?.try_into().ok()
 }
 
 pub fn list<'a>(value: Json<'a>) -> &'a [Value<'a>] {

@@ -44,7 +44,7 @@ pub fn read(source: impl BufRead) -> Result<Vec<Message>, Error> {
 }
 
 pub(crate) fn visit(mut source: impl BufRead, mut hear: impl FnMut(Timestamp, Side, Json<'_>)) -> Result<(), Error> {
-    let (mut start, mut at) = (0, Timestamp(0));
+    let (mut start, mut at) = (0_i64, Timestamp(0));
     let mut read_entry = |entry: Json<'_>| {
         let from = match entry.get("from").as_str() {
             Some("client") => Side::Client,
@@ -54,7 +54,7 @@ pub(crate) fn visit(mut source: impl BufRead, mut hear: impl FnMut(Timestamp, Si
         if entry.get("msg").is_null() && entry.get("raw").is_null() {
             return Err("has no \"msg\"".to_owned());
         }
-        start = entry.get("start").as_i64().unwrap_or(start);
+        start = json::whole(entry.get("start")).unwrap_or(start);
         at = entry.get("t").as_f64().map_or(at, |t| Timestamp(start.saturating_add(t as i64)));
         if !entry.get("msg").is_null() {
             hear(at, from, entry.get("msg"));
@@ -71,7 +71,7 @@ pub(crate) fn visit(mut source: impl BufRead, mut hear: impl FnMut(Timestamp, Si
             length if length > LINE_BYTES => return Err(Error::TooLong(number)),
             _ => {}
         }
-        let line = String::from_utf8_lossy(&bytes);
+        let line = json::decode(&bytes);
         let line = line.trim_start_matches('\u{feff}').trim();
         if line.is_empty() {
             continue;
@@ -80,10 +80,14 @@ pub(crate) fn visit(mut source: impl BufRead, mut hear: impl FnMut(Timestamp, Si
             true => Err("is cut short".to_owned()),
             false => Err(format!("is not JSON at column {}", error.column())),
         };
-        match json::with(line, &mut read_entry).unwrap_or_else(not_json) {
+        let read = json::with(line, &mut read_entry);
+        // A recorder that was killed leaves half a line at the end.
+        let may_be_torn = !bytes.ends_with(b"\n") && (understood || line.starts_with("{\"t\""));
+        if may_be_torn && read.as_ref().is_err_and(serde_json::Error::is_eof) {
+            break;
+        }
+        match read.unwrap_or_else(not_json) {
             Ok(()) => understood = true,
-            // A recorder that was killed leaves half a line at the end.
-            Err(_) if line.starts_with("{\"t\"") && !bytes.ends_with(b"\n") => {}
             Err(fault) if faults.len() < WARNINGS => faults.push((number, fault)),
             Err(_) => skipped += 1,
         }

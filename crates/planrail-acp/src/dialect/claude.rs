@@ -27,8 +27,8 @@ pub fn parent(update: Json<'_>) -> Option<&str> {
 
 pub fn refine(call: Json<'_>, reading: &mut Reading) {
     let (report, response) = (&mut reading.report, meta(call).get("toolResponse"));
-    report.steps = json::count(response.get("totalToolUseCount"));
-    report.tokens = response.get("totalTokens").as_u64();
+    report.steps = json::whole(response.get("totalToolUseCount"));
+    report.tokens = json::whole(response.get("totalTokens"));
     let launched = response.get("status").as_str() == Some("async_launched")
         || (report.news == News::Is(ExecutionStatus::Completed)
             && json::text_of(call.get("rawOutput")).starts_with(LAUNCHED));

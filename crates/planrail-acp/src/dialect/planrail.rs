@@ -40,7 +40,7 @@ pub fn receipt(answer: Json<'_>) -> Option<Receipt> {
             serde_json::Deserializer::from_str(&text[text.find('{')?..]).into_iter().next()?.ok()
         }
         Value::Array(parts) => parts.iter().find_map(receipt),
-        Value::Object(fields) => match (answer.get("planId").as_str(), crate::json::count(answer.get("revision"))) {
+        Value::Object(fields) => match (answer.get("planId").as_str(), crate::json::whole(answer.get("revision"))) {
             (Some(id), Some(revision)) => Some(Receipt { plan_id: id.into(), revision }),
             _ => fields.values().find_map(receipt),
         },

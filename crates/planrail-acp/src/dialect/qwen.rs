@@ -53,11 +53,11 @@ pub fn plan_call(update: Json<'_>) -> Option<String> {
 
 /// When an update that is retold first happened.
 pub fn original_time(update: Json<'_>) -> Option<Timestamp> {
-    update.get("_meta").get("timestamp").as_i64().map(Timestamp)
+    json::whole(update.get("_meta").get("timestamp")).map(Timestamp)
 }
 
 pub fn tokens(update: Json<'_>) -> Option<u64> {
-    update.get("_meta").get("usage").get("totalTokens").as_u64()
+    json::whole(update.get("_meta").get("usage").get("totalTokens"))
 }
 
 /// The call completes whatever became of the subagent. The truth is in its output.
@@ -85,8 +85,8 @@ pub fn refine(call: Json<'_>, reading: &mut Reading, at: Timestamp) {
         report.result = Some(words.join("\n\n"));
     }
     let (summary, calls) = (output.get("executionSummary"), json::list(output.get("toolCalls")));
-    report.tokens = summary.get("totalTokens").as_u64();
-    report.steps = json::count(summary.get("totalToolCalls")).or(calls.len().try_into().ok());
+    report.tokens = json::whole(summary.get("totalTokens"));
+    report.steps = json::whole(summary.get("totalToolCalls")).or(calls.len().try_into().ok());
 
     // The only account of the steps of a nested subagent.
     for step in calls {
@@ -135,15 +135,17 @@ impl Rows {
     /// `asked` is the serial of the request.
     pub fn snapshot(&mut self, result: Json<'_>, asked: u64, session: &Session, at: Timestamp) -> Vec<Reading> {
         let mut rows: Vec<Json<'_>> = json::list(result.get("tasks")).iter().filter(|row| is_agent(row)).collect();
-        rows.sort_by_key(|row| row.get("depth").as_u64().unwrap_or(u64::from(row.get("parentAgentId").is_string())));
+        rows.sort_by_key(|row| {
+            json::whole(row.get("depth")).unwrap_or(u64::from(row.get("parentAgentId").is_string()))
+        });
         for row in &rows {
             if let (Some(id), Some(call)) = (row.get("id").as_str(), row.get("toolUseId").as_str()) {
                 self.calls.entry(id.to_owned()).or_insert_with(|| call.into());
             }
         }
         // The agent's clock need not be this one.
-        let offset = result.get("now").as_i64().map(|now| at.0.saturating_sub(now));
-        let time = |value: Json<'_>| Some(Timestamp(value.as_i64()?.saturating_add(offset?)));
+        let offset = json::whole(result.get("now")).map(|now| at.0.saturating_sub(now));
+        let time = |value: Json<'_>| Some(Timestamp(json::whole::<i64>(value)?.saturating_add(offset?)));
         let read = |row: Json<'_>| {
             let id = self.call(row, "id")?;
             let status = super::status(row.get("status"))?;
@@ -157,8 +159,8 @@ impl Rows {
                 label: row.get("description").as_str().filter(|_| !session.knows(&id)).map(Into::into),
                 result: row.get("error").as_str().filter(|_| resumable && !status.is_live()).map(Into::into),
                 activity: last_tool.map(Activity::of_tool),
-                steps: json::count(row.get("stats").get("toolUses")),
-                tokens: row.get("stats").get("totalTokens").as_u64(),
+                steps: json::whole(row.get("stats").get("toolUses")),
+                tokens: json::whole(row.get("stats").get("totalTokens")),
                 started_at: time(row.get("startTime")),
                 ended_at: time(row.get("endTime")),
                 ..Report::new(id, News::Seen { status, asked, resumable })
@@ -189,7 +191,7 @@ impl Rows {
         let heard_until = self.heard_until.entry(id.clone()).or_insert(i64::MIN);
         let before = *heard_until;
         let line = |activity: Json<'_>| {
-            let when = activity.get("at").as_i64().filter(|when| *when > before)?;
+            let when = json::whole(activity.get("at")).filter(|when: &i64| *when > before)?;
             *heard_until = when.max(*heard_until);
             let title = titled(activity.get("name").as_str()?, activity.get("description").as_str());
             Some(Output {

@@ -99,7 +99,7 @@ impl Tracker {
     /// Takes one line, with or without its line feed, before it is passed on. It need not be JSON.
     pub fn feed(&self, from: Side, line: &[u8], now: Timestamp) -> Heard {
         let mut state = self.shared.lock();
-        let (heard, session) = state.hear(from, &String::from_utf8_lossy(line), now);
+        let (heard, session) = state.hear(from, &json::decode(line), now);
         if let Some(session) = session {
             let State { observer, urgency, polls, .. } = &mut *state;
             let needed = keeper::urgency(&observer.conversations[session]);

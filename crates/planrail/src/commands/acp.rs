@@ -1,7 +1,7 @@
 //! `planrail acp`
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
 
@@ -51,6 +51,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     #[cfg(target_os = "linux")]
     if let Some(parent) = args.child_of {
         return become_agent(parent, &args.agent);
+    }
+    // To sign the person in, an editor runs its agent's command in a terminal, with more arguments.
+    if args.proxy && io::stdin().is_terminal() && io::stdout().is_terminal() {
+        writeln!(io::stderr(), "planrail: this is a terminal and no editor, so the agent runs without the proxy.")?;
+        return Ok(hand_over(&args.agent));
     }
     let recorder = args
         .record
@@ -118,11 +123,21 @@ fn tethered(agent: &[OsString]) -> io::Result<Command> {
 
 #[cfg(target_os = "linux")]
 fn become_agent(parent: u32, agent: &[OsString]) -> anyhow::Result<ExitCode> {
-    use std::os::unix::process::{CommandExt, parent_id};
+    use std::os::unix::process::parent_id;
 
     rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
     anyhow::ensure!(parent_id() == parent, "the proxy ended before its agent started");
-    Ok(cannot_start(agent, &command(agent).exec()))
+    Ok(hand_over(agent))
+}
+
+#[cfg(unix)]
+fn hand_over(agent: &[OsString]) -> ExitCode {
+    cannot_start(agent, &std::os::unix::process::CommandExt::exec(&mut command(agent)))
+}
+
+#[cfg(not(unix))]
+fn hand_over(agent: &[OsString]) -> ExitCode {
+    command(agent).status().map_or_else(|error| cannot_start(agent, &error), proxy::exit_like)
 }
 
 /// Reports it with the status that a shell would give.

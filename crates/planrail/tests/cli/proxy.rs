@@ -83,6 +83,16 @@ fn killing_the_proxy_kills_an_agent_that_reads_nothing() {
     crate::home::wait_for(|| (!is_alive()).then_some(()));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn in_a_terminal_the_agent_gets_the_terminal() {
+    let command = format!("'{}' acp --proxy -- sh -c 'test -t 0 && test -t 1 && echo signed in'", crate::home::BINARY);
+    assert_has(
+        &success(Home::new().program("script").args(["-qec", &command, "/dev/null"]).output().unwrap()),
+        "signed in",
+    );
+}
+
 #[test]
 fn the_proxy_ends_with_the_agent_though_both_pipes_are_held_open() {
     let home = Home::new();

@@ -48,6 +48,10 @@ fn a_transcript_opens_as_editors_and_crashes_leave_it() {
         format!("\u{feff}{clean}"),
         format!("\n{}", clean.replace('\n', "\n \t\n")),
         clean.trim_end().to_owned(),
+        clean
+            .replace("\"totalTokens\":110", "\"totalTokens\":110.0")
+            .replace("\"totalTokens\":220", "\"totalTokens\":220.0"),
+        format!("{clean}{{\""),
         format!("{clean}{{\"t\":99999,\"from\":\"agent\",\"msg\":{{\"jsonr"),
     ] {
         assert_eq!(replay(&variant), expected);
@@ -63,6 +67,8 @@ fn a_file_that_is_no_transcript_is_refused_with_the_cause() {
     let home = Home::new();
     let refusal = |text: &str| home.fail(&["replay", "--json", &home.write("t.jsonl", text)]);
     assert_has(&refusal("{\"jsonrpc\":\"2.0\",\"method\":\"initialize\"}\n"), "line 1 has no \"from\"");
+    let carriage_returns = std::fs::read_to_string(transcript("qwen-diamond.jsonl")).unwrap().replace('\n', "\r");
+    assert_has(&refusal(&carriage_returns), "line 1 is not JSON");
     assert_has(&refusal("\n# Notes\n"), "line 2 is not JSON");
     assert_has(&home.fail(&["replay", "--json", "gone.jsonl"]), "cannot replay gone.jsonl");
 }
