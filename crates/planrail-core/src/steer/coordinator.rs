@@ -1,10 +1,12 @@
 //! The main agent's own tool calls: which it may make while a plan is open, and how they show on the card.
 
+use super::admission::held_up;
 use super::held::Held;
 use super::promise::does_work;
-use super::{Reply, Session};
+use super::turn::Turn;
+use super::{Origin, Reply, Session};
 use crate::ItemId;
-use crate::plan::{Activity, Phase, Pulse, Status};
+use crate::plan::{Activity, Phase, Pulse, Status, StopReason};
 use crate::text::{name, quote};
 
 /// After this many refusals in a row, with room to spare, spawning is taken not to work here.
@@ -21,23 +23,42 @@ impl Session {
         if tool.starts_with("plan_") {
             return Reply::None;
         }
-        if let Some(reason) = self.objection_to(tool) {
-            match self.turn_mut().filter(|turn| turn.side_calls_left > 0 && turn.plans.is_empty()) {
-                Some(turn) => turn.side_calls_left -= 1,
-                None => {
-                    self.call_ended(&call);
-                    return Reply::Refusal(reason);
-                }
+        match self.objection_to(tool) {
+            None => self.each_own_work(|pulse| pulse.count(tool)),
+            Some(_) if self.spend_side_call() => {}
+            Some(reason) => {
+                self.call_ended(&call);
+                return Reply::Refusal(reason);
             }
         }
-        self.each_own_work(|pulse| pulse.count(tool));
         Reply::None
+    }
+
+    /// A small unrelated request needs no plan. That is no way round a plan which the person holds up.
+    fn spend_side_call(&mut self) -> bool {
+        let Some(turn) = self.turn() else { return false };
+        let is_held_up = |held: &Held| turn.plans.contains(&held.id) && held_up(held).is_some();
+        let allowed = turn.side_calls_left > 0 && !self.plans.iter().any(is_held_up);
+        self.turn_mut().filter(|_| allowed).map(|turn| turn.side_calls_left -= 1).is_some()
     }
 
     pub(super) fn own_tool_returned(&mut self, call: &str, tool: &str, succeeded: bool) {
         if let Some(turn) = self.call_ended(call) {
             turn.worked |= succeeded && does_work(tool);
             self.each_own_work(|pulse| pulse.activity = Activity::Thinking);
+            if succeeded && tool == "ask_user" {
+                self.answered_in_turn();
+            }
+        }
+    }
+
+    /// The person has answered inside the turn, so its plans wait no longer.
+    fn answered_in_turn(&mut self) {
+        let taken = self.turn().map(|turn| turn.plans.clone()).unwrap_or_default();
+        for held in self.plans.iter_mut().filter(|held| taken.contains(&held.id)) {
+            if matches!(held.phase, Phase::Waiting { .. }) {
+                held.reopen(self.now);
+            }
         }
     }
 
@@ -68,9 +89,10 @@ impl Session {
         let (taken, others): (Vec<&Held>, Vec<&Held>) =
             self.plans.iter().filter(|held| held.is_active()).partition(|held| turn.plans.contains(&held.id));
         let others = others.into_iter().filter(|_| taken.is_empty() || self.coordinates());
-        let held = taken.iter().copied().chain(others).find(|held| self.binds_hands(held))?;
+        let stopped = self.stopped_under(turn).filter(|_| taken.is_empty());
+        let held = stopped.or_else(|| taken.iter().copied().chain(others).find(|held| self.binds_hands(held)))?;
         let (tool, title) = (name(tool), quote(&held.title, 200));
-        Some(match (held.startable().first(), super::spawn::held_up(held)) {
+        Some(match (held.startable().first(), held_up(held)) {
             (_, Some(why)) => format!("{tool} was not run. {why}"),
             (Some(item), None) => format!(
                 "{tool} was not run: while plan {title} is open you coordinate, and subagents do the work. Call \
@@ -83,6 +105,13 @@ impl Session {
                  ready. For more work, add an item with plan_write and spawn for it."
             ),
         })
+    }
+
+    /// The plan that the person cancelled while this turn worked on it. A button does not end the turn, as `/stop` does.
+    fn stopped_under(&self, turn: &Turn) -> Option<&Held> {
+        let by_person = |held: &&Held| held.phase == Phase::Stopped { reason: StopReason::Person };
+        let mut taken = self.plans.iter().filter(|held| turn.plans.contains(&held.id));
+        taken.find(by_person).filter(|_| turn.origin != Origin::Person)
     }
 
     /// Moves the live line of the item that is in progress with no worker, and starts it if need be.

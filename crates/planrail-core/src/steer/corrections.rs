@@ -68,7 +68,7 @@ impl Author<'_> {
                 Some("its attempts are spent. Skip it, plan another way, or tell the person")
             }
             (Cancelled, _) if unseen => Some("it was cancelled while you were writing"),
-            (Cancelled, Pending | InProgress) if !self.for_person => Some("only the person can bring it back"),
+            (Cancelled, Pending | InProgress | Failed) if !self.for_person => Some("only the person can bring it back"),
             (Pending, Failed) if unseen => Some("it is to be tried again"),
             _ => None,
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::Session;
-use super::lifecycle::IDLE;
+use super::alerts::IDLE;
 use super::turn::Turn;
 use crate::Timestamp;
 use crate::ids::digest;

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use super::{Notes, Settings, Unsaved};
-use crate::plan::{Entry, Execution, ExecutionStatus, Fact, Phase, Plan, Status};
+use crate::plan::{Entry, Execution, ExecutionStatus, Fact, Phase, Plan, Remark, Status};
 use crate::view::Language;
 use crate::{ItemId, Timestamp};
 
@@ -95,6 +95,12 @@ impl Held {
         (notes.closed, notes.closing_nudges) = (false, 0);
     }
 
+    /// The agent owes nothing more.
+    pub fn close(&mut self) {
+        let notes = self.note();
+        (notes.closed, notes.push) = (true, None);
+    }
+
     pub fn tell(&mut self, news: String) {
         let all = &mut self.note().news;
         all.push(news);
@@ -120,6 +126,12 @@ impl Held {
             let allowed = self.failures(item) + 1;
             self.note().attempts_allowed.insert(item.clone(), allowed);
         }
+    }
+
+    /// For a failure that no execution records.
+    pub fn spend_attempt(&mut self, item: &ItemId, settings: &Settings) {
+        let allowed = self.failures(item) + self.attempts_left(item, settings).saturating_sub(1);
+        self.note().attempts_allowed.insert(item.clone(), allowed);
     }
 
     pub fn is_unsaved(&self) -> bool {
@@ -168,7 +180,15 @@ impl Plan {
 
     /// Planrail may push the agent about it.
     pub(super) fn may_be_pushed(&self) -> bool {
-        self.phase == Phase::Open && !self.notes.unattended && !self.is_closed()
+        // Giving the result starts nothing new, and a paused plan that has finished has no Resume button.
+        let may_move = self.phase == Phase::Open || (self.phase == Phase::Paused && !self.is_active());
+        may_move && !self.notes.unattended && !self.is_closed()
+    }
+
+    /// The question of the last of so many workers in a row that all stopped to ask. The agent cannot answer it.
+    pub(super) fn unanswered<'a>(&'a self, item: &'a ItemId, settings: &Settings) -> Option<&'a str> {
+        let asked = || self.runs_of(item).rev().take_while(|run| run.remark == Some(Remark::NeedsInput));
+        asked().next()?.result.as_deref().filter(|_| asked().count() >= settings.max_attempts as usize)
     }
 
     pub(super) fn language(&self) -> Language {

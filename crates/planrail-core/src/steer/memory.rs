@@ -1,6 +1,7 @@
 //! What the rules remember. These types are stored, so a change to one needs a default or a migration.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::mem::take;
 
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +37,7 @@ pub struct Memory {
     pub(super) refused_spawns: u32,
     /// The person stopped the session and has not written since.
     pub(super) halted: bool,
-    /// When a stop last came from somebody who may not steer.
+    /// When a stop last came, from anybody, if no turn has followed it.
     pub(super) stop_heard_at: Option<Timestamp>,
     pub(super) woke: Option<Woke>,
     /// An empty promise for which the agent has been pushed.
@@ -73,7 +74,7 @@ pub struct Notes {
     /// Other things that the agent has not been told.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) news: Vec<String>,
-    /// Items for which the person has raised the limit on attempts.
+    /// Items whose limit on attempts is no longer the setting's.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) attempts_allowed: BTreeMap<ItemId, u32>,
     /// Items whose worker was killed, and when. A stop can still explain that.
@@ -82,6 +83,8 @@ pub struct Notes {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) push: Option<Push>,
     pub(super) strikes: u32,
+    /// It has ready items, and other plans' workers take every slot.
+    pub(super) awaits_slot: bool,
     /// The most items that were ever completed. Only a new high is progress.
     pub(super) most_completed: usize,
     /// The agent has been told to go on since the last progress.
@@ -109,5 +112,13 @@ impl Memory {
 impl Notes {
     pub(crate) fn is_blank(&self) -> bool {
         *self == Notes::default()
+    }
+
+    /// Follows items that the agent now calls by other ids.
+    pub(super) fn rename(&mut self, new_ids: &HashMap<ItemId, ItemId>) {
+        let follow = |id: ItemId| new_ids.get(&id).cloned().unwrap_or(id);
+        self.queue = take(&mut self.queue).into_iter().map(follow).collect();
+        self.unseen = take(&mut self.unseen).into_iter().map(follow).collect();
+        self.attempts_allowed = take(&mut self.attempts_allowed).into_iter().map(|(id, n)| (follow(id), n)).collect();
     }
 }

@@ -7,11 +7,14 @@
 //!    When that fails, drop the session and its [`Step`], and restore it from the store.
 //! 3. Give the agent the step's reply, and carry out its effects. An effect that a crash drops is still due.
 
+mod admission;
+mod alerts;
 mod binding;
 mod changes;
 mod commands;
 mod coordinator;
 mod corrections;
+mod drafts;
 mod event;
 mod gate;
 mod held;
@@ -25,6 +28,7 @@ mod report;
 mod runs;
 mod settings;
 mod spawn;
+mod stalls;
 mod stop;
 mod turn;
 mod workers;
@@ -170,6 +174,7 @@ impl Session {
         self.interrupt_idle_plans();
         self.end_own_work();
         self.poll_runs();
+        self.offer_free_slots();
         self.send_due_push();
         self.release_closed_plans();
     }

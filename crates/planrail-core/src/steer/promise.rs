@@ -79,15 +79,21 @@ impl Session {
         if self.settings.promise_guard == PromiseGuard::Off || turn.origin.is_scheduled() {
             return;
         }
-        let sent_back = turn.sent_back.as_ref().filter(|sent_back| sent_back.reason == Reason::EmptyPromise);
-        if self.memory.promise.is_none() {
-            if label != Label::Promise || turn.delivered().is_none() || turn.charged {
-            } else if self.hold_to_promise(turn) {
-                self.wake_for_promise();
-            } else {
-                self.enter_in_ledger(turn, if self.is_backed(turn) { Outcome::Kept } else { Outcome::Dropped });
-            }
-        } else if sent_back.is_some_and(|sent_back| !sent_back.honoured) {
+        if self.memory.promise.is_some() {
+            return self.judge_pushed_promise(turn, label);
+        }
+        if label != Label::Promise || turn.delivered().is_none() || turn.charged {
+            return;
+        }
+        if self.hold_to_promise(turn) {
+            self.wake_for_promise();
+        } else {
+            self.enter_in_ledger(turn, if self.is_backed(turn) { Outcome::Kept } else { Outcome::Dropped });
+        }
+    }
+
+    fn judge_pushed_promise(&mut self, turn: &Turn, label: Label) {
+        if turn.went_out_despite(Reason::EmptyPromise) {
             self.wake_for_promise();
         } else if self.is_backed(turn) || (turn.delivered().is_some() && label != Label::Promise) {
             self.settle_promise(Outcome::PushedThenKept);

@@ -8,12 +8,14 @@ use super::held::Held;
 use super::turn::Stage;
 use super::{Effect, Origin, Session};
 use crate::Timestamp;
-use crate::plan::{Fact, Phase, Route};
+use crate::plan::{Fact, Route};
 
 /// The host announces a worker's end by itself. It has this long to do so.
 pub(super) const ANNOUNCE_GRACE: Duration = Duration::from_secs(20);
 const RETRY_AFTER: Duration = Duration::from_secs(60);
 const TRIES: u32 = 3;
+/// A wake that comes later than this after the last one asked for is somebody else's.
+const LATEST_WAKE: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Push {
@@ -70,6 +72,12 @@ impl Held {
             self.note().push = Some(Push::new(reason, due));
         }
     }
+
+    pub(super) fn defer_push(&mut self, reason: Reason, until: Timestamp) {
+        if self.notes.push.as_ref().is_some_and(|push| push.reason == reason && push.due < until) {
+            self.note().push.iter_mut().for_each(|push| push.due = until);
+        }
+    }
 }
 
 impl Session {
@@ -77,7 +85,7 @@ impl Session {
     pub(super) fn take_up_pushes(&mut self) {
         let Some(mut turn) = self.memory.turn.take() else { return };
         if turn.origin == Origin::Wake && turn.reason.is_none() && turn.plans.is_empty() {
-            match self.remember().woke.take() {
+            match self.remember().woke.take().filter(|woke| self.now.since(woke.at) < LATEST_WAKE) {
                 Some(woke) => turn.route = woke.route,
                 // Other plugins wake the agent in the same way.
                 None => turn.origin = Origin::Heartbeat,
@@ -92,11 +100,24 @@ impl Session {
                     turn.plans.extend((turn.origin != Origin::Person).then(|| held.id.clone()));
                 }
             }
-            if self.memory.promise_push.is_some() && !turn.private {
+            // Only a wake's prompt says what was promised. A pass that was sent back has been told.
+            if self.memory.promise_push.is_some() && (turn.origin == Origin::Wake || turn.sent_back.is_some()) {
                 turn.reason = self.remember().promise_push.take().map(|push| push.reason);
             }
         }
         self.memory.turn = Some(turn);
+    }
+
+    /// Whatever freed the slot, a plan that was waiting for one goes on.
+    pub(super) fn offer_free_slots(&mut self) {
+        if self.plans.iter().any(|held| held.notes.awaits_slot) && self.room() > 0 {
+            for held in self.plans.iter_mut().filter(|held| held.notes.awaits_slot) {
+                held.note().awaits_slot = false;
+                if !held.has_workers() {
+                    held.push(Reason::WorkerEnded, self.now + ANNOUNCE_GRACE);
+                }
+            }
+        }
     }
 
     pub(super) fn push_deadline(&self) -> Option<Timestamp> {
@@ -130,11 +151,7 @@ impl Session {
             }
             // The next worker to end brings another turn.
             None if held.has_workers() => {}
-            None if held.is_active() => {
-                held.enter(Phase::Stalled, now);
-                self.alert(index);
-            }
-            None => self.close_undelivered(index),
+            None => self.give_up(index),
         }
     }
 

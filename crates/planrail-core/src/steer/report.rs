@@ -40,7 +40,9 @@ pub(super) enum Verdict {
 
 impl Report {
     pub fn read(arguments: &Value) -> Result<Report, &'static str> {
-        let field = |names: &[&str]| names.iter().map(|name| &arguments[name]).find(|value| !value.is_null());
+        let written = || arguments.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+        let field =
+            |names: &[&str]| names.iter().find_map(|name| Some(written().find(|(key, _)| gist(key) == *name)?.1));
         let word = field(&["status", "outcome", "state"]).and_then(Value::as_str).unwrap_or_default();
         let verdict = match (gist(word).as_str(), Status::read(word)) {
             ("needsinput" | "needinput" | "question" | "blocked", _) => Verdict::NeedsInput,

@@ -3,14 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
-use super::lifecycle::IDLE;
+use super::alerts::IDLE;
+use super::lifecycle::STRIKES;
 use super::pushes::{ANNOUNCE_GRACE, Reason};
 use super::report::{self, Report, Verdict};
 use super::turn::Stage;
 use super::workers::Worker;
-use super::{Effect, RunRecord, RunState, Session};
+use super::{Effect, Origin, RunRecord, RunState, Session};
 use crate::plan::{ExecutionStatus, Fact, Phase, Remark, Status};
-use crate::text::quote;
+use crate::text::{brief, quote};
 use crate::{ExecutionId, SessionKey, Timestamp};
 
 const FIRST_POLL: Duration = Duration::from_millis(400);
@@ -62,20 +63,35 @@ impl Session {
         if self.memory.boot == boot {
             return;
         }
+        // A turn that had ended may have asked a question, or given the result.
+        if self.turn().is_none() {
+            self.judge_turn();
+        }
         let due = self.now + RESTART_GRACE;
         let memory = self.jot();
         (memory.boot, memory.epoch, memory.woke) = (boot, memory.epoch + 1, None);
-        let cut_short = memory.turn.take().is_some_and(|turn| turn.stage != Stage::Judged);
+        let cut_short = memory.turn.take().filter(|turn| turn.stage == Stage::Running);
         memory.promise_push.iter_mut().for_each(|push| push.due = due);
         if memory.promise_push.is_none() {
             self.drop_promise();
         }
-        for held in self.plans.iter_mut().filter(|held| held.may_be_pushed()) {
+        for index in 0..self.plans.len() {
+            let held = &mut self.plans[index];
+            if !held.may_be_pushed() {
+                continue;
+            }
+            let cut_short = cut_short.as_ref().filter(|turn| turn.plans.contains(&held.id));
+            // It may be the woken turn that brings the host down.
+            let struck = cut_short.is_some_and(|turn| turn.origin == Origin::Wake) && !held.has_workers();
+            held.note().strikes += u32::from(struck);
             // A dead end that the person has been told of stays theirs.
-            if !held.has_workers() && (cut_short || !held.notes.alerted) {
+            if !held.has_workers() && (cut_short.is_some() || !held.notes.alerted) {
                 held.push(Reason::Restart, due);
             }
             held.note().push.iter_mut().for_each(|push| push.due = due);
+            if struck && held.notes.strikes >= STRIKES {
+                self.give_up(index);
+            }
         }
     }
 
@@ -92,31 +108,26 @@ impl Session {
         for id in children.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
             let Some(worker) = self.memory.workers.get(&id) else { continue };
             let record = current.get(id.as_str());
-            let outlived_host = worker.boot != self.memory.boot;
-            let state = match record.map(|record| record.state) {
-                Some(RunState::Failed | RunState::TimedOut | RunState::Killed) | None if outlived_host => {
-                    RunState::Lost
-                }
-                // Whatever the record says, nothing has run since the host started.
-                Some(_)
-                    if outlived_host
-                        && self.now.since(worker.last_seen) > IDLE
-                        && record.is_some_and(|record| record.state.is_live()) =>
-                {
-                    RunState::Lost
-                }
-                Some(state) => state,
-                None if self.now.since(worker.last_seen) > UNRECORDED && worker.calls_in_flight.is_empty() => {
-                    RunState::Lost
-                }
-                None => continue,
-            };
+            let Some(state) = self.true_state(worker, record.map(|record| record.state)) else { continue };
             if worker.stop_tries > 0 {
                 self.confirm_stop(&id, state.is_live());
             } else if let Some(end) = End::of(worker, state, record.and_then(|record| record.detail.as_deref())) {
                 self.end_worker(&id, end, state);
             }
         }
+    }
+
+    /// `None` while a worker that has no record may yet get one.
+    fn true_state(&self, worker: &Worker, recorded: Option<RunState>) -> Option<RunState> {
+        let (outlived_host, silence) = (worker.boot != self.memory.boot, self.now.since(worker.last_seen));
+        let lost = match recorded {
+            Some(RunState::Succeeded) => false,
+            // Whatever the record says, nothing has run since the host started.
+            Some(RunState::Queued | RunState::Running) => outlived_host && silence > IDLE,
+            Some(_) => outlived_host,
+            None => outlived_host || (silence > UNRECORDED && worker.calls_in_flight.is_empty()),
+        };
+        if lost { Some(RunState::Lost) } else { recorded }
     }
 
     fn end_worker(&mut self, id: &ExecutionId, end: End, state: RunState) {
@@ -159,6 +170,12 @@ impl Session {
         }
         if state == RunState::Killed && run.status == ExecutionStatus::Failed && self.worker_killed(index, id) {
             return;
+        }
+        let held = &mut self.plans[index];
+        let question = run.item.as_ref().and_then(|item| held.unanswered(item, &self.settings));
+        if let Some(question) = question.filter(|_| held.phase == Phase::Open).map(|words| brief(words, 300)) {
+            held.enter(Phase::Waiting { question }, now);
+            return self.alert(index);
         }
         let due = now + if state == RunState::Lost { RESTART_GRACE } else { ANNOUNCE_GRACE };
         // The slot that it leaves may be what another plan waits for.

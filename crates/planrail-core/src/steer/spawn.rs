@@ -1,16 +1,13 @@
-//! Spawns: whether one may go ahead, and the execution that it becomes.
+//! A spawn, from the call to the execution that it becomes.
 
 use std::time::Duration;
 
-use super::held::Held;
 use super::workers::Worker;
-use super::{Child, Origin, Reply, Session, Spawn};
-use crate::plan::{Activity, Diff, Execution, Fact, Phase, Status};
-use crate::text::{list, name, quote};
+use super::{Child, Reply, Session, Spawn};
+use crate::plan::{Activity, Diff, Execution, Fact, Mention, Phase, Status};
+use crate::text::{brief, gist};
 use crate::{ExecutionId, ItemId, PlanId, Timestamp};
 
-const PLAN_FIRST: &str = "No subagent was started: there is no open plan. Call plan_write first, with an item for each \
-piece of work, so that the person can follow it. Then spawn with the item's id as the label.";
 /// A spawn whose return has not been seen by then has failed.
 const LONGEST_SPAWN: Duration = Duration::from_secs(5 * 60);
 
@@ -23,6 +20,8 @@ pub(super) struct Reservation {
     /// The subagent that spawns, when it is not the main agent.
     pub parent: Option<ExecutionId>,
     at: Timestamp,
+    /// Its plan was stopped in the meantime.
+    called_off: bool,
 }
 
 impl Session {
@@ -60,19 +59,17 @@ impl Session {
             let open = || Some((self.plans.iter().rposition(|held| held.is_active())?, None));
             let named = || self.named_item(&spawn).map(|(index, item)| (index, Some(item)));
             let (index, item) = self.place(&spawn).unwrap_or_else(|_| named().or_else(open))?;
-            Some(Reservation { spawn, plan: self.plans[index].id.clone(), item, parent: None, at: self.now })
+            Some(self.reservation(spawn, index, item, None))
         });
+        // The host announces the end of a subagent that no plan has as it always does.
+        self.memory.announces_aloud |= reservation.is_none() && !child.private;
         self.start(reservation, &child);
     }
 
     pub(super) fn nested_spawn_returned(&mut self, parent: &ExecutionId, spawn: Spawn, child: Option<Child>) {
         self.release(&spawn.call);
         if let Some((index, child)) = self.plan_of(parent).zip(child) {
-            let plan = self.plans[index].id.clone();
-            self.start(
-                Some(Reservation { spawn, plan, item: None, parent: Some(parent.clone()), at: self.now }),
-                &child,
-            );
+            self.start(Some(self.reservation(spawn, index, None, Some(parent.clone()))), &child);
         }
     }
 
@@ -86,7 +83,24 @@ impl Session {
     }
 
     pub(super) fn reserve(&mut self, spawn: Spawn, index: usize, item: Option<ItemId>, parent: Option<ExecutionId>) {
-        self.reservations.push(Reservation { spawn, plan: self.plans[index].id.clone(), item, parent, at: self.now });
+        self.reservations.push(self.reservation(spawn, index, item, parent));
+    }
+
+    fn reservation(
+        &self,
+        spawn: Spawn,
+        index: usize,
+        item: Option<ItemId>,
+        parent: Option<ExecutionId>,
+    ) -> Reservation {
+        let held = &self.plans[index];
+        let called_off = self.memory.halted && held.is_closed();
+        Reservation { spawn, plan: held.id.clone(), item, parent, at: self.now, called_off }
+    }
+
+    pub(super) fn call_off_spawns(&mut self, index: usize) {
+        let plan = &self.plans[index].id;
+        self.reservations.iter_mut().for_each(|reservation| reservation.called_off |= reservation.plan == *plan);
     }
 
     fn release(&mut self, call: &str) -> Option<Reservation> {
@@ -105,86 +119,20 @@ impl Session {
         self.settings.slots.saturating_sub(own.count())
     }
 
-    pub(super) fn offers_work(&self, index: usize) -> bool {
-        let held = &self.plans[index];
-        held.is_active() && matches!(held.phase, Phase::Open | Phase::Waiting { .. } | Phase::Stalled)
-    }
-
-    /// The plan and the item that a spawn is for. `None` is a spawn that is no business of any plan.
-    fn place(&self, spawn: &Spawn) -> Result<Option<(usize, Option<ItemId>)>, String> {
-        let scheduled = self.origin().is_scheduled();
-        let taken = |index: usize| self.turn().is_some_and(|turn| turn.plans.contains(&self.plans[index].id));
-        let unplanned = scheduled && !(0..self.plans.len()).any(|index| taken(index) && self.plans[index].is_active());
-        // A job that runs every day may well repeat the words of yesterday's plan.
-        let is_history = |index: usize| unplanned && self.plans[index].is_closed();
-        if let Some((index, item)) = self.named_item(spawn).filter(|(index, _)| !is_history(*index)) {
-            return match self.obstacle(index, &item) {
-                Some(why) => Err(format!("No subagent was started. {why}")),
-                None => Ok(Some((index, Some(item)))),
-            };
-        }
-        if unplanned {
-            return Ok(None);
-        }
-        let open = (0..self.plans.len()).filter(|index| self.offers_work(*index)).max_by_key(|index| taken(*index));
-        let Some(index) = open else {
-            let held_up = self.plans.iter().rev().filter(|held| !held.is_closed()).find_map(held_up);
-            return Err(held_up.map_or(PLAN_FIRST.to_owned(), |why| format!("No subagent was started. {why}")));
-        };
-        if !self.settings.coordinator_mode {
-            return Ok(Some((index, None)));
-        }
-        let nothing_ready = || {
-            format!(
-                "No subagent was started: no item of plan {} is ready. End your turn to wait for the running ones, or \
-                 add an item with plan_write and spawn with its id as the label.",
-                quote(&self.plans[index].title, 200)
-            )
-        };
-        self.next_item().map(|(index, item)| Some((index, Some(item)))).ok_or_else(nothing_ready)
-    }
-
-    /// Why an item may not start now.
-    fn obstacle(&self, index: usize, id: &ItemId) -> Option<String> {
-        let held = &self.plans[index];
-        let for_person = self.origin() == Origin::Person;
-        let waits_for_person = matches!(held.phase, Phase::Interrupted | Phase::Dormant);
-        if let Some(why) = held_up(held).filter(|_| !(waits_for_person && for_person)) {
-            return Some(why);
-        }
-        let (item, named) = (held.items.get(id)?, name(id));
-        let waits_for: Vec<_> = held
-            .items
-            .waits_for(item)
-            .map(|other| format!("{} ({})", name(&other.id), other.status.as_str()))
-            .collect();
-        Some(match item.status {
-            _ if held.busy_items().contains(id) || self.is_reserved(&held.id, id) => {
-                format!("Item {named} already has a worker. End your turn: you will be told when it ends.")
-            }
-            Status::Completed | Status::Cancelled if held.is_closed() => return Some(PLAN_FIRST.to_owned()),
-            Status::Completed | Status::Cancelled => format!("Item {named} is {}.", item.status.as_str()),
-            _ if !waits_for.is_empty() => format!("Item {named} is blocked by {}.", list(waits_for.into_iter(), 8)),
-            Status::Failed if !for_person && (held.is_closed() || held.attempts_left(id, &self.settings) == 0) => {
-                format!("Item {named} has no attempt left. Skip it, plan another way, or tell the person.")
-            }
-            Status::Pending | Status::InProgress | Status::Failed => return None,
-        })
-    }
-
     fn start(&mut self, reservation: Option<Reservation>, child: &Child) {
         let id = ExecutionId::from(child.key.as_str());
         if self.plan_of(&id).is_some() {
             self.remember().workers.entry(id).and_modify(|worker| worker.private = child.private);
             return;
         }
-        let Some(Reservation { spawn, plan, item, parent, .. }) = reservation else { return };
+        let Some(Reservation { spawn, plan, item, parent, called_off, .. }) = reservation else { return };
         let Some(index) = self.position(&plan) else { return };
         let (held, now) = (&mut self.plans[index], self.now);
 
         // The plan may have moved on while the spawn was in flight.
         let wanted = item.as_ref().and_then(|item| held.items.get(item));
-        let unwanted = held.is_called_off()
+        let unwanted = called_off
+            || held.is_called_off()
             || wanted.is_some_and(|item| item.status == Status::Cancelled)
             || parent.as_ref().and_then(|parent| held.execution(parent)).is_some_and(super::stop::was_stopped);
         let startable = wanted.filter(|item| {
@@ -210,7 +158,8 @@ impl Session {
             }
         }
         held.record(Fact::ExecutionStarted { execution: id.clone(), item: execution.item.clone() }, now);
-        let worker = Worker::new(plan, execution.item.clone(), parent, child.private, &self.memory.boot, now);
+        let words = execution.item.as_ref().and_then(|item| held.items.get(item)).map(|item| words_of(&item.content));
+        let worker = Worker::new(plan, words, parent, child.private, &self.memory.boot, now);
         held.edit().executions.push(execution);
         self.remember().workers.insert(id.clone(), worker);
         if unwanted {
@@ -222,7 +171,8 @@ impl Session {
     pub(super) fn rebind_workers(&mut self, index: usize, diff: &Diff) {
         let held = &mut self.plans[index];
         for (id, worker) in &self.memory.workers {
-            let back = diff.added.iter().find(|item| Some(&item.id) == worker.item.as_ref() && item.status.is_open());
+            let is_its_item = |item: &&Mention| worker.item_words.as_ref() == Some(&words_of(&item.content));
+            let back = diff.added.iter().filter(|item| item.status.is_open()).find(is_its_item);
             let is_loose = held.execution(id).is_some_and(|run| run.item.is_none() && run.status.is_live());
             if let Some(item) = back.filter(|item| is_loose && !held.busy_items().contains(&item.id)) {
                 let plan = held.edit();
@@ -233,16 +183,7 @@ impl Session {
     }
 }
 
-/// Why nothing may start for a plan.
-pub(super) fn held_up(held: &Held) -> Option<String> {
-    let why = match held.phase {
-        Phase::Proposed => "waits for the person to press Start",
-        Phase::Paused => "is paused until the person resumes it",
-        Phase::Interrupted | Phase::Dormant => "was interrupted, and waits for the person",
-        Phase::Stopped { .. } | Phase::Cleared => {
-            "was stopped. Only if the person asks for it, reopen its items with plan_write"
-        }
-        Phase::Open | Phase::Waiting { .. } | Phase::Stalled => return None,
-    };
-    Some(format!("Plan {} {why}.", quote(&held.title, 200)))
+/// An id will not do to know an item again: a generated one can go to another item, or come back as a new one.
+fn words_of(content: &str) -> String {
+    brief(&gist(content), 200)
 }

@@ -51,7 +51,7 @@ impl Session {
         for index in 0..self.plans.len() {
             self.stop_plan(index, StopReason::SessionReset);
             // The new conversation has never heard of it.
-            self.plans[index].note().closed = true;
+            self.plans[index].close();
         }
         self.halt();
         let memory = self.remember();
@@ -59,7 +59,7 @@ impl Session {
         (memory.refused_spawns, memory.request) = (0, Default::default());
     }
 
-    /// Until the person writes again, nothing is pushed and no plan is made.
+    /// Until the person writes again, no promise is pushed for and no plan is made.
     pub(super) fn halt(&mut self) {
         self.drop_promise();
         let memory = self.remember();
@@ -70,13 +70,13 @@ impl Session {
     }
 
     pub(super) fn stop_plan(&mut self, index: usize, reason: StopReason) {
-        if self.plans[index].is_closed()
-            || self.plans[index].is_called_off()
-            || self.plans[index].phase == Phase::Dormant && reason == StopReason::Person
-        {
+        let held = &self.plans[index];
+        let never_began = held.phase == Phase::Dormant && reason == StopReason::Person;
+        if held.is_closed() || held.is_called_off() || never_began {
             return;
         }
         self.stop_workers(index, |_| true);
+        self.call_off_spawns(index);
         let (held, now) = (&mut self.plans[index], self.now);
         let mut unfinished: Vec<ItemId> =
             held.items.iter().filter(|item| item.status.is_open()).map(|item| item.id.clone()).collect();
@@ -89,9 +89,7 @@ impl Session {
         }
         if unfinished.is_empty() && reason != StopReason::Agent {
             // All its work was done. The receipt stays, and nobody is woken for the result.
-            let notes = held.note();
-            (notes.closed, notes.push) = (true, None);
-            return;
+            return held.close();
         }
         unfinished.iter().for_each(|item| held.mark(item, Status::Cancelled, now));
         held.enter(Phase::Stopped { reason }, now);

@@ -15,7 +15,7 @@ use crate::{PlanId, Timestamp};
 
 /// A turn's last words come just after its end, and its reply should reach the chat before any note about it.
 const WAIT_FOR_WORDS: Duration = Duration::from_secs(2);
-/// After an error there may come a retry, or the `/stop` that caused it.
+/// After an error there may come a retry or the `/stop` that caused it, and after a draft sent back, another pass.
 const WAIT_FOR_CAUSE: Duration = Duration::from_secs(5);
 /// A turn that gives no sign for this long has ended unseen, unless it is inside a tool call.
 const SILENCE: Duration = Duration::from_secs(20 * 60);
@@ -81,6 +81,11 @@ impl Turn {
     pub fn words(&self) -> Option<&str> {
         self.delivered().or(self.reply.as_deref())
     }
+
+    /// Its draft was sent back for this reason, and the host delivered it all the same.
+    pub fn went_out_despite(&self, reason: Reason) -> bool {
+        self.sent_back.as_ref().is_some_and(|sent_back| sent_back.reason == reason && !sent_back.honoured)
+    }
 }
 
 impl Session {
@@ -111,7 +116,11 @@ impl Session {
         let asks_to_wait = asks_to_wait(text);
         let text = clip(text.trim(), WORDS_KEPT).into_owned();
         self.memory.request = Request { text, route, asks_to_wait: asks_to_wait || continues, pushed: false };
-        self.memory.halted = false;
+        // The host starts no turn for a stop that it obeys, so a kill from here on has another cause.
+        self.memory.stop_heard_at = None;
+        if self.memory.halted {
+            self.remember().halted = false;
+        }
         for held in self.plans.iter_mut().filter(|held| !held.is_closed()) {
             if matches!(held.phase, Phase::Waiting { .. }) {
                 held.reopen(self.now);
@@ -161,9 +170,14 @@ impl Session {
     }
 
     pub(super) fn end_turn(&mut self, run: &str, failed: bool) {
-        let judge_at = self.now + if failed { WAIT_FOR_CAUSE } else { WAIT_FOR_WORDS };
-        if let Some(turn) = self.jot().turn.as_mut().filter(|turn| turn.run == run && turn.stage == Stage::Running) {
-            turn.stage = Stage::Ended { judge_at };
+        let now = self.now;
+        // A turn that a crash left running in the store would hold back every push.
+        if self.plans.iter().any(|held| !held.is_closed()) || self.memory.promise.is_some() {
+            self.remember();
+        }
+        if let Some(turn) = self.turn_mut().filter(|turn| turn.run == run) {
+            let may_go_on = failed || turn.sent_back.as_ref().is_some_and(|sent_back| !sent_back.honoured);
+            turn.stage = Stage::Ended { judge_at: now + if may_go_on { WAIT_FOR_CAUSE } else { WAIT_FOR_WORDS } };
             turn.calls_in_flight.clear();
         }
     }

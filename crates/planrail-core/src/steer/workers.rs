@@ -5,12 +5,10 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::pushes::Reason;
 use super::report::{self, Report};
 use super::{Event, Reply, Session, stop};
 use crate::plan::{Activity, Execution, Remark};
-use crate::text::{name, quote};
-use crate::{ExecutionId, ItemId, PlanId, SessionKey, Timestamp};
+use crate::{ExecutionId, PlanId, SessionKey, Timestamp};
 
 const STOPPED: &str = "This work was stopped. Do nothing more, and end your turn.";
 const NOT_THE_OWNER: &str =
@@ -19,8 +17,8 @@ const NOT_THE_OWNER: &str =
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Worker {
     pub plan: PlanId,
-    /// What it was spawned for. Its execution forgets that when the item is dropped.
-    pub item: Option<ItemId>,
+    /// The gist of the item that it was spawned for. Its execution forgets the item when that is dropped.
+    pub item_words: Option<String>,
     pub parent: Option<ExecutionId>,
     pub private: bool,
     /// The start of the host under which it last gave a sign.
@@ -39,7 +37,7 @@ pub(super) struct Worker {
 impl Worker {
     pub fn new(
         plan: PlanId,
-        item: Option<ItemId>,
+        item_words: Option<String>,
         parent: Option<ExecutionId>,
         private: bool,
         boot: &str,
@@ -47,7 +45,7 @@ impl Worker {
     ) -> Self {
         Worker {
             plan,
-            item,
+            item_words,
             parent,
             private,
             boot: boot.to_owned(),
@@ -126,7 +124,7 @@ impl Session {
 
     pub(super) fn is_delegate(&self, index: usize, id: &ExecutionId) -> bool {
         let never_bound =
-            |root: &Execution| self.memory.workers.get(&root.id).is_some_and(|worker| worker.item.is_none());
+            |root: &Execution| self.memory.workers.get(&root.id).is_some_and(|worker| worker.item_words.is_none());
         self.root_of(index, id).is_some_and(never_bound)
     }
 
@@ -194,48 +192,6 @@ impl Session {
         if let Some(run) = if stalled { held.edit() } else { held.tick() }.execution_mut(id) {
             run.remark.take_if(|remark| *remark == Remark::Stalled);
             change(worker, run);
-        }
-    }
-
-    pub(super) fn stall_deadline(&self) -> Option<Timestamp> {
-        self.stall_times().map(|(_, _, at)| at).min()
-    }
-
-    /// When each worker that ought to be active will have been silent for too long.
-    fn stall_times(&self) -> impl Iterator<Item = (usize, &ExecutionId, Timestamp)> {
-        let workers = &self.memory.workers;
-        workers.iter().filter_map(|(id, worker)| {
-            let index = self.position(&worker.plan)?;
-            let run = self.plans[index].execution(id).filter(|run| run.status.is_live() && run.remark.is_none())?;
-            let excused = !worker.calls_in_flight.is_empty()
-                || worker.boot != self.memory.boot
-                || matches!(run.pulse.activity, Activity::Queued | Activity::Waiting)
-                || workers.values().any(|other| other.parent.as_ref() == Some(id));
-            (!excused).then_some((index, id, worker.last_seen + self.settings.stall_after()?))
-        })
-    }
-
-    pub(super) fn notice_stalls(&mut self) {
-        let due = self.stall_times().filter(|(_, _, at)| *at <= self.now);
-        for (index, id) in due.map(|(index, id, _)| (index, id.clone())).collect::<Vec<_>>() {
-            let root = self.root_of(index, &id);
-            let subject = root.map(|root| root.item.as_ref().map_or(quote(&root.label, 80), |item| name(item)));
-            let told = self
-                .remember()
-                .workers
-                .get_mut(&id)
-                .is_none_or(|worker| std::mem::replace(&mut worker.stall_told, true));
-            let held = &mut self.plans[index];
-            held.edit().execution_mut(&id).into_iter().for_each(|run| run.remark = Some(Remark::Stalled));
-            if !told {
-                held.tell(format!(
-                    "The worker for {} has been silent for {} minutes. Leave it, or mark its item failed, which stops \
-                     it, and spawn again.",
-                    subject.unwrap_or_default(),
-                    self.settings.stall_minutes
-                ));
-                held.push(Reason::WorkerStalled, self.now);
-            }
         }
     }
 }

@@ -7,10 +7,19 @@ use super::held::Held;
 use super::{ConfirmationGate, Origin, Reply, Session, gate};
 use crate::plan::{Diff, Fact, Mode, Phase, Plan, Route, Status, StopReason};
 use crate::text::{list, quote};
-use crate::write::{Intent, Refusal, Revision, Write, summary};
+use crate::write::{Intent, Refusal, Revision, Write, changes, ready_next};
 use crate::{ExecutionId, ItemId, PlanId};
 
 const STOPPED: &str = "the person stopped this work. Only they can ask for it again. End your turn.";
+
+/// Whose will a write is.
+#[derive(Clone, Copy, PartialEq)]
+enum By {
+    /// The main agent's, in a turn that the person started.
+    Request,
+    Agent,
+    Delegate,
+}
 
 impl Session {
     /// `delegate` is the subagent that writes, when it is not the main agent.
@@ -24,14 +33,17 @@ impl Session {
 
     fn write_as_coordinator(&mut self, write: &Write, route: Option<Route>) -> Result<Reply, Refusal> {
         let origin = self.origin();
-        let target = write.target(self.plans())?.and_then(|plan| self.position(&plan.id));
+        let remembered = self.plans().filter(|plan| plan.phase != Phase::Stopped { reason: StopReason::SessionReset });
+        let target = write.target(remembered)?.and_then(|plan| self.position(&plan.id));
         let known = target.map(|index| &*self.plans[index]);
         // Only a later request can be for the same job again.
         let may_repeat = known.is_some_and(Plan::is_closed) && (origin == Origin::Person || origin.is_scheduled());
+        let stopped = known.is_some_and(|plan| plan.phase == Phase::Stopped { reason: StopReason::Person });
+        let unasked = origin != Origin::Person && !origin.is_scheduled();
         let (index, revision) = match (write.intent(known, may_repeat)?, target) {
             (Intent::Clear, Some(index)) => return Ok(self.clear(index)),
             (Intent::Revise(revision), Some(index)) => (index, revision),
-            (Intent::Create(_), _) if self.memory.halted && !origin.is_scheduled() => {
+            (Intent::Create(_), _) if unasked && (stopped || self.memory.halted) => {
                 return Err(Refusal(STOPPED.into()));
             }
             (Intent::Create(revision), _) => {
@@ -49,18 +61,17 @@ impl Session {
             }
         };
         let reopens = revision.items.iter().any(|item| item.status.is_open());
-        if self.plans[index].is_called_off() && reopens && origin != Origin::Person {
+        let held = &self.plans[index];
+        let stopped = held.is_called_off() || (held.is_closed() && self.memory.halted);
+        if stopped && reopens && origin != Origin::Person {
             return Err(Refusal(STOPPED.into()));
         }
         self.touch(index);
-        let mut lines = self.revise(index, revision, origin == Origin::Person);
+        let mut lines = self.revise(index, revision, if origin == Origin::Person { By::Request } else { By::Agent });
         self.wait_for_person(index, write.waiting_for.as_ref());
 
-        let (turn, epoch) = (self.memory.turns, self.memory.epoch);
-        let held = &mut self.plans[index];
-        if (held.notes.written_in_turn, held.notes.known_in_epoch) != (turn, epoch) {
-            let notes = held.note();
-            (notes.written_in_turn, notes.known_in_epoch) = (turn, epoch);
+        if self.plans[index].notes.written_in_turn != self.memory.turns {
+            self.plans[index].note().written_in_turn = self.memory.turns;
         }
         lines.extend(self.take_news(index));
         lines.extend(self.next_step_after_write(index));
@@ -83,7 +94,7 @@ impl Session {
         };
         let before: Vec<Status> = self.plans[index].items.iter().map(|item| item.status).collect();
         let ids: Vec<ItemId> = self.plans[index].items.iter().map(|item| item.id.clone()).collect();
-        let lines = self.revise(index, revision, false);
+        let lines = self.revise(index, revision, By::Delegate);
         // The parent has not seen this, so its own stale list must not undo it.
         let held = &mut self.plans[index];
         let ended = |(id, was): &(ItemId, Status)| {
@@ -96,6 +107,8 @@ impl Session {
 
     fn create(&mut self, title: &str, route: Option<Route>) -> usize {
         self.remember().plans_created += 1;
+        // What kept spawns from working may have passed.
+        self.memory.refused_spawns = 0;
         let id = PlanId::derive(&[&self.key, &self.now.0.to_string(), &self.memory.plans_created.to_string()]);
         let mut plan = Plan::new(id, self.key.clone(), Mode::Steered, "openclaw", title, self.now);
         let origin = self.origin();
@@ -108,6 +121,7 @@ impl Session {
             route => asked_on.filter(|asked| asked.requester.is_some()).or(self.memory.request.route.clone()).or(route),
         };
         plan.display = self.settings.display();
+        plan.notes.known_in_epoch = self.memory.epoch;
         plan.notes.unattended = origin == Origin::Unattended;
         plan.notes.pause_ahead = self.memory.request.asks_to_wait && !origin.is_scheduled();
         plan.notes.wants_check_ins = plan.notes.pause_ahead;
@@ -126,17 +140,22 @@ impl Session {
         self.touch(index);
         self.stop_workers(index, |_| true);
         let held = &mut self.plans[index];
-        // A finished plan stays as its receipt.
-        if held.is_active() {
+        let text = if held.is_active() {
             held.enter(Phase::Cleared, self.now);
-        }
-        Reply::Answer { text: summary(held, None), plans: Vec::new() }
+            changes(held, None)
+        } else {
+            format!("Plan {} has ended, and its card stays as a receipt.", quote(&held.title, 200))
+        };
+        Reply::Answer { text, plans: Vec::new() }
     }
 
     /// Applies the list, and returns what to tell its author.
-    fn revise(&mut self, index: usize, revision: Revision, for_person: bool) -> Vec<String> {
-        let (now, author) = (self.now, Author { settings: &self.settings, for_person });
+    fn revise(&mut self, index: usize, revision: Revision, by: By) -> Vec<String> {
+        let (now, author) = (self.now, Author { settings: &self.settings, for_person: by == By::Request });
         let held = &mut self.plans[index];
+        if !revision.renamed.is_empty() {
+            held.note().rename(&revision.renamed);
+        }
         let was_active = held.is_active();
         let mut kept = Vec::new();
         let correct = |plan: &Plan, items: &mut _| kept = author.correct(plan, items, now);
@@ -144,22 +163,21 @@ impl Session {
         if let Some(diff) = diff.as_ref().filter(|diff| !diff.is_empty()) {
             held.record(Fact::Revised { revision: held.revision, diff: diff.clone() }, now);
             self.follow_revision(index, diff, was_active);
+            self.stop_what_was_given_up(index, diff, was_active && by != By::Delegate);
         }
         let held = &self.plans[index];
-        let mut lines = vec![summary(held, diff.as_ref())];
+        let mut lines = vec![changes(held, diff.as_ref())];
         lines.extend((!kept.is_empty()).then(|| list(kept.into_iter(), 20).replace("., ", ".\n")));
+        lines.extend(ready_next(held).filter(|_| matches!(held.phase, Phase::Open | Phase::Stalled)));
         lines
     }
 
     fn follow_revision(&mut self, index: usize, diff: &Diff, was_active: bool) {
         self.rebind_workers(index, diff);
         let (held, now) = (&mut self.plans[index], self.now);
-        let changed = || diff.added.iter().chain(&diff.moved);
-        let became = |status| changed().filter(move |item| item.status == status).map(|item| item.id.clone());
-
         let mut queue = held.notes.queue.clone();
         queue.retain(|id| held.items.get(id).is_some_and(|item| item.status == Status::InProgress));
-        queue.extend(became(Status::InProgress));
+        queue.extend(became(diff, Status::InProgress));
         held.note().queue = queue;
         held.count_progress_by_author();
         for item in diff.moved.iter().filter(|item| item.status.is_open()) {
@@ -171,15 +189,26 @@ impl Session {
             }
             held.note().closed = false;
         }
+    }
 
-        let given_up: Vec<ItemId> = became(Status::Cancelled).chain(became(Status::Failed)).collect();
-        let cancels = was_active && !held.is_active() && became(Status::Cancelled).next().is_some();
-        if cancels && (became(Status::Completed).next().is_none() || held.has_workers()) {
-            self.stop_plan(index, StopReason::Agent);
-        } else {
-            self.stop_workers(index, |item| item.is_some_and(|item| given_up.contains(item)));
-            self.count_own_work(index, |_| {});
+    /// `may_stop_plan` is false for a delegate, whose parent still has the result to give.
+    fn stop_what_was_given_up(&mut self, index: usize, diff: &Diff, may_stop_plan: bool) {
+        let held = &mut self.plans[index];
+        let any_became = |status| became(diff, status).next().is_some();
+        let cancels_rest = may_stop_plan && !held.is_active() && any_became(Status::Cancelled);
+        // Cancelling what proved needless, while ticking off the rest, is a finish.
+        if cancels_rest && (held.has_workers() || !any_became(Status::Completed)) {
+            return self.stop_plan(index, StopReason::Agent);
         }
+        // Otherwise a worker that always hangs could be failed and spawned again for ever.
+        for item in became(diff, Status::Failed) {
+            if held.busy_items().contains(&item) {
+                held.spend_attempt(&item, &self.settings);
+            }
+        }
+        let given_up: Vec<ItemId> = became(diff, Status::Cancelled).chain(became(diff, Status::Failed)).collect();
+        self.stop_workers(index, |item| item.is_some_and(|item| given_up.contains(item)));
+        self.count_own_work(index, |_| {});
     }
 
     fn wait_for_person(&mut self, index: usize, question: Option<&String>) {
@@ -189,6 +218,10 @@ impl Session {
             held.enter(Phase::Waiting { question: question.clone() }, self.now);
         }
     }
+}
+
+fn became(diff: &Diff, status: Status) -> impl Iterator<Item = ItemId> {
+    diff.added.iter().chain(&diff.moved).filter(move |item| item.status == status).map(|item| item.id.clone())
 }
 
 impl Held {

@@ -14,6 +14,7 @@ use std::collections::HashMap;
 
 pub(crate) use merge::{assign_ids, recognise};
 pub use summary::summary;
+pub(crate) use summary::{changes, ready_next};
 pub use tool::{DESCRIPTION, schema};
 
 use crate::plan::{Diff, GraphError, Items, Phase, Plan, Status};

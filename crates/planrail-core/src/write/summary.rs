@@ -6,6 +6,12 @@ use crate::text::{list, name, quote};
 
 /// What changed, any unfinished item that went, and what is ready next. `diff` is `None` when nothing changed.
 pub fn summary(plan: &Plan, diff: Option<&Diff>) -> String {
+    let ended = || (!plan.is_active()).then(|| "Every item has ended. Give the person the result.".to_owned());
+    let next = ready_next(plan).or_else(ended).filter(|_| plan.phase != Phase::Cleared);
+    [changes(plan, diff)].into_iter().chain(next).collect::<Vec<_>>().join("\n")
+}
+
+pub(crate) fn changes(plan: &Plan, diff: Option<&Diff>) -> String {
     let title = quote(&plan.title, 200);
     let done = plan.items.iter().filter(|item| item.status == Status::Completed).count();
     let progress = format!("{done}/{} done", plan.items.len());
@@ -34,13 +40,13 @@ pub fn summary(plan: &Plan, diff: Option<&Diff>) -> String {
             );
         }
     }
-    let ready = plan.startable();
-    if !ready.is_empty() {
-        lines.push(format!("Ready next: {}.", list(ready.iter().map(|item| titled(&item.id, &item.content)), 8)));
-    } else if !plan.is_active() {
-        lines.push("Every item has ended. Give the person the result.".to_owned());
-    }
     lines.join("\n")
+}
+
+pub(crate) fn ready_next(plan: &Plan) -> Option<String> {
+    let ready = plan.startable();
+    let named = list(ready.iter().map(|item| titled(&item.id, &item.content)), 8);
+    (!ready.is_empty()).then(|| format!("Ready next: {named}."))
 }
 
 fn titled(id: &ItemId, content: &str) -> String {

@@ -1,8 +1,8 @@
 //! What the coordinator should do next about one plan.
 
 use crate::plan::{Execution, Item, Phase, Plan, Remark, Status};
+use crate::steer::admission::held_up;
 use crate::steer::pushes::same_chat;
-use crate::steer::spawn::held_up;
 use crate::steer::turn::Turn;
 use crate::steer::{Origin, Session};
 use crate::text::{list, name, quote};
@@ -43,7 +43,8 @@ impl Session {
         // The instructions tell of failures and questions, and of all results at the end.
         let told_later =
             |item: &Item| item.status != Status::Cancelled && (item.status != Status::Completed || !held.is_active());
-        lines.extend(outcomes(held, held.items.iter().filter(|item| unseen.contains(&item.id) && !told_later(item))));
+        let ended = held.items.iter().filter(|item| unseen.contains(&item.id) && !told_later(item));
+        lines.extend(headed("Just ended:", outcomes(held, ended)));
         lines
     }
 
@@ -132,7 +133,7 @@ impl Session {
     /// Failed items, and the decision that they or cancelled ones call for.
     fn failures(&self, plan: &Plan) -> Vec<String> {
         let failed: Vec<&Item> = plan.items.iter().filter(|item| item.status == Status::Failed).collect();
-        let mut lines = outcomes(plan, failed.iter().copied());
+        let mut lines = headed("Failed:", outcomes(plan, failed.iter().copied()));
         let stranded = plan.items.stranded();
         if failed.is_empty() && stranded.is_empty() {
             return lines;
@@ -199,6 +200,10 @@ impl Session {
             thread.unwrap_or_default()
         )
     }
+}
+
+fn headed(heading: &str, lines: Vec<String>) -> Vec<String> {
+    (!lines.is_empty()).then(|| heading.to_owned()).into_iter().chain(lines).collect()
 }
 
 /// How each of `items` ended, with what came back.

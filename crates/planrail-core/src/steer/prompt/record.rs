@@ -1,7 +1,7 @@
 //! A plan as a reminder: one line while the agent remembers it, and all of it when that is in doubt.
 
 use crate::plan::Plan;
-use crate::steer::Session;
+use crate::steer::{Origin, Session};
 use crate::text::{list, name, quote};
 
 const FULL_AFTER_TURNS: u64 = 3;
@@ -11,13 +11,15 @@ const CONTENT_BUDGET: usize = 24_000;
 
 impl Session {
     pub(super) fn plan_record(&mut self, index: usize) -> String {
+        let scheduled = self.origin() == Origin::Heartbeat;
         let (held, epoch) = (&mut self.plans[index], self.memory.epoch);
         let age = self.memory.turns.saturating_sub(held.notes.written_in_turn);
         let heading = format!("Plan {}: {}/{} done.", quote(&held.title, 4_000), held.completed(), held.items.len());
         if age < FULL_AFTER_TURNS && held.notes.known_in_epoch == epoch && held.phase != crate::plan::Phase::Dormant {
             return format!("<plan_reminder>{heading} Keep it current with plan_write.</plan_reminder>");
         }
-        if held.notes.known_in_epoch != epoch {
+        // A heartbeat is not the turn that will need it.
+        if held.notes.known_in_epoch != epoch && !scheduled {
             held.note().known_in_epoch = epoch;
         }
         let stale = (age >= STALE_AFTER_TURNS).then(|| {
