@@ -5,6 +5,7 @@ mod chromium;
 mod dist;
 mod feishu;
 mod node;
+mod screenshot;
 mod shell;
 mod test;
 mod try_installs;
@@ -23,6 +24,8 @@ enum Task {
     Bench(bench::Args),
     /// Build the npm packages and the self-contained plugin archives
     Dist(dist::Args),
+    /// Draw docs/board.png
+    Screenshot,
     /// Install from git, from the crates and from the archive, outside the checkout, and take each to a live card
     TryInstalls(try_installs::Args),
 }
@@ -33,6 +36,7 @@ fn main() -> anyhow::Result<()> {
         Task::Feishu => feishu::run(),
         Task::Bench(args) => bench::run(&args),
         Task::Dist(args) => dist::run(&args),
+        Task::Screenshot => screenshot::run(),
         Task::TryInstalls(args) => try_installs::run(&args),
     }
 }

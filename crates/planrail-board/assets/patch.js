@@ -35,6 +35,7 @@ function isOwn(name) {
  * @param {Parts} parts
  */
 function morph(known, fresh, parts) {
+  if (known.isEqualNode(fresh)) return;
   for (const name of known.getAttributeNames()) {
     if (!fresh.hasAttribute(name) && !isOwn(name)) known.removeAttribute(name);
   }

@@ -56,7 +56,7 @@ pub fn summary(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
                 }
             }
             @if let Some(count) = view.tokens { span { (marks::tokens(count, canvas.language)) } }
-            span { (brief(&view.plan.source, 40)) ", " (mode) }
+            span { (brief(&view.plan.source, 40)) " · " (mode) }
         }
     };
     canvas.parts.part("summary", summary)

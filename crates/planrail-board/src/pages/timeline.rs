@@ -15,6 +15,7 @@ struct Row {
     name: String,
     href: String,
     critical: bool,
+    has_ended: bool,
     tokens: Option<u64>,
     bars: Vec<Bar>,
 }
@@ -83,6 +84,7 @@ fn rows(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Vec<Row> {
             name: brief(&item.item.content, 80),
             href: canvas.focus.href_of_step(Some(&item.item.id)),
             critical: critical.contains(&position),
+            has_ended: !item.item.status.is_open(),
             tokens: item.tokens,
             bars: step_bars(item, view.now()),
         }
@@ -92,11 +94,14 @@ fn rows(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Vec<Row> {
         name: executions::name(canvas, run),
         href: canvas.focus.href_of_run(Some(&run.execution.id)),
         critical: false,
+        has_ended: !run.execution.status.is_live(),
         tokens: run.tokens(),
         bars: vec![attempt(run)],
     });
     let mut rows: Vec<_> = steps.chain(unassigned).filter(|row| row.critical || !row.bars.is_empty()).collect();
-    rows.sort_by_key(|row| row.bars.first().map_or(Timestamp(i64::MAX), |bar| bar.start));
+    rows.sort_by_key(|row| {
+        row.bars.first().map_or(Timestamp(if row.has_ended { i64::MIN } else { i64::MAX }), |bar| bar.start)
+    });
     rows
 }
 

@@ -9,7 +9,7 @@ use crate::pages::Canvas;
 
 pub fn title(canvas: &Canvas<'_>, call: &Call) -> String {
     match (&call.plan, call.title.trim()) {
-        (Some(_), _) => canvas.say("Plan for approval", "待批准的计划").to_owned(),
+        (Some(_), _) => canvas.say("Proposed plan", "提交的计划").to_owned(),
         (None, "") => canvas.say("Tool call", "工具调用").to_owned(),
         (None, title) => brief(title, 300),
     }

@@ -47,6 +47,7 @@ fn pill(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
             } @else if let Some(item) = busy {
                 span.name { (brief(&item.item.content, 80)) }
             }
+            i.icon.expand {}
         }
     }
 }
