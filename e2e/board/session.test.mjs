@@ -82,6 +82,7 @@ async function prompt(text) {
   await page.getByLabel("Prompt").fill(text);
   await page.keyboard.press("Enter");
   await see(page, ".prompt", text);
+  await see(page, "#prompt:placeholder-shown");
 }
 
 async function promptUntilIdle(text, reply) {
@@ -100,7 +101,6 @@ scene("a prompt, even one sent while the agent starts, gets its tool call and it
   await see(page, ".reply strong", "reader");
   await (await see(page, "#log summary", "*.txt")).click();
   await see(page, "#log details[open]", "notes.txt");
-  assert.equal(await page.getByLabel("Prompt").inputValue(), "");
   assert.equal(await page.locator("#pill, .request").count(), 0);
 });
 

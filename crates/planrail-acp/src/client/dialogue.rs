@@ -121,9 +121,24 @@ impl Dialogue {
 
     pub(super) fn end(&mut self, reason: String) {
         self.permissions.clear();
+        self.abandon_calls();
         self.drop_queue();
         if !matches!(self.stage, Stage::Ended(_)) {
             self.stage = Stage::Ended(reason);
+        }
+    }
+
+    /// Agents do not always say what became of the calls of a turn that was cut short.
+    fn abandon_calls(&mut self) {
+        self.serial += 1;
+        for Entry { version, said } in self.log.iter_mut().rev() {
+            match said {
+                Said::Prompt(_) => break,
+                Said::Call(call) if !call.has_ended() => {
+                    (call.status, *version) = (Some(ExecutionStatus::Cancelled), self.serial)
+                }
+                _ => {}
+            }
         }
     }
 
@@ -169,6 +184,7 @@ impl Dialogue {
         let (result, error) = (message.get("result"), message.get("error"));
         if matches!(asked, Asked::Prompt) {
             self.stage = Stage::Idle;
+            self.abandon_calls();
         }
         if !error.is_null() {
             let details = [error.get("message"), error.get("data"), error.get("data").get("details")];
@@ -307,9 +323,6 @@ impl Dialogue {
         }
         if let Some(logged) = self.logged_call(&call.id).filter(|_| !is_from_subagent) {
             logged.decision = choice.map(|choice| choice.name);
-            if logged.status.is_none() && logged.decision.is_none() {
-                logged.status = Some(ExecutionStatus::Cancelled);
-            }
         }
     }
 

@@ -101,6 +101,7 @@ fn stopping_answers_every_open_request_and_sends_nothing_that_waited() {
     peer.say(json!({"id": 3, "result": {"stopReason": "cancelled"}}));
     assert_eq!(peer.heard("/result/outcome/outcome"), [Value::Null, "cancelled".into()]);
     let dialogue = peer.dialogue();
+    assert!(dialogue.log[1].call().unwrap().has_ended());
     let said: Vec<_> = dialogue.log[2..].iter().map(|entry| &entry.said).collect();
     assert_eq!(said, [&Said::Unsent("Later".into()), &Said::Stopped("cancelled".into())]);
 }

@@ -1,4 +1,4 @@
-//! The pages, and the frame around them. They draw a [`PlanView`](planrail_core::view::PlanView) and derive no state.
+//! The pages, and the frame around them. They draw a [`PlanView`] and derive no state.
 
 mod executions;
 mod focus;
@@ -15,8 +15,9 @@ mod timeline;
 
 use axum::http::StatusCode;
 use maud::{DOCTYPE, Markup, html};
+use planrail_acp::client::Stage;
 use planrail_core::plan::Plan;
-use planrail_core::view::Language;
+use planrail_core::view::{Language, PlanView, Standing};
 use planrail_core::{PlanId, Timestamp};
 use planrail_store::Result;
 
@@ -47,6 +48,8 @@ struct Canvas<'a> {
     focus: &'a Focus,
     language: Language,
     now: Timestamp,
+    /// The plan of the board's own agent, during a turn.
+    worked_on: Option<PlanId>,
 }
 
 struct Content {
@@ -96,7 +99,9 @@ impl Visit {
     }
 
     fn draw_in_frame(&self, site: &Site, parts: &Parts) -> Content {
-        let canvas = Canvas { site, parts, focus: &self.focus, language: self.language, now: site.now() };
+        let at_work = site.client.as_ref().filter(|client| client.watch().borrow().stage == Stage::Working);
+        let worked_on = at_work.and_then(|client| client.current_plan());
+        let canvas = Canvas { site, parts, focus: &self.focus, language: self.language, now: site.now(), worked_on };
         let content = match (&self.page, &site.client) {
             (Page::Plans, _) => plans::page(&canvas),
             (Page::Plan(id), _) => plan::page(&canvas, id),
@@ -145,6 +150,13 @@ impl Canvas<'_> {
     fn localise(&self, mut plan: Plan) -> Plan {
         plan.display.language = Some(self.language);
         plan
+    }
+
+    /// The store knows of subagents only. That the main agent is in a turn, only its client knows.
+    fn view<'a>(&self, plan: &'a Plan) -> PlanView<'a> {
+        let view = PlanView::new(plan, self.now);
+        let is_at_work = view.standing == Standing::Idle && self.worked_on.as_ref() == Some(&plan.id);
+        if is_at_work { PlanView { standing: Standing::Running, ..view } } else { view }
     }
 
     fn plan(&self, id: &PlanId) -> Result<Option<Plan>> {

@@ -15,7 +15,7 @@ pub fn page(canvas: &Canvas<'_>, id: &PlanId) -> Result<Content> {
     let Some(plan) = canvas.plan(id)? else {
         return Ok(canvas.missing(canvas.say("There is no such plan", "没有这个计划")));
     };
-    let view = PlanView::new(&plan, canvas.now);
+    let view = canvas.view(&plan);
     let main = html! {
         main.plan {
             .heading {

@@ -17,13 +17,14 @@ pub fn page(canvas: &Canvas<'_>) -> Result<Content> {
     let found = canvas.site.store().plans(query)?;
     let more = found.len() > PAGE_SIZE as usize;
     let plans: Vec<_> = found.into_iter().take(PAGE_SIZE as usize).map(|plan| canvas.localise(plan)).collect();
-    let views: Vec<_> = plans.iter().map(|plan| PlanView::new(plan, canvas.now)).collect();
+    let mut views: Vec<_> = plans.iter().map(|plan| canvas.view(plan)).collect();
     let group = |view: &PlanView<'_>| match view.standing {
-        standing if standing.needs_person() => ("needs-you", canvas.say("Needs you", "需要你处理")),
-        Standing::Running => ("running", canvas.say("Running", "运行中")),
-        standing if standing.has_ended() => ("ended", canvas.say("Ended", "已结束")),
-        _ => ("open", canvas.say("Open", "未完成")),
+        standing if standing.needs_person() => (0, "needs-you", canvas.say("Needs you", "需要你处理")),
+        Standing::Running => (1, "running", canvas.say("Running", "运行中")),
+        standing if standing.has_ended() => (3, "ended", canvas.say("Ended", "已结束")),
+        _ => (2, "open", canvas.say("Open", "未完成")),
     };
+    views.sort_by_key(|view| group(view).0);
     let title = canvas.say("Plans", "计划");
     let hint = canvas.say("Search by title or id", "按标题或编号搜索");
     let main = html! {
@@ -36,7 +37,7 @@ pub fn page(canvas: &Canvas<'_>) -> Result<Content> {
                 }
             }
             @for views in views.chunk_by(|a, b| group(a) == group(b)) {
-                @let (id, name) = group(&views[0]);
+                @let (_, id, name) = group(&views[0]);
                 (canvas.panel(id, name, html! {}, html! { ul { @for view in views { (row(canvas, view)) } } }))
             }
             @if views.is_empty() { (nothing(canvas, search.trim().is_empty() && index == 0)) }

@@ -9,7 +9,6 @@ use planrail_core::view::{ExecutionView, PlanView, State};
 use super::call;
 use crate::markdown::markdown;
 use crate::pages::{Canvas, executions, marks};
-use crate::parts::digest;
 
 /// Older entries are a click away, so a long session draws as fast as a short one.
 const PAGE_SIZE: usize = 200;
@@ -34,9 +33,7 @@ pub fn all(canvas: &Canvas<'_>, dialogue: &Dialogue, plans: &[PlanView<'_>]) -> 
                     @if let Some((plan, run)) = run {
                         (canvas.parts.part(&id, html! { li.delegated id=(id) { (subagent(canvas, plan, run)) } }))
                     } @else {
-                        @let is_over = dialogue.stage != Stage::Working;
-                        @let version = digest(&(entry.version, is_over && entry.call().is_some_and(|call| !call.has_ended())));
-                        (canvas.parts.leaf(&id, version, || html! { li id=(id) { (said(canvas, &entry.said, is_over)) } }))
+                        (canvas.parts.leaf(&id, entry.version, || html! { li id=(id) { (said(canvas, &entry.said)) } }))
                     }
                 }
                 @for prompt in &dialogue.queue {
@@ -62,23 +59,20 @@ fn subagent(canvas: &Canvas<'_>, plan: &PlanView<'_>, run: &ExecutionView<'_>) -
     executions::row(canvas, run, &canvas.focus.href_of_tasks(&plan.plan.id, Some(run.execution)))
 }
 
-fn said(canvas: &Canvas<'_>, said: &Said, turn_is_over: bool) -> Markup {
+fn said(canvas: &Canvas<'_>, said: &Said) -> Markup {
     match said {
         Said::Prompt(text) => html! { .prompt { (text) } },
         Said::Reply(text) => html! { .reply { (markdown(text)) } },
         Said::Thought(text) => marks::fold(html! {}, "", canvas.say("Thinking", "思考过程"), markdown(text)),
-        Said::Call(call) => tool(canvas, call, turn_is_over),
+        Said::Call(call) => tool(canvas, call),
         Said::Stopped(reason) => html! { p.hint.stopped { (stop_reason(canvas, reason)) } },
         Said::Error(text) => html! { p.notice.failed { (text) } },
         Said::Unsent(text) => html! { .prompt.queued { (text) } p.hint.aside { (canvas.say("Not sent", "未发送")) } },
     }
 }
 
-fn tool(canvas: &Canvas<'_>, call: &Call, turn_is_over: bool) -> Markup {
-    let look = match call.status.map(State::from) {
-        None | Some(State::Running) if turn_is_over => State::Cancelled,
-        look => look.unwrap_or(State::Ready),
-    };
+fn tool(canvas: &Canvas<'_>, call: &Call) -> Markup {
+    let look = call.status.map_or(State::Ready, State::from);
     let body = html! {
         @if let Some(plan) = &call.plan { (markdown(plan)) } @else { (call::arguments(call)) }
         (call::effects(call))

@@ -11,7 +11,7 @@ use axum::http::StatusCode;
 use maud::{Markup, html};
 use planrail_acp::client::{Client, Dialogue, Stage};
 use planrail_core::text::brief;
-use planrail_core::view::{PlanView, Standing, State};
+use planrail_core::view::{Standing, State};
 use planrail_store::Result;
 
 use super::{Canvas, Content, marks};
@@ -28,7 +28,7 @@ pub fn page(canvas: &Canvas<'_>, client: &Client) -> Result<Content> {
     for key in keys {
         plans.extend(canvas.site.store().session_plans(&key)?.into_iter().map(|plan| canvas.localise(plan)));
     }
-    let views: Vec<_> = plans.iter().map(|plan| PlanView::new(plan, canvas.now)).collect();
+    let views: Vec<_> = plans.iter().map(|plan| canvas.view(plan)).collect();
     let written_last = client.current_plan();
     let current = views.iter().find(|view| Some(&view.plan.id) == written_last.as_ref()).or(views.last());
     let current = current.filter(|view| view.standing != Standing::Cleared);

@@ -1,0 +1,69 @@
+// `planrail board` on a store that another process writes: the MCP server.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { after, before, test } from "node:test";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { todos } from "../rigs/acp/scenarios.mjs";
+import { assertAccessible, gone, launchBrowser, openTab, see } from "../rigs/board/browser.mjs";
+import { PLANRAIL, serve } from "../rigs/board/serve.mjs";
+
+const chain = [["fetch", "Fetch the data"], ["clean", "Clean the data", "fetch"], ["report", "Report", "clean"]];
+const agent = new Client({ name: "test-client", version: "1" });
+let browser, board, page, env;
+
+before(async () => {
+  [browser, board] = await Promise.all([launchBrowser(), serve(["board"])]);
+  env = { PLANRAIL_HOME: board.home };
+  await agent.connect(new StdioClientTransport({ command: PLANRAIL, args: ["mcp"], env }));
+  page = await openTab(browser, board.url);
+});
+
+after(() => Promise.all([agent.close(), browser?.close(), board?.stop()]));
+
+const write = (...marks) => agent.callTool({ name: "todo_write", arguments: { todos: todos(chain, ...marks) } });
+
+test("an empty board says what to do, and a plan appears and moves with no reload", async () => {
+  await see(page, ".empty", "planrail demo --board");
+  await write("", "fetch");
+  await (await see(page, ".plan-row", "0/3")).click();
+  await see(page, "[data-step=fetch]", "In progress");
+  await write("fetch", "clean");
+  await see(page, "[data-step=fetch]", "Completed");
+  assert.match(await page.title(), /^1\/3/);
+});
+
+test("a tab that was cut off says so, and then gets the present state", async () => {
+  await page.route("**/plans/*", (route) => route.abort());
+  await page.locator("[data-step=report] a").click();
+  await see(page, "#offline");
+  await write("fetch clean");
+  await page.unroute("**/plans/*");
+  await see(page, "#inspector .facts", "Ready");
+  await page.locator("#offline").waitFor({ state: "hidden" });
+});
+
+// What the gateway does with a press is tested in e2e/openclaw. Here the plan is made a steered one that has no owner.
+test("a steered plan's button goes into the inbox once, and the page says when nobody takes it", async () => {
+  using store = new DatabaseSync(join(board.home, "planrail.db"), { timeout: 5000 });
+  const presses = () => store.prepare("SELECT press FROM inbox").all().map(({ press }) => press);
+  const post = async (press) => (await page.request.post(`${page.url().split("?")[0]}/press`, { form: { press } })).status();
+  store.exec("UPDATE plans SET doc = json_set(doc, '$.mode', 'steered', '$.phase', 'proposed')");
+  const start = await see(page, "button", "Start");
+  const press = await start.getAttribute("value");
+  await start.click();
+  await see(page, "#unanswered", "planrail doctor");
+  await assertAccessible(page);
+  assert.deepEqual([await post(press), presses()], [204, [press]]);
+  store.exec("DELETE FROM inbox; UPDATE plans SET doc = json_set(doc, '$.mode', 'observed')");
+  await gone(page, "[data-verb]");
+  assert.deepEqual([await post(press), presses()], [409, []]);
+});
+
+test("the page of a plan that is removed says so", async () => {
+  const [{ id }] = JSON.parse(execFileSync(PLANRAIL, ["ls", "--json"], { env }));
+  execFileSync(PLANRAIL, ["rm", "--force", id], { env });
+  await see(page, "h1", "There is no such plan");
+});
