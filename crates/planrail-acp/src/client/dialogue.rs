@@ -266,6 +266,9 @@ impl Dialogue {
         };
         let said = said(if is_notice { format!("\n\n{text}\n\n") } else { text.to_owned() });
         match (self.log.last_mut(), &said) {
+            // Qwen Code gives each notice twice.
+            (Some(Entry { said: Said::Reply(known), .. }), Said::Reply(more)) if is_notice && known.ends_with(more) => {
+            }
             (Some(Entry { said: Said::Reply(known), version }), Said::Reply(more))
             | (Some(Entry { said: Said::Thought(known), version }), Said::Thought(more))
             | (Some(Entry { said: Said::Prompt(known), version }), Said::Prompt(more)) => {

@@ -138,6 +138,16 @@ fn pieces_of_a_reply_join_without_those_of_subagents() {
 }
 
 #[test]
+fn a_notice_that_comes_twice_is_logged_once() {
+    let peer = Peer::working();
+    let meta = json!({"qwenDiscreteMessage": true, "backgroundTask": {}});
+    for _ in 0..2 {
+        peer.update(json!({"sessionUpdate": "agent_message_chunk", "content": {"text": "Ended"}, "_meta": meta}));
+    }
+    assert_eq!(peer.dialogue().log[1].said, Said::Reply("\n\nEnded\n\n".into()));
+}
+
+#[test]
 fn modes_offered_as_a_config_option_are_set_as_one() {
     let modes = json!([{"value": "build", "name": "Build"}, {"value": "plan", "name": "Plan"}]);
     let option = json!({"id": "m", "category": "mode", "currentValue": "build", "options": modes});

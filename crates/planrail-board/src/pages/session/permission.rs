@@ -75,7 +75,13 @@ fn asked(canvas: &Canvas<'_>, permission: &Permission) -> Markup {
         return html! { @for (position, asked) in permission.questions.iter().enumerate() { (question(canvas, position, asked)) } };
     }
     let Some(plan) = &permission.call.plan else {
-        return html! { (call::arguments(&permission.call)) (call::effects(&permission.call)) };
+        let call = &permission.call;
+        // Some agents give a command only as the title, which the heading may cut.
+        return html! {
+            @if call.input.is_empty() && !call.title.is_empty() { pre tabindex="0" { (call::plain(&call.title)) } }
+            (call::arguments(call))
+            (call::effects(call))
+        };
     };
     html! {
         .plan-text { (markdown(plan)) }
