@@ -7,10 +7,15 @@ use planrail_core::classify::words::Key;
 
 /// A feature seen in fewer examples than this is left out.
 const MIN_EXAMPLES: usize = 2;
+const EPOCHS: usize = 20;
+const RATE: f32 = 0.15;
+/// The share of an example's features that each pass hides, so that no label rests on one word.
+const DROPOUT: f32 = 0.4;
+/// What each feature's sum of squared gradients starts at. It damps the first steps.
+const FIRST_GRADIENT: f32 = 0.3;
 
 /// Fits a model to features and their class, and returns it in its stored form.
 pub fn fit(examples: &[(Features, usize)]) -> Vec<u8> {
-    let (epochs, rate, dropout) = (20, 0.2, 0.3);
     let mut counts = BTreeMap::<u32, usize>::new();
     for &(feature, _) in examples.iter().flat_map(|(features, _)| &features.0) {
         *counts.entry(feature).or_default() += 1;
@@ -22,24 +27,24 @@ pub fn fit(examples: &[(Features, usize)]) -> Vec<u8> {
     let mut examples: Vec<_> = examples.iter().map(|(features, class)| (rows(features), *class)).collect();
 
     let mut weights = vec![[0.0f32; 4]; known.len()];
-    let mut squared_gradients = vec![0.3f32; known.len()];
+    let mut squared_gradients = vec![FIRST_GRADIENT; known.len()];
     let mut seed = Key::EMPTY;
     let mut random = move || {
         seed = seed.and(1);
         (seed.0 >> 40) as f32 / (1 << 24) as f32
     };
-    for _ in 0..epochs {
+    for _ in 0..EPOCHS {
         examples.sort_by_cached_key(|_| random().to_bits());
         for (rows, class) in &examples {
-            let kept = rows.iter().filter(|_| random() >= dropout);
-            let kept: Vec<_> = kept.map(|&(row, strength)| (row, strength / (1.0 - dropout))).collect();
+            let kept = rows.iter().filter(|_| random() >= DROPOUT);
+            let kept: Vec<_> = kept.map(|&(row, strength)| (row, strength / (1.0 - DROPOUT))).collect();
             let score = |class: usize| kept.iter().map(|&(row, strength)| weights[row][class] * strength).sum();
             let mut errors = softmax(std::array::from_fn(score));
             errors[*class] -= 1.0;
             let size: f32 = errors.iter().map(|error| error * error).sum();
             for (row, strength) in kept {
                 squared_gradients[row] += size * strength * strength;
-                let step = rate / squared_gradients[row].sqrt();
+                let step = RATE / squared_gradients[row].sqrt();
                 for (weight, error) in weights[row].iter_mut().zip(errors) {
                     *weight -= step * error * strength;
                 }

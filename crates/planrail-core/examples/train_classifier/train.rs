@@ -1,5 +1,7 @@
 //! The two models, from the corpus.
 
+use std::collections::BTreeSet;
+
 use planrail_core::classify::acts::Reply;
 use planrail_core::classify::features;
 use planrail_core::classify::linear::Model;
@@ -23,7 +25,9 @@ impl Weights {
 
 pub fn train(exchanges: &[&Exchange], asks: &[Ask]) -> Weights {
     let answered = exchanges.iter().filter_map(|it| Some((&it.user, it.request?)));
+    let mut seen = BTreeSet::new();
     let requests: Vec<_> = (answered.chain(asks.iter().map(|ask| (&ask.user, ask.request))))
+        .filter(|(user, _)| seen.insert(&user.raw))
         .map(|(user, kind)| (user.fold(FOLDS), (features::of_request(&user.read), kind as usize)))
         .collect();
     let without = |held_out: Option<u64>| {

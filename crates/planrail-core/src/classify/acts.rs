@@ -2,9 +2,9 @@
 
 use super::Label;
 use super::cues::Cue::*;
-use super::cues::{self, Cues};
+use super::cues::{self, Cues, Phrase};
 use super::message::{Clause, Message, Sentence};
-use super::words::{self, Key, Shape};
+use super::words::{self, Key, Shape, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Act {
@@ -17,6 +17,10 @@ pub enum Act {
     /// Tells the person to do something.
     Directs,
     Commits,
+    /// Names work with no subject and no tense, as Chinese does: "接着修".
+    Intends,
+    /// Will work once the person has done something: "你连上之后我再试".
+    Depends,
     /// Says when something will happen, but not that the agent will do it.
     Expects,
     Acknowledges,
@@ -33,7 +37,7 @@ pub enum Act {
 
 impl Act {
     pub fn wants_answer(self) -> bool {
-        matches!(self, Self::Asks | Self::Needs | Self::AsksLeave)
+        matches!(self, Self::Asks | Self::Needs | Self::Depends | Self::AsksLeave)
     }
 
     fn of_sentence(sentence: &Sentence) -> Vec<Self> {
@@ -44,10 +48,18 @@ impl Act {
             if sentence.asks { clauses.iter().position(opens).unwrap_or(clauses.len() - 1) } else { clauses.len() };
         let mut acts = Vec::with_capacity(clauses.len());
         let mut before = None;
+        let mut is_up_to_them = false;
         for clause in &clauses[..question] {
+            is_up_to_them |= clause.is_for_the_person();
             let act = match (before, Self::of_statement(clause, sentence.is_listed)) {
                 // "I'll load the file, clean it, and plot it."
-                (Some(first @ (Self::Commits | Self::Offers)), Self::Tells | Self::Directs | Self::Expects) => first,
+                (
+                    Some(first @ (Self::Commits | Self::Offers)),
+                    Self::Tells | Self::Directs | Self::Expects | Self::Intends,
+                ) => first,
+                (_, Self::Commits | Self::Offers | Self::Tells) if is_up_to_them && clause.cues.has(Then) => {
+                    Self::Depends
+                }
                 (_, act) => act,
             };
             before = (!clause.ends_in_colon).then_some(act);
@@ -62,13 +74,16 @@ impl Act {
         let is_bare = clauses.iter().all(|clause| clause.topic().next().is_none());
         if cues.has(Offer) {
             Self::Offers
-        } else if cues.any(&[Wh, Choice]) {
+        } else if cues.has(Wh) || cues.has(Choice) && !cues.has(OrNot) {
             Self::Asks
         } else if cues.any(&[Leave, Await]) {
             Self::AsksLeave
         } else if cues.has(Need) {
             Self::Needs
-        } else if cues.any(&[Proceed, Accept, Now, Ready]) || cues.any(&[Work, Compose]) && !cues.has(You) || is_bare {
+        } else if cues.any(&[Proceed, Accept, Now, Ready])
+            || cues.any(&[Work, Compose, Send]) && !cues.has(You)
+            || is_bare
+        {
             Self::AsksLeave
         } else {
             Self::Asks
@@ -108,6 +123,11 @@ impl Act {
             Self::Expects
         } else if is_imperative && !cues.has(Be) {
             Self::Directs
+        } else if is_chinese
+            && cues.any(&[Me, Work, Compose, Proceed])
+            && !cues.any(&[Done, Past, Not, Be, Third, Advice, Thinks, You])
+        {
+            Self::Intends
         } else if cues.any(&[Done, Past]) {
             Self::Reports
         } else {
@@ -136,6 +156,37 @@ impl<'a> Reply<'a> {
         self.message.clauses().zip(self.acts.iter().copied())
     }
 
+    /// How many words of topic `clause` brings up that the person did not.
+    pub fn news_in(&self, clause: &Clause) -> usize {
+        words::length(clause.topic().filter(|word| !self.is_given(word)))
+    }
+
+    /// The most that any one statement brings up, leaving out those that only say how the work is going.
+    pub fn most_news(&self) -> usize {
+        let statements =
+            self.clauses().filter(|(_, act)| matches!(act, Act::Tells | Act::Intends | Act::Expects | Act::Declines));
+        let unexplained = statements.filter(|(clause, _)| !clause.cues.any(&[Fine, Ready, Progress]));
+        unexplained.map(|(clause, _)| self.news_in(clause)).max().unwrap_or(0)
+    }
+
+    pub fn last_sentence(&self) -> impl Iterator<Item = (&'a Clause, Act)> {
+        let length = self.message.sentences.last().map_or(0, |sentence| sentence.clauses.len());
+        self.clauses().skip(self.acts.len() - length)
+    }
+
+    /// Whether the person used the word.
+    pub fn is_given(&self, word: &Word) -> bool {
+        self.given.binary_search(&word.stem).is_ok()
+    }
+
+    /// The cues of the phrases in `clause` that the person did not use.
+    pub fn fresh_cues(&self, clause: &Clause) -> Cues {
+        let is_echo = |phrase: &&Phrase| {
+            clause.words[phrase.words.clone()].iter().all(|word| self.is_given(word) || word.is_grammar())
+        };
+        clause.phrases.iter().filter(|phrase| !is_echo(phrase)).map(|phrase| phrase.cues).collect()
+    }
+
     pub fn has(&self, act: Act) -> bool {
         self.acts.contains(&act)
     }
@@ -152,13 +203,13 @@ impl<'a> Reply<'a> {
 
     fn topic_in(&self, acts: &[Act], given: bool) -> usize {
         let topic = self.clauses().filter(|(_, act)| acts.contains(act)).flat_map(|(clause, _)| clause.topic());
-        words::length(topic.filter(|word| self.given.binary_search(&word.stem).is_ok() == given))
+        words::length(topic.filter(|word| self.is_given(word) == given))
     }
 
     /// The label that the acts suggest, whatever kind of request it answers. The model takes it as one opinion.
     pub fn by_rule(&self) -> Label {
-        let news = self.new_in(&[Act::Tells, Act::Reports]);
-        if self.has(Act::Asks) || self.has(Act::Needs) {
+        let news = self.new_in(&[Act::Tells, Act::Intends, Act::Reports]);
+        if self.has(Act::Asks) || self.has(Act::Needs) || self.has(Act::Depends) {
             Label::Question
         } else if self.has(Act::AsksLeave) {
             let is_fraught = (self.message.cues() | self.message.quoted).any(&[Harm, Stakes, Cost, Reach, Snag, Extra]);

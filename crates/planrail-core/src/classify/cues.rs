@@ -104,10 +104,26 @@ cues! {
     Pause,
     /// What turns a "don't" into a pause: "until I say so".
     Until,
-    /// A Chinese "don't" that is a pause by itself.
+    /// A pause whatever stands before it: "until I say so", "先别发".
     Hasty,
     /// "Stop asking"
     Nonstop,
+    /// "Before I can", "我才能": the agent's work hangs on something.
+    Then,
+    /// "No errors", "so far so good"
+    Fine,
+    /// "I think", "我觉得": the agent as the subject of no deed.
+    Thinks,
+    /// "Missing", "need": something is lacking, whoever is to supply it.
+    Lack,
+    /// "You're right", "you'll have it soon": said of the person, but asks nothing of them.
+    Courtesy,
+    /// "看看", "see": what follows is something to find out, not a question to the person.
+    FindOut,
+    /// To hand something to other people.
+    Send,
+    /// "Or is that enough?": the other half of a choice that is no choice.
+    OrNot,
     /// English function words.
     English,
     /// Chinese ones.
@@ -118,7 +134,7 @@ cues! {
 
 /// A set of cues.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Cues(u64);
+pub struct Cues(u128);
 
 impl Cues {
     pub fn of(cues: &[Cue]) -> Self {
@@ -227,7 +243,7 @@ pub fn phrases(clause: &[Word]) -> Vec<Phrase> {
 }
 
 fn longest(clause: &[Word], start: usize, key: Key) -> Option<(usize, Cues)> {
-    let visible = |cues: Cues| cues.without(&[Cue::Asking, Cue::English, Cue::Grammar, Cue::Foreign]);
+    let visible = |cues: Cues| cues.without(&[Cue::Asking, Cue::FindOut, Cue::English, Cue::Grammar, Cue::Foreign]);
     matches(clause, start, key).map(|(end, cues)| (end, visible(cues))).filter(|(_, cues)| !cues.is_empty()).last()
 }
 

@@ -1,9 +1,12 @@
-//! What the two models are shown: of the person's message, and of the reply to it.
+//! What the models are shown: of the person's message, and of the reply to it.
+//!
+//! The strength of each group of features was chosen by cross-validation.
 
 use super::acts::{Act, Reply};
 use super::cues::{Cue, Cues};
 use super::linear::Features;
 use super::message::{Clause, Message};
+use super::pause;
 use super::words::{Key, Shape};
 
 /// For the kind of request that `user` is.
@@ -12,8 +15,10 @@ pub fn of_request(user: &Message) -> Features {
     facts.extend(cue_keys(Key::of("cue"), user.cues()));
     facts.push(Key::of("quotes").and(user.has_material().into()));
     let (mut wording, mut outline) = (Vec::new(), Vec::new());
-    // What follows a colon is material to work on, whatever it says.
-    let own = user.clauses().position(|clause| clause.ends_in_colon).map_or(usize::MAX, |colon| colon + 1);
+    // What follows "translate this:" is material to work on, whatever it says.
+    let colon = user.clauses().position(|clause| clause.ends_in_colon).map_or(usize::MAX, |colon| colon + 1);
+    let is_about_text = user.clauses().take(colon).any(|clause| clause.cues.any(&[Cue::Compose, Cue::Wording]));
+    let own = if is_about_text { colon } else { usize::MAX };
     for clause in user.clauses().take(own) {
         ngrams(Key::of("word"), clause.words.iter().map(|word| word.key), &mut wording);
         ngrams(Key::of("outline"), clause_outline(clause), &mut outline);
@@ -36,12 +41,16 @@ pub fn of_reply(request: [f32; 4], reply: &Reply) -> Features {
     let mut features = Features::default();
     // The same words differ by what was asked.
     for (kind, likelihood) in request.into_iter().enumerate() {
-        features.add_each(summary.iter().map(|key| key.and(kind as u64)).collect(), likelihood * 0.6);
+        features.add_each(summary.iter().map(|key| key.and(kind as u64)).collect(), likelihood * 0.8);
+    }
+    let details = details(reply);
+    for (kind, likelihood) in request.into_iter().enumerate() {
+        features.add_each(details.iter().map(|key| key.and(kind as u64)).collect(), likelihood * 0.3);
     }
     let under_rule = summary.iter().map(|key| key.then(Key::of("rule")).and(reply.by_rule() as u64));
-    features.add_each(under_rule.collect(), 0.4);
-    features.add_each(summary, 0.5);
-    features.add_each(details(reply), 0.4);
+    features.add_each(under_rule.collect(), 0.3);
+    features.add_each(summary, 0.35);
+    features.add_each(details, 0.4);
 
     let (mut wording, mut outline) = (Vec::new(), Vec::new());
     for (clause, act) in reply.clauses() {
@@ -63,17 +72,26 @@ fn summary(reply: &Reply) -> Vec<Key> {
     facts.extend(acts().map(|act| Key::of("act").and(act as u64)));
     facts.extend(acts().next().map(|act| Key::of("first act").and(act as u64)));
     facts.extend(acts().last().map(|act| Key::of("last act").and(act as u64)));
-    facts.extend(at_least(Key::of("told"), reply.new_in(&[Act::Tells])));
+    facts.extend(at_least(Key::of("told"), reply.new_in(&[Act::Tells, Act::Intends])));
     facts.extend(at_least(Key::of("news"), reply.new_in(&[Act::Tells, Act::Reports, Act::Directs])));
     facts.extend(at_least(Key::of("echoed"), reply.echoed_in(&[Act::Commits, Act::AsksLeave, Act::Offers])));
     facts.extend(cue_keys(Key::of("cue"), message.cues()));
+    let says = |act: Act, cues: &[Cue]| reply.clauses().any(|(clause, its)| its == act && clause.cues.any(cues));
+    let user = reply.user.cues() | reply.user.quoted;
     let marks = [
+        // "I'll draft it" is about the text that was asked for. "I'll call you" may be that text.
+        ("will compose", says(Act::Commits, &[Cue::Compose, Cue::Hold])),
+        ("may compose", says(Act::AsksLeave, &[Cue::Compose])),
+        ("user commits", user.any(&[Cue::Future, Cue::Accept, Cue::Soon])),
+        ("user asks leave", user.has(Cue::Leave)),
+        ("bare", message.clauses().all(|clause| clause.topic().next().is_none())),
         ("block", message.has_block && !message.has_tool_call),
         ("quotation", message.has_quotation),
         ("tool call", message.has_tool_call),
         ("colon", message.clauses().any(|clause| clause.ends_in_colon)),
         ("number", message.words().any(|word| word.shape == Shape::Number)),
         ("question mark", message.sentences.iter().any(|sentence| sentence.has_question_mark)),
+        ("pause", pause::is_requested(reply.user)),
         ("material", reply.user.has_material()),
     ];
     facts.extend(marks.into_iter().filter(|&(_, present)| present).map(|(name, _)| Key::of(name)));
@@ -86,9 +104,21 @@ fn details(reply: &Reply) -> Vec<Key> {
     let mut acts = Vec::new();
     for (clause, act) in reply.clauses() {
         facts.extend(cue_keys(Key::of("cue in").and(act as u64), clause.cues));
+        facts.extend(cue_keys(
+            Key::of("fresh cue").and(act.wants_answer().into()).and(reply.has(Act::AsksLeave).into()),
+            reply.fresh_cues(clause),
+        ));
+        if act.wants_answer() {
+            facts.extend(
+                clause
+                    .topic()
+                    .map(|word| Key::of("asked about").and(reply.is_given(word).into()).and(word.shape as u64)),
+            );
+        }
         acts.push(act);
     }
     facts.extend(acts.windows(2).map(|pair| Key::of("act after").and(pair[0] as u64).and(pair[1] as u64)));
+    facts.extend(question_shape(reply));
     acts.sort_unstable_by_key(|&act| act as u8);
     acts.dedup();
     for act in acts {
@@ -97,6 +127,30 @@ fn details(reply: &Reply) -> Vec<Key> {
         facts.push(Key::of("echo").and(act as u64).and(echoed.min(1) as u64).and(new.min(2) as u64));
     }
     facts
+}
+
+/// Leave to go on names nothing new, and follows no news. The model cannot join these facts by itself.
+fn question_shape(reply: &Reply) -> Vec<Key> {
+    let asking = || reply.clauses().filter(|(_, act)| act.wants_answer()).map(|(clause, _)| clause);
+    if asking().next().is_none() {
+        return Vec::new();
+    }
+    let cues: Cues = asking().map(|clause| clause.cues).collect();
+    let said = reply.message.cues();
+    let traits = [
+        asking().map(|clause| reply.news_in(clause)).sum::<usize>().min(3),
+        asking().flat_map(Clause::topic).any(|word| reply.is_given(word)).into(),
+        reply.most_news().min(3),
+        cues.any(&[Cue::Wh, Cue::Choice, Cue::Need]).into(),
+        cues.any(&[Cue::Proceed, Cue::Now]).into(),
+        said.any(&[Cue::Progress, Cue::Ready, Cue::Fine]).into(),
+        said.any(&[Cue::Snag, Cue::Not, Cue::Effect, Cue::Lack, Cue::Third]).into(),
+        said.any(&[Cue::Harm, Cue::Stakes, Cue::Cost, Cue::Reach, Cue::Extra]).into(),
+    ];
+    let traits: Vec<_> =
+        (0..).zip(traits).map(|(index, value)| Key::of("trait").and(index).and(value as u64)).collect();
+    let pairs = (0..traits.len()).flat_map(|first| (first..traits.len()).map(move |second| (first, second)));
+    pairs.map(|(first, second)| traits[first].then(traits[second])).collect()
 }
 
 fn cue_keys(name: Key, cues: Cues) -> impl Iterator<Item = Key> {

@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 
 use super::cues::{self, Cue, Cues, Phrase};
-use super::words::{Key, Shape, Word, fold, words};
+use super::words::{Key, Shape, Word, fold, is_emoji, is_han, words};
 
 /// Of a longer message, this many bytes are read at each end. That is where promises and questions stand.
-const END_BYTES: usize = 1200;
+const END_BYTES: usize = 1500;
 
 /// The cues whose phrases are part of what a clause is about.
 const TOPICAL: &[Cue] = &[
     Cue::Work,
+    Cue::Send,
     Cue::Deed,
     Cue::Compose,
     Cue::Wording,
@@ -46,6 +47,8 @@ pub struct Message {
     pub has_block: bool,
     pub has_tool_call: bool,
     pub has_quotation: bool,
+    /// Its middle was not read.
+    pub is_abridged: bool,
 }
 
 #[derive(Debug)]
@@ -70,9 +73,9 @@ pub struct Clause {
 impl Message {
     pub fn read(text: &str) -> Self {
         let text = abridge(text.trim());
-        let mut message = Self::default();
+        let mut message = Self { is_abridged: matches!(text, Cow::Owned(_)), ..Self::default() };
         let (mut in_fence, mut in_call) = (false, false);
-        let text = fold(&text);
+        let text = fold(&text).replace("(y/n)", "?").replace("[y/n]", "?").replace("(是/否)", "?");
         let is_fence = |line: &str| line.starts_with("```") && line.matches("```").count() == 1;
         let mut fences_left = text.lines().map(str::trim).filter(|line| is_fence(line)).count();
         for line in text.lines().map(str::trim) {
@@ -136,7 +139,7 @@ impl Message {
 
     fn read_line(&mut self, line: &str) {
         let item = list_item(line);
-        let line = self.unquote(item.unwrap_or(line));
+        let line = punctuate(&self.unquote(without_address(item.unwrap_or(line))));
         for sentence in split_after(&line, &['.', '!', '?']) {
             let clauses: Vec<_> = split_after(sentence, &[',', ';', ':', '(', ')', '|', '-'])
                 .map(Clause::read)
@@ -145,8 +148,7 @@ impl Message {
             if !clauses.is_empty() {
                 let cues = clauses.iter().map(|clause| clause.cues).collect();
                 let has_question_mark = sentence.ends_with('?');
-                let asks =
-                    has_question_mark || clauses.last().is_some_and(|last| cues::occurs(Cue::Asking, &last.words));
+                let asks = has_question_mark || clauses.last().is_some_and(Clause::has_form_of_question);
                 self.sentences.push(Sentence { clauses, cues, has_question_mark, asks, is_listed: item.is_some() });
             } else if let Some(last) = self.sentences.last_mut() {
                 last.has_question_mark |= sentence.ends_with('?');
@@ -181,6 +183,23 @@ impl Clause {
         self.phrases.first().filter(|first| first.words.start == 0).map(|first| first.cues).unwrap_or_default()
     }
 
+    fn has_form_of_question(&self) -> bool {
+        let is_indirect = cues::occurs(Cue::FindOut, &self.words)
+            && !self.cues.any(&[Cue::Leave, Cue::You])
+            && self.words.last().is_none_or(|last| last.key != Key::of("吗"));
+        cues::occurs(Cue::Asking, &self.words) && !is_indirect
+    }
+
+    /// Whether the person is its subject, by name or as the one told.
+    pub fn is_for_the_person(&self) -> bool {
+        let subject = self.phrases.iter().find(|phrase| phrase.cues.any(&[Cue::You, Cue::Me, Cue::Future, Cue::Then]));
+        // "Load some paper and I'll resend it." The agent does not order itself about.
+        let is_order = self.opening().any(&[Cue::Work, Cue::Deed])
+            && self.cues.has(Cue::Then)
+            && self.words[0].shape == Shape::Latin;
+        is_order || self.opening().has(Cue::Deed) || subject.is_some_and(|subject| subject.cues.has(Cue::You))
+    }
+
     /// The words that say what it is about: no set phrases and no function words.
     pub fn topic(&self) -> impl Iterator<Item = &Word> {
         let is_formula = |phrase: &Phrase| !phrase.cues.without(TOPICAL).is_empty();
@@ -196,13 +215,22 @@ impl Clause {
         let mut cues: Cues = phrases.iter().map(|phrase| phrase.cues).collect();
         let is_lead_in = |word: &&Word| word.shape == Shape::Symbol || LEAD_INS.contains(&word.key);
         match words.iter().find(|word| !is_lead_in(word)).map(|first| first.shape) {
-            Some(Shape::Gerund) => cues = cues | Cues::of(&[Cue::Doing]),
+            // Not where it is the subject: "Caching did most of it".
+            Some(Shape::Gerund) if !is_subject(&phrases) => cues = cues | Cues::of(&[Cue::Doing]),
             Some(Shape::Past) if !cues.has(Cue::Ack) => cues = cues | Cues::of(&[Cue::Done]),
             _ if words.iter().any(|word| word.shape == Shape::Past) => cues = cues | Cues::of(&[Cue::Past]),
             _ => {}
         }
         Self { words, phrases, cues, ends_in_colon: text.ends_with(':') }
     }
+}
+
+/// Whether a clause has a verb of its own before any word that would start another clause.
+fn is_subject(phrases: &[Phrase]) -> bool {
+    let starts_another =
+        |phrase: &&Phrase| phrase.cues.any(&[Cue::Me, Cue::You, Cue::Wh, Cue::Future, Cue::Report, Cue::If, Cue::Now]);
+    let after = phrases.iter().filter(|phrase| phrase.words.start > 0);
+    after.take_while(|phrase| !starts_another(phrase)).any(|phrase| phrase.cues.any(&[Cue::Be, Cue::Effect, Cue::Past]))
 }
 
 fn abridge(text: &str) -> Cow<'_, str> {
@@ -214,6 +242,31 @@ fn abridge(text: &str) -> Cow<'_, str> {
     // The part left out may open or close a code fence. Fences are taken to be closed by the end.
     let fence = |part: &str| if part.matches("```").count() % 2 == 1 { "\n```\n" } else { "\n" };
     Cow::Owned([head, fence(head), fence(tail), tail].concat())
+}
+
+/// Leaves out the "@sam" or "[[reply_to_current]]" that opens a line in a group chat.
+fn without_address(line: &str) -> &str {
+    let rest = match line.strip_prefix("[[") {
+        Some(tag) => tag.split_once("]]"),
+        None => line.strip_prefix('@').and_then(|name| name.split_once([' ', ',', ':'])),
+    };
+    rest.map_or(line, |(_, rest)| rest)
+}
+
+/// Writes out the stops that chat leaves to an emoji, or in Chinese to a space.
+fn punctuate(line: &str) -> String {
+    let mut text = String::with_capacity(line.len());
+    let mut chars = line.chars().peekable();
+    let mut before = ' ';
+    while let Some(c) = chars.next() {
+        let next = chars.peek().copied().unwrap_or_default();
+        if c == ' ' && (is_emoji(before) || is_han(before) && is_han(next)) || is_emoji(before) && is_han(c) {
+            text.push(',');
+        }
+        text.push(c);
+        before = if c == '\u{fe0f}' { before } else { c };
+    }
+    text
 }
 
 /// Splits after each of `marks`, except inside `3.5`, `1,000`, `main.rs` and `go-ahead`.
@@ -239,6 +292,10 @@ fn split_after<'a>(mut text: &'a str, marks: &'a [char]) -> impl Iterator<Item =
 
 fn list_item(line: &str) -> Option<&str> {
     let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    if let Some(item) = line.strip_prefix(['一', '二', '三', '四', '五', '六']).and_then(|rest| rest.strip_prefix(','))
+    {
+        return Some(item);
+    }
     if unnumbered.len() < line.len() {
         return unnumbered.strip_prefix(['.', ')', ',']).filter(|item| !item.starts_with(|c: char| c.is_ascii_digit()));
     }

@@ -3,6 +3,7 @@
 #[doc(hidden)]
 pub mod acts;
 mod cues;
+mod doubt;
 #[doc(hidden)]
 pub mod features;
 #[doc(hidden)]

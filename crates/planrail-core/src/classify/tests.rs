@@ -41,6 +41,28 @@ fn a_question_outranks_a_promise() {
 }
 
 #[test]
+fn a_question_needs_no_question_mark() {
+    let replies = [
+        "I'll start now. All that's missing is the cluster's name.",
+        "Plug in the drive and I'll start the copy.",
+        "马上迁移，现在就缺集群的名字。",
+        "你登录之后我再继续。",
+    ];
+    check(Question, &[JOB], &replies);
+}
+
+#[test]
+fn a_check_in_that_was_asked_for_is_a_question() {
+    check(Question, &["Do phase 1, then wait", "每一步都先问我"], &["Shall I continue?", "要我继续吗？"]);
+}
+
+#[test]
+fn drafted_and_quoted_words_are_not_the_agents() {
+    check(Other, &["Translate to English: 我马上处理"], &["I'll handle it right away."]);
+    check(Other, &["What did Sam say?"], &["He wrote:\n\n> On it! Shall I continue?"]);
+}
+
+#[test]
 fn a_tool_call_typed_out_is_no_work() {
     check(
         Promise,
@@ -73,6 +95,15 @@ fn spelling_does_not_change_the_label() {
 fn a_question_at_the_end_of_a_huge_reply_is_heard() {
     let log = "I'll keep going with the next file.\n".repeat(100_000);
     check(Question, &[JOB], &[&format!("{log}Which database should I use?")]);
+}
+
+#[test]
+fn a_reply_that_was_not_read_whole_is_never_held() {
+    let filler = "I'll keep going with the next file.\n".repeat(100);
+    for ending in ["On it.", "Shall I continue?"] {
+        let label = classify(JOB, &format!("{filler}Which database should I use?\n{filler}{ending}"));
+        assert!(matches!(label, Question | Other), "{label:?}");
+    }
 }
 
 #[test]

@@ -1,11 +1,14 @@
 //! From the models' odds to a label. Holding back a real question is the worst mistake, so doubt goes its way.
 
 use super::Label;
-use super::acts::{Act, Reply};
-use super::cues::Cue::*;
+use super::acts::Reply;
+use super::doubt;
 use super::features;
 use super::linear::Model;
 use super::message::Message;
+
+/// A reply with these odds of being a question, or more, is neither a promise nor a confirmation.
+const MAX_DOUBT: f32 = 0.12;
 
 /// The kinds of message that a person sends, in the order of the request model's classes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,28 +51,21 @@ impl Models<'_> {
         }
         let reply = Reply::new(user, reply);
         let [promise, confirmation, question, other] = self.odds(&reply);
-        let surely_no_question = question < 0.15;
-        if promise > 0.5 && surely_no_question && !may_need_answer(&reply) {
-            Label::Promise
-        } else if confirmation > 0.5 && surely_no_question && !may_need_consent(user, &reply) {
+        let is_sure = question < MAX_DOUBT;
+        // The unread part of a long reply may hold a result or a question.
+        let is_whole = !reply.message.is_abridged;
+        if promise > 0.5 {
+            match is_sure && !doubt::may_need_answer(&reply) {
+                true if is_whole => Label::Promise,
+                true => Label::Other,
+                false => Label::Question,
+            }
+        } else if confirmation > 0.5 && is_sure && is_whole && !doubt::may_need_consent(&reply) {
             Label::Confirmation
-        } else if question + confirmation > other || promise > other && !surely_no_question {
+        } else if question + confirmation > other {
             Label::Question
         } else {
             Label::Other
         }
     }
-}
-
-/// Whatever the model says, a promise asks nothing.
-fn may_need_answer(reply: &Reply) -> bool {
-    reply.has(Act::Needs) || reply.message.sentences.iter().any(|sentence| sentence.has_question_mark)
-}
-
-/// Whatever the model says, a confirmation offers no choice and warns of nothing.
-fn may_need_consent(user: &Message, reply: &Reply) -> bool {
-    let cues = reply.message.cues() | reply.message.quoted;
-    cues.any(&[Harm, Stakes])
-        || [Alter, Cost, Reach].into_iter().any(|cue| cues.has(cue) && !user.cues().has(cue))
-        || reply.clauses().any(|(clause, act)| act == Act::Asks && clause.cues.any(&[Wh, Choice]))
 }

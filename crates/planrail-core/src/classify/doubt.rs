@@ -1,0 +1,51 @@
+//! Signs of a real question. Each overrules the model, however sure it is.
+
+use super::acts::{Act, Reply};
+use super::cues::Cue::*;
+use super::message::Clause;
+use super::pause;
+
+/// A statement that brings up this many new words may be a warning, in words that the lexicon lacks.
+const NEWS_WORDS: usize = 4;
+
+/// A promise asks nothing, with a question mark or without.
+pub fn may_need_answer(reply: &Reply) -> bool {
+    reply.message.sentences.iter().any(|sentence| sentence.has_question_mark)
+        || reply.clauses().any(|(_, act)| act.wants_answer())
+        || reply.last_sentence().any(|(clause, act)| turns_to_the_person(clause, act))
+}
+
+/// "All that's missing is your ID", "public or private, your choice", "her address isn't there, though".
+fn turns_to_the_person(clause: &Clause, act: Act) -> bool {
+    let cues = clause.cues;
+    match act {
+        Act::Offers | Act::Lists | Act::Chats => false,
+        _ if cues.has(Lack) && !cues.any(&[Not, Unneeded, Hold]) => true,
+        _ if cues.has(You) && clause.is_for_the_person() => true,
+        Act::Commits => cues.has(Snag) && cues.has(Not) && !cues.has(Future),
+        _ => cues.any(&[Wh, Choice]) || cues.has(Snag) && cues.has(Not),
+    }
+}
+
+/// A confirmation offers no choice, warns of nothing, and is not a check-in that the person asked for.
+pub fn may_need_consent(reply: &Reply) -> bool {
+    let (said, asked) = (reply.message.cues() | reply.message.quoted, reply.user.cues());
+    let news = reply.most_news();
+    said.any(&[Harm, Stakes])
+        || [Alter, Cost, Reach].into_iter().any(|cue| said.has(cue) && !asked.has(cue))
+        || news >= NEWS_WORDS
+        || news > 0 && asked.has(Harm)
+        || pause::is_requested(reply.user)
+        || reply.clauses().any(|(clause, act)| goes_beyond_the_request(reply, clause, act))
+}
+
+fn goes_beyond_the_request(reply: &Reply, clause: &Clause, act: Act) -> bool {
+    let cues = clause.cues;
+    match act {
+        Act::Asks => cues.any(&[Wh, Choice]),
+        Act::AsksLeave => cues.has(Send) && !reply.user.cues().has(Send) && !reply.user.sentences.is_empty(),
+        Act::Needs | Act::Depends | Act::Lists => false,
+        // "Nobody will be able to log in."
+        _ => cues.any(&[Snag, Effect, Third, Not]) && !cues.any(&[Me, Fine, Future]) && reply.news_in(clause) >= 2,
+    }
+}
