@@ -1,4 +1,5 @@
 // Plans on a real gateway, installed as a user installs it. The model and Telegram are fakes.
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe } from "node:test";
 import { startRig } from "../rigs/openclaw/index.mjs";
@@ -7,17 +8,21 @@ import guards from "./scenarios/guards.mjs";
 import orchestration from "./scenarios/orchestration.mjs";
 import recovery from "./scenarios/recovery.mjs";
 import steering from "./scenarios/steering.mjs";
-import { config, createStage, settings } from "./stage.mjs";
+import { configWith, createStage, settings } from "./stage.mjs";
 
 /** Filled in when the gateway is up. */
 const on = {};
 
 before(async () => {
-  async function install(_, gateway) {
+  async function install(env, gateway, telegram) {
+    const tokenFile = join(gateway.home, "second-bot");
+    writeFileSync(tokenFile, `${telegram.second.token}\n`, { mode: 0o600 });
+    env.FIRST_BOT = telegram.token;
+    gateway.configure(configWith(tokenFile));
     await gateway.planrail("install", "openclaw");
     gateway.configure({ plugins: { entries: { planning: { config: settings } } } });
   }
-  const rig = await startRig({ config, install });
+  const rig = await startRig({ install });
   rig.home = join(rig.gateway.home, process.platform === "darwin" ? "Library/Application Support" : ".local/share", "planrail");
   Object.assign(on, rig, { scene: createStage(rig) });
 });

@@ -1,12 +1,25 @@
 // Many conversations on one gateway. Each has a chat of its own, and a tag by which the model finds its script.
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { call, until } from "../rigs/openclaw/index.mjs";
+import { FORUM, call, until } from "../rigs/openclaw/index.mjs";
 
 /** Groups that are bound to agents with other settings than the defaults. */
-export const GROUP_OF = { approving: -1003000000001, delegating: -1003000000002, coder: -1003000000003, mute: -1003000000004, off: -1003000000005 };
+export const GROUP_OF = { approving: -1003000000001, delegating: -1003000000002, coder: -1003000000003, off: -1003000000005 };
 
-export const config = {
+/** The forum topic of an agent that has no message tool, and whose heartbeats are isolated and in quiet hours. */
+export const MUTE_TOPIC = 9;
+
+const hourFromNow = (hours) => `${String((new Date().getUTCHours() + hours) % 24).padStart(2, "0")}:00`;
+
+/** The first bot's token is a secret reference, and the second's is in a file. */
+export const configWith = (tokenFile) => ({
+  channels: {
+    telegram: {
+      botToken: undefined,
+      accounts: { default: { botToken: { source: "env", provider: "default", id: "FIRST_BOT" } }, second: { tokenFile } },
+      groups: { [FORUM]: { requireMention: false, topics: { [MUTE_TOPIC]: { agentId: "mute" } } } },
+    },
+  },
   agents: {
     ownership: "explicit",
     defaults: { maxConcurrent: 8, heartbeat: { every: "0m" }, subagents: { maxConcurrent: 16 } },
@@ -16,15 +29,19 @@ export const config = {
       delegating: { subagents: { allowAgents: ["helper"] } },
       helper: {},
       coder: { tools: { codeMode: true } },
-      mute: { tools: { deny: ["message"] } },
+      mute: {
+        tools: { deny: ["message"] },
+        heartbeat: { every: "30m", isolatedSession: true, activeHours: { start: hourFromNow(6), end: hourFromNow(7), timezone: "UTC" } },
+      },
       off: {},
     },
   },
   bindings: [
     ...Object.entries(GROUP_OF).map(([agentId, id]) => ({ agentId, match: { channel: "telegram", peer: { kind: "group", id: String(id) } } })),
+    { agentId: "helper", match: { channel: "telegram", accountId: "second" } },
     { agentId: "main", match: { channel: "telegram", accountId: "*" } },
   ],
-};
+});
 
 export const settings = {
   agents: { approving: { confirmationGate: "approve" }, delegating: { coordinatorMode: false }, off: "off" },
@@ -54,17 +71,19 @@ export function createStage(rig) {
     return (await running?.script.next(results.join("\n")))?.value;
   };
 
-  return function scene({ agent, worker = reports("done"), chat = -1004000000000 - scenes.size, thread }) {
+  return function scene({ agent, worker = reports("done"), chat = -1004000000000 - scenes.size, thread, bot = rig.telegram }) {
     const tag = `#scene${scenes.size}`;
+    const directSession = bot === rig.telegram ? ":main:main" : ":helper:main";
+    const sessionKeyEnd = chat > 0 ? directSession : [chat, thread].filter(Boolean).join(":topic:");
     const here = (message) => message.chat === chat && message.thread === thread;
-    const shown = () => rig.telegram.messages.filter((message) => here(message) && !message.deleted);
+    const shown = () => bot.messages.filter((message) => here(message) && !message.deleted);
     const dump = () => `${shown().map((m) => m.visible).join("\n--\n")}\nturns: ${self.turns.length}; last prompt:\n${self.turns.at(-1)?.prompt.slice(-1500)}\nlast results:\n${self.requests.at(-1)?.results.join("\n").slice(-1500)}`;
     const self = {
       tag, agent, worker, chat, requests: [], turns: [], workerTurns: [], unanswered: [], running: new Map(),
       say(text, options) {
         const message = /^\/|^stop$/.test(text) ? text : `${text} ${tag}`;
         self.unanswered.push(`${text} ${tag}`);
-        rig.telegram.dm(message, { chat, thread, ...options });
+        bot.dm(message, { chat, thread, ...options });
       },
       cards: () => shown().filter((message) => message.visible.startsWith("🗂")),
       /** Everything but cards and the gateway's own passing status. */
@@ -73,7 +92,7 @@ export function createStage(rig) {
       card: (pattern) => self.until(() => self.cards().find((card) => pattern.test(card.visible))),
       hears: (pattern) => self.until(() => self.said().find((text) => pattern.test(text))),
       /** Waits until planrail has judged the last turn and owes no push, so that what has not happened never will. */
-      settled: () => self.until(() => isSettled(rig, thread ? `topic:${thread}` : chat > 0 ? ":main:main" : String(chat))),
+      settled: () => self.until(() => isSettled(rig, sessionKeyEnd)),
     };
     scenes.set(tag, self);
     return self;

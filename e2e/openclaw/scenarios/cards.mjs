@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { FORUM, USER, call } from "../../rigs/openclaw/index.mjs";
-import { GROUP_OF, coordinator, itemOf, reports, says, spawn, writePlan } from "../stage.mjs";
+import { GROUP_OF, MUTE_TOPIC, coordinator, itemOf, reports, says, spawn, writePlan } from "../stage.mjs";
 
 const DIAMOND = { a: [], b: ["a"], c: ["a"], d: ["b", "c"] };
 
@@ -26,6 +26,45 @@ export default (on) => {
       assert.ok(!scene.turns[0].tools.includes("progress_card") && !scene.turns[0].tools.includes("plan_report"));
     });
   }
+
+  for (const [place, where] of Object.entries({ "the second bot's direct chat": () => ({ chat: USER, bot: on.telegram.second }), "a group": () => ({}) })) {
+    test(`a coordinator that yields in ${place} still starts each step when it is ready, and answers once`, async () => {
+      const scene = on.scene({
+        ...where(),
+        async *agent(turn) {
+          const reply = yield* coordinator("Yielding", { a: [], b: [], c: ["a"] })(turn);
+          const spawned = scene.requests.findLast(({ subagent }) => !subagent).results.some((result) => result.includes("childSessionKey"));
+          return spawned ? yield call("sessions_yield", {}) : reply;
+        },
+        worker: reports("done", (turn) => itemOf(turn) === "b" && scene.until(() => scene.workerTurns.length === 3)),
+      });
+      scene.say("Run the three steps.");
+
+      await scene.card(/3\/3/);
+      await scene.hears(/Final answer/);
+      await scene.settled();
+      assert.deepEqual(scene.said().filter((text) => /Final answer|RAW/.test(text)), ["Final answer."]);
+    });
+  }
+
+  test("a scheduled job may spawn with no plan", async () => {
+    let spawned;
+    const scene = on.scene({
+      async *agent(turn) {
+        if (!turn.byPerson) return void (spawned ??= yield spawn(turn, "nightly"));
+        const schedule = { kind: "at", at: new Date(Date.now() + 3_600_000).toISOString() };
+        const job = { name: "nightly", schedule, sessionTarget: "isolated", payload: { kind: "agentTurn", message: `Run it ${turn.tag}` } };
+        const [, jobId] = (yield call("automations", { action: "add", job })).match(/"id\\?": \\?"([\da-f-]{36})/);
+        yield call("automations", { action: "run", jobId, runMode: "force" });
+        return "Scheduled.";
+      },
+      worker: says("Done."),
+    });
+    scene.say("Schedule the nightly job.");
+
+    assert.match(await scene.until(() => spawned), /accepted/);
+    assert.deepEqual(scene.cards(), []);
+  });
 
   test("arguments are taken as models send them, and a refusal names its cause", async () => {
     const forms = [
@@ -85,8 +124,8 @@ export default (on) => {
     assert.ok(!scene.said().some((text) => text.includes("RAW OUTPUT")));
   });
 
-  test("an agent with no message tool is woken to deliver its result", async () => {
-    const scene = on.scene({ chat: GROUP_OF.mute, agent: coordinator("Mute", { a: [] }) });
+  test("an agent with no message tool is woken in its topic, in quiet hours, to deliver its result", async () => {
+    const scene = on.scene({ chat: FORUM, thread: MUTE_TOPIC, agent: coordinator("Mute", { a: [] }) });
     scene.say("Run the step.");
 
     await scene.hears(/Final answer/);

@@ -14,7 +14,7 @@ process.once("SIGTERM", () => process.exit(143));
 
 /**
  * Starts the model, Telegram and a gateway. `config` is a patch, or a function from the fake Telegram to one.
- * `install(env, gateway)` runs after the config is written, before the start. `start: false` leaves the gateway down.
+ * `install(env, gateway, telegram)` runs after the config is written, before the start. `start: false` leaves the gateway down.
  */
 export async function startRig({ bin, script, config, env, install, start = true, keep = Boolean(process.env.RIG_KEEP) }) {
   const model = await startModel(script);
@@ -34,7 +34,7 @@ export async function startRig({ bin, script, config, env, install, start = true
   try {
     const patch = typeof config === "function" ? config(telegram) : config;
     gateway = await createGateway({ bin, model, telegram, config: patch, env });
-    await install?.(gateway.env, gateway);
+    await install?.(gateway.env, gateway, telegram);
     if (start) await gateway.start();
   } catch (error) {
     await stop();
