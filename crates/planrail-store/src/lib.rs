@@ -16,6 +16,7 @@ mod promises;
 mod retention;
 mod sessions;
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -35,6 +36,8 @@ pub use retention::prune_daily;
 pub struct Store {
     connection: Connection,
     path: PathBuf,
+    /// The last write waited for the lock in vain.
+    is_locked_out: Cell<bool>,
 }
 
 /// The write lock. It dereferences to the store, so reads inside it see what cannot change before the commit.
@@ -54,7 +57,9 @@ impl Store {
     pub fn write<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
         // Taking the lock first lets SQLite wait for it. A read that turns into a write would fail at once.
         let lock = rusqlite::Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate);
-        let lock = self.explain(lock)?;
+        let lock = self.explain(lock);
+        self.note_lockout(matches!(lock, Err(Error::Locked(_))))?;
+        let lock = lock?;
         // A newer planrail may have migrated the file since this process opened it.
         self.pending_migrations()?;
         let value = work(&Transaction(self))?;

@@ -11,6 +11,7 @@ use crate::{Error, Result, Store};
 
 const FILE_NAME: &str = "planrail.db";
 const LOCK_WAIT: Duration = Duration::from_secs(5);
+const LOCK_WAIT_AGAIN: Duration = Duration::from_millis(100);
 
 /// `user_version` counts how many of these a file has had. A released one never changes.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/01-initial.sql")];
@@ -37,14 +38,14 @@ impl Store {
         let path = home.join(FILE_NAME);
         create_private(home, &path).map_err(|cause| Error::from_io(&path, cause))?;
         let connection = Connection::open(&path).map_err(|cause| Error::from_sqlite(&path, cause))?;
-        Store { connection, path }.prepare()
+        Store { connection, path, is_locked_out: false.into() }.prepare()
     }
 
     /// A store that lives and dies with this value.
     pub fn in_memory() -> Result<Store> {
         let path = PathBuf::from(":memory:");
         let connection = Connection::open_in_memory().map_err(|cause| Error::from_sqlite(&path, cause))?;
-        Store { connection, path }.prepare()
+        Store { connection, path, is_locked_out: false.into() }.prepare()
     }
 
     fn prepare(self) -> Result<Store> {
@@ -67,6 +68,14 @@ impl Store {
         // The log grows while a slow reader holds it, as in `planrail ls | less`, and would keep that size.
         self.explain(self.connection.pragma_update(None, "journal_size_limit", 16 << 20))?;
         Ok(self)
+    }
+
+    /// Once a write has waited in vain the next ones give up soon, so that a lock that stays does not stall the caller.
+    pub(crate) fn note_lockout(&self, is_locked_out: bool) -> Result<()> {
+        if self.is_locked_out.replace(is_locked_out) == is_locked_out {
+            return Ok(());
+        }
+        self.explain(self.connection.busy_timeout(if is_locked_out { LOCK_WAIT_AGAIN } else { LOCK_WAIT }))
     }
 
     pub(crate) fn pending_migrations(&self) -> Result<&'static [&'static str]> {

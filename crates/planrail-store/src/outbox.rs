@@ -35,8 +35,12 @@ impl Store {
 
     /// The plans that have a card, have not ended, and were saved after `version`.
     pub fn open_cards_saved_since(&self, version: i64) -> Result<Vec<PlanId>> {
-        let sql = "SELECT id FROM plans CROSS JOIN cards ON plan = id WHERE version > ? AND urgency != ?";
-        self.rows(sql, params![version, ENDED], |row| Ok(row.get::<_, String>(0)?.into()))
+        // At a start every plan is newer, and few of them are open.
+        let index = if version == 0 { "open_plans" } else { "plans_by_version" };
+        let sql = format!(
+            "SELECT id FROM plans INDEXED BY {index} CROSS JOIN cards ON plan = id WHERE version > ? AND urgency < {ENDED}"
+        );
+        self.rows(&sql, [version], |row| Ok(row.get::<_, String>(0)?.into()))
     }
 
     pub fn card<R: DeserializeOwned>(&self, plan: &PlanId) -> Result<Option<StoredCard<R>>> {

@@ -64,13 +64,21 @@ impl Store {
 
 impl Transaction<'_> {
     pub fn save_plan(&self, plan: &Plan) -> Result<()> {
+        let Plan { id, session, title, created_at, updated_at, .. } = plan;
+        let doc = Json(plan);
+        let doc = self.explain(rusqlite::ToSql::to_sql(&doc))?;
+        let values = params![id.as_str(), session.as_str(), title, urgency(plan), created_at.0, updated_at.0, doc];
+        // SQLite rewrites the index of each column that is set, changed or not, and most saves change neither of these.
+        let sql =
+            "UPDATE plans SET title = ?3, updated_at = ?6, version = (SELECT max(version) + 1 FROM plans), doc = ?7
+                   WHERE id = ?1 AND session = ?2 AND urgency = ?4";
+        if self.execute(sql, values)? > 0 {
+            return Ok(());
+        }
         let sql = "INSERT INTO plans (id, session, title, urgency, created_at, updated_at, version, doc)
                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, (SELECT coalesce(max(version), 0) + 1 FROM plans), ?7)
                    ON CONFLICT (id) DO UPDATE
                    SET session = ?2, title = ?3, urgency = ?4, updated_at = ?6, version = excluded.version, doc = ?7";
-        let Plan { id, session, title, created_at, updated_at, .. } = plan;
-        let values =
-            params![id.as_str(), session.as_str(), title, urgency(plan), created_at.0, updated_at.0, Json(plan)];
         self.execute(sql, values).map(drop)
     }
 

@@ -57,15 +57,12 @@ impl Transaction<'_> {
         changes.notices.iter().try_for_each(|(route, text)| self.queue_notice(route, text, now))?;
         changes.promises.iter().try_for_each(|promise| self.save_promise(promise))?;
         let (key, busy) = (session.key().as_str(), session.next_deadline().is_some());
-        match changes.memory {
-            Some(memory) => {
-                let sql = "INSERT INTO sessions (key, busy, updated_at, doc) VALUES (?1, ?2, ?3, ?4)
-                           ON CONFLICT (key) DO UPDATE SET busy = ?2, updated_at = ?3, doc = ?4";
-                self.execute(sql, params![key, busy, now.0, Json(memory)])
-            }
-            None => self.execute("UPDATE sessions SET busy = ?2 WHERE key = ?1 AND busy != ?2", params![key, busy]),
+        if let Some(memory) = changes.memory {
+            let sql = "INSERT INTO sessions (key, busy, updated_at, doc) VALUES (?1, ?2, ?3, ?4)
+                       ON CONFLICT (key) DO UPDATE SET updated_at = ?3, doc = ?4";
+            self.execute(sql, params![key, busy, now.0, Json(memory)])?;
         }
-        .map(drop)
+        self.execute("UPDATE sessions SET busy = ?2 WHERE key = ?1 AND busy != ?2", params![key, busy]).map(drop)
     }
 
     /// Forgets up to `limit` sessions that have had no turn since `cutoff`, and have no plan left.
