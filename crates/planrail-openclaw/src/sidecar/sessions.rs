@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use planrail_core::steer::{Event, Session, Settings, Step, Unsaved};
+use planrail_core::steer::{Event, Reply, Session, Settings, Step, Unsaved};
 use planrail_core::{SessionKey, Timestamp};
 use planrail_store::{Result, Store};
 
@@ -93,7 +93,10 @@ impl Sessions {
         };
         let mut step = work(session);
         step.effects.append(&mut effects);
-        let unsaved = session.unsaved();
+        // With a store that takes no plan, "write a plan first" would block the agent for good. The failure of this
+        // commit lets the call through instead.
+        let is_refusal = matches!(step.reply, Reply::Refusal(_)) && session.unsaved() == Unsaved::Soon;
+        let unsaved = if is_refusal { Unsaved::Now } else { session.unsaved() };
         match unsaved {
             Unsaved::Now => {
                 self.store.commit(session, now)?;
@@ -140,7 +143,8 @@ impl Sessions {
             return Ok(false);
         }
         let mut batch = keys.iter().filter_map(|key| self.loaded.get(key));
-        self.store.write(|write| batch.try_for_each(|session| write.save_session(session, now)))?;
+        let saved = self.store.write(|write| batch.try_for_each(|session| write.save_session(session, now)));
+        saved.inspect_err(|_| keys.iter().for_each(|key| self.unsaved.set(key, now + RETRY_STORE)))?;
         keys.iter().for_each(|key| self.loaded.get_mut(key).into_iter().for_each(Session::saved));
         Ok(true)
     }
