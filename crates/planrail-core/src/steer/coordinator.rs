@@ -23,6 +23,7 @@ impl Session {
         if tool.starts_with("plan_") {
             return Reply::None;
         }
+        self.turn_mut().into_iter().for_each(|turn| turn.yielded = Activity::of_tool(tool) == Activity::Waiting);
         match self.objection_to(tool) {
             None => self.each_own_work(|pulse| pulse.count(tool)),
             Some(_) if self.spend_side_call() => {}

@@ -177,7 +177,16 @@ impl Session {
             held.enter(Phase::Waiting { question }, now);
             return self.alert(index);
         }
-        let due = now + if state == RunState::Lost { RESTART_GRACE } else { ANNOUNCE_GRACE };
+        // After a yield, the host announces nothing until the last subagent has ended.
+        let unannounced = held.has_workers() && self.memory.turn.as_ref().is_some_and(|turn| turn.yielded);
+        if unannounced && run.status == ExecutionStatus::Completed && held.startable().is_empty() && self.room() > 1 {
+            return;
+        }
+        let due = match state {
+            RunState::Lost => now + RESTART_GRACE,
+            _ if unannounced => now,
+            _ => now + ANNOUNCE_GRACE,
+        };
         // The slot that it leaves may be what another plan waits for.
         let was_full = self.room() == 1;
         for (other, held) in self.plans.iter_mut().enumerate() {

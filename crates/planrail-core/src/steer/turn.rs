@@ -42,6 +42,8 @@ pub(super) struct Turn {
     pub side_calls_left: u32,
     /// It used a tool that does work, or arranges for it.
     pub worked: bool,
+    /// It ended by asking the host to resume it when its subagents have ended.
+    pub yielded: bool,
     /// The confirmation gate turned a plan back, and none has been created since.
     pub gated: bool,
     /// The last thing that it sent through a tool.

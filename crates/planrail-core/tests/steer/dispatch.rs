@@ -61,6 +61,20 @@ fn the_hosts_own_announcement_spares_the_wake() {
 }
 
 #[test]
+fn a_coordinator_that_yielded_is_woken_at_once_and_only_when_there_is_work() {
+    let mut rig = Rig::new().planned("a b c d:a,b");
+    "a b c".split(' ').for_each(|item| drop(rig.spawn(item)));
+    rig.tool("sessions_yield").unwrap();
+    rig.say("");
+    rig.finish("a1");
+    rig.wait(MINUTE);
+    assert_eq!(rig.wakes, []);
+    rig.finish("b1");
+    rig.wait(2);
+    assert_eq!(rig.wakes.len(), 1);
+}
+
+#[test]
 fn an_end_in_mid_turn_waits_for_the_turn_and_for_its_announcement() {
     let mut rig = Rig::new().planned("a b:a");
     rig.spawn("a").unwrap();

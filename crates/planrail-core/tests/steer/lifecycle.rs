@@ -111,7 +111,7 @@ fn a_result_given_where_nobody_hears_it_is_asked_for_again() {
     rig.send(Event::ToolsKnown { can_spawn: true, can_message: false });
     says!(rig.turn(Origin::Announce), "you will be woken");
     rig.say("The monitor is fixed.");
-    says!(rig.woken(), "Deliver the final result", "Your reply reaches them");
+    says!(rig.woken(), "Deliver the final result", "Your reply reaches the person");
     rig.say("The monitor is fixed.");
     rig.is_left_alone();
 }

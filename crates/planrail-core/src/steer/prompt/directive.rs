@@ -95,9 +95,12 @@ impl Session {
             _ if !self.coordinates() => "Do the ready items now, and mark each with plan_write as you go.".to_owned(),
             (_, waiting) => format!(
                 "Call sessions_spawn now for {}, all in this turn, with {} as the label. Each worker is given its \
-                 agentTask and the results that it depends on, and its item is marked for you. Then end your turn.{}",
+                 agentTask and the results that it depends on, and its item is marked for you. Then end your turn{}: \
+                 you will be told when one ends, with no need to yield or poll.{}",
                 if offered == 1 { "the ready item".to_owned() } else { format!("{offered} ready items") },
                 list(ready.iter().take(offered).map(|item| self.label_for(held, &item.id)), LISTED),
+                // Silence towards a person who has just written is an error in their chat.
+                if turn.is_some_and(|turn| turn.origin == Origin::Person) { " with a short reply" } else { "" },
                 if waiting > 0 { format!(" {waiting} more wait for a free slot.") } else { String::new() }
             ),
         });
@@ -185,7 +188,7 @@ impl Session {
 
     fn how_to_speak(&self, plan: &Plan, turn: Option<&Turn>) -> String {
         if !turn.is_some_and(|turn| turn.private) {
-            return "Your reply reaches them.".to_owned();
+            return "Your reply reaches the person.".to_owned();
         }
         let Some(route) = plan.route.as_ref().filter(|_| !self.memory.lacks_message) else {
             return "Your reply in this turn is not delivered. A question is passed on, and for a result you will be woken."
@@ -193,7 +196,7 @@ impl Session {
         };
         let thread = route.thread.as_ref().map(|thread| format!(", threadId {}", quote(thread, 200)));
         format!(
-            "Your reply in this turn is not delivered: to reach them, use the message tool (action \"send\", channel {}, \
+            "Your reply in this turn is not delivered: to reach the person, use the message tool (action \"send\", channel {}, \
              target {}{}), and then reply NO_REPLY.",
             quote(&route.channel, 200),
             quote(&route.to, 200),

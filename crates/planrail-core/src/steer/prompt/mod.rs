@@ -81,7 +81,8 @@ impl Session {
                 .then(|| format!("\nThe person had asked: {}", quote(&self.memory.request.text, 1_000)));
             parts.push(format!(
                 "<planrail_wake>\nThis is no routine heartbeat: planrail woke you for work that the person is waiting \
-                 for. {pushed}{}\n</planrail_wake>",
+                 for.{}{pushed}{}\n</planrail_wake>",
+                if pushed.is_empty() { "" } else { "\n" },
                 request.unwrap_or_default()
             ));
         } else if open.is_empty()
