@@ -11,7 +11,7 @@ use planrail_core::plan::Plan;
 use planrail_core::steer::{
     Child, ConfirmationGate, Effect, Event, Order, Origin, Reply, RunState, Sender, Session, Settings, Spawn, Unsaved,
 };
-use planrail_core::view::{PlanView, State};
+use planrail_core::view::{PlanView, Standing, State};
 use planrail_core::{SessionKey, Timestamp};
 use planrail_store::Store;
 use script::{ANSWER, JOBS, Job, REQUEST};
@@ -102,7 +102,7 @@ impl Demo {
         let jobs_in =
             |wanted| JOBS.iter().zip(&view.items).filter(move |(_, item)| item.state == wanted).map(|(job, _)| job);
         let (ready, failed): (Vec<_>, Vec<_>) = (jobs_in(State::Ready).collect(), jobs_in(State::Failed).collect());
-        if !plan.is_active() && view.percent() == 100 {
+        if matches!(view.standing, Standing::Completed | Standing::Ended) {
             self.said = ("agent", ANSWER.into());
             self.own(Event::ToolCalled { run: self.run(), call: "answer".into(), name: "message".into() })?;
             self.own(Event::MessageSent { call: "answer".into(), text: ANSWER.into() })?;
@@ -167,7 +167,7 @@ impl Demo {
 
 #[cfg(test)]
 mod tests {
-    use planrail_core::view::{Action, Command, Standing};
+    use planrail_core::view::{Action, Command};
 
     use super::*;
 
