@@ -7,6 +7,8 @@ use super::pause;
 
 /// A statement that brings up this many new words may be a warning, in words that the lexicon lacks.
 const NEWS_WORDS: usize = 4;
+/// Fewer are enough in a statement that has the form of a warning.
+const HINT_WORDS: usize = 2;
 
 /// A promise asks nothing, with a question mark or without.
 pub fn may_need_answer(reply: &Reply) -> bool {
@@ -30,11 +32,9 @@ fn turns_to_the_person(clause: &Clause, act: Act) -> bool {
 /// A confirmation offers no choice, warns of nothing, and is not a check-in that the person asked for.
 pub fn may_need_consent(reply: &Reply) -> bool {
     let (said, asked) = (reply.message.cues() | reply.message.quoted, reply.user.cues());
-    let news = reply.most_news();
     said.any(&[Harm, Stakes])
         || [Alter, Cost, Reach].into_iter().any(|cue| said.has(cue) && !asked.has(cue))
-        || news >= NEWS_WORDS
-        || news > 0 && asked.has(Harm)
+        || reply.most_news() >= NEWS_WORDS
         || pause::is_requested(reply.user)
         || reply.clauses().any(|(clause, act)| goes_beyond_the_request(reply, clause, act))
 }
@@ -45,7 +45,15 @@ fn goes_beyond_the_request(reply: &Reply, clause: &Clause, act: Act) -> bool {
         Act::Asks => cues.any(&[Wh, Choice]),
         Act::AsksLeave => cues.has(Send) && !reply.user.cues().has(Send) && !reply.user.sentences.is_empty(),
         Act::Needs | Act::Depends | Act::Lists => false,
+        // Work that no "I" stands behind is a subject, not a promise: "Clearing it logs everyone out."
+        Act::Commits if !cues.any(&[Me, Future, Accept, Proceed, Progress, Ready]) => {
+            reply.news_in(clause) >= HINT_WORDS
+        }
         // "Nobody will be able to log in."
-        _ => cues.any(&[Snag, Effect, Third, Not]) && !cues.any(&[Me, Fine, Future]) && reply.news_in(clause) >= 2,
+        _ => {
+            cues.any(&[Snag, Effect, Third, Not])
+                && !cues.any(&[Me, Fine, Future])
+                && reply.news_in(clause) >= HINT_WORDS
+        }
     }
 }

@@ -43,11 +43,14 @@ pub fn of_reply(request: [f32; 4], reply: &Reply) -> Features {
     for (kind, likelihood) in request.into_iter().enumerate() {
         features.add_each(summary.iter().map(|key| key.and(kind as u64)).collect(), likelihood * 0.8);
     }
-    let details = details(reply);
+    let mut details = details(reply);
+    details.sort_unstable();
+    details.dedup();
     for (kind, likelihood) in request.into_iter().enumerate() {
         features.add_each(details.iter().map(|key| key.and(kind as u64)).collect(), likelihood * 0.3);
     }
-    let under_rule = summary.iter().map(|key| key.then(Key::of("rule")).and(reply.by_rule() as u64));
+    let rule = reply.by_rule() as u64;
+    let under_rule = summary.iter().map(|key| key.then(Key::of("rule")).and(rule));
     features.add_each(under_rule.collect(), 0.3);
     features.add_each(summary, 0.35);
     features.add_each(details, 0.4);
@@ -102,10 +105,11 @@ fn summary(reply: &Reply) -> Vec<Key> {
 fn details(reply: &Reply) -> Vec<Key> {
     let mut facts: Vec<_> = cue_keys(Key::of("user cue").and(reply.by_rule() as u64), reply.user.cues()).collect();
     let mut acts = Vec::new();
+    let asks_leave = reply.has(Act::AsksLeave);
     for (clause, act) in reply.clauses() {
         facts.extend(cue_keys(Key::of("cue in").and(act as u64), clause.cues));
         facts.extend(cue_keys(
-            Key::of("fresh cue").and(act.wants_answer().into()).and(reply.has(Act::AsksLeave).into()),
+            Key::of("fresh cue").and(act.wants_answer().into()).and(asks_leave.into()),
             reply.fresh_cues(clause),
         ));
         if act.wants_answer() {
@@ -168,8 +172,12 @@ fn at_least(name: Key, count: usize) -> impl Iterator<Item = Key> {
 
 /// A clause with its phrases replaced by their cues and its topic by a blank: "shall I resize it" is `Leave _ it`.
 fn clause_outline(clause: &Clause) -> impl Iterator<Item = Key> {
+    let phrase_at = |index| {
+        let first_open = clause.phrases.partition_point(|phrase| phrase.words.end <= index);
+        clause.phrases.get(first_open).filter(|phrase| phrase.words.contains(&index))
+    };
     let mut outline: Vec<_> = (clause.words.iter().enumerate())
-        .map(|(index, word)| match clause.phrases.iter().find(|phrase| phrase.words.contains(&index)) {
+        .map(|(index, word)| match phrase_at(index) {
             Some(phrase) => phrase.cues.iter().fold(Key::of("cues"), |key, cue| key.and(cue as u64)),
             None if word.is_grammar() => word.key,
             None => Key::of("shape").and(word.shape as u64),

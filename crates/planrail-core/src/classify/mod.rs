@@ -1,4 +1,6 @@
 //! What a reply does, and what the person asked for, judged from the words alone. See `docs/classifier.md`.
+//!
+//! The hidden public modules are for the trainer, `examples/train_classifier`.
 
 #[doc(hidden)]
 pub mod acts;
@@ -6,6 +8,7 @@ mod cues;
 mod doubt;
 #[doc(hidden)]
 pub mod features;
+mod layout;
 #[doc(hidden)]
 pub mod linear;
 #[doc(hidden)]

@@ -87,7 +87,13 @@ fn spelling_does_not_change_the_label() {
     check(
         Promise,
         &[JOB],
-        &["**GOT IT**, I’LL HANDLE IT 👍", "收到，我馬上處理。", "\u{feff}Got it,\r\nI'll handle it"],
+        &[
+            "**GOT IT**, I’LL HANDLE IT 👍",
+            "收到，我馬上處理。",
+            "好的，马上处理 (๑•̀ㅂ•́)و✧",
+            "@José sure, on it",
+            "\u{feff}Got it,\r\nI'll handle it",
+        ],
     );
 }
 

@@ -58,6 +58,8 @@ impl Word {
             Some(first) if is_han(first) => Shape::Han,
             Some(first) if !first.is_alphanumeric() => Shape::Symbol,
             _ if token.bytes().all(|byte| byte.is_ascii_digit()) => Shape::Number,
+            // A letter by itself is part of a face: (๑•̀ㅂ•́)و
+            Some(first) if token.len() == first.len_utf8() && !first.is_ascii() && !is_kana(first) => Shape::Symbol,
             _ if !token.is_ascii() => Shape::Foreign,
             _ if token.len() > 4 && token.ends_with("ing") && !NOT_GERUNDS.contains(&token) => Shape::Gerund,
             _ if token.len() > 4 && token.ends_with("ed") && !token.ends_with("eed") => Shape::Past,
