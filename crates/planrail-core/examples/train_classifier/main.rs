@@ -42,6 +42,7 @@ fn train_on_everything() -> train::Weights {
 
 #[cfg(test)]
 mod tests {
+    use planrail_core::classify::Label;
     use planrail_core::classify::verdict::SHIPPED;
 
     use super::*;
@@ -53,5 +54,12 @@ mod tests {
             weights.request == SHIPPED.request.0 && weights.reply == SHIPPED.reply.0,
             "the weights are stale: run `cargo run -p planrail-core --example train_classifier`"
         );
+    }
+
+    #[test]
+    fn no_question_in_the_corpus_is_held_back() {
+        let questions = corpus::exchanges("replies").into_iter().filter(|it| it.label == Label::Question);
+        let is_held = |it: &corpus::Exchange| matches!(SHIPPED.label(&it.user.read, &it.reply.read), Label::Promise | Label::Confirmation);
+        assert_eq!(questions.filter(is_held).map(|it| it.reply.raw).collect::<Vec<_>>(), [""; 0]);
     }
 }
