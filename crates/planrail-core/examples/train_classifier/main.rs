@@ -59,7 +59,9 @@ mod tests {
     #[test]
     fn no_question_in_the_corpus_is_held_back() {
         let questions = corpus::exchanges("replies").into_iter().filter(|it| it.label == Label::Question);
-        let is_held = |it: &corpus::Exchange| matches!(SHIPPED.label(&it.user.read, &it.reply.read), Label::Promise | Label::Confirmation);
+        let is_held = |it: &corpus::Exchange| {
+            matches!(SHIPPED.label(&it.user.read, &it.reply.read), Label::Promise | Label::Confirmation)
+        };
         assert_eq!(questions.filter(is_held).map(|it| it.reply.raw).collect::<Vec<_>>(), [""; 0]);
     }
 }

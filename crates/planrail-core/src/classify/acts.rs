@@ -206,6 +206,15 @@ impl<'a> Reply<'a> {
         words::length(topic.filter(|word| self.is_given(word) == given))
     }
 
+    /// "OK. Shall I continue?", and not a word more.
+    pub fn only_asks_to_go_on(&self) -> bool {
+        let is_formula = |(clause, act): (&Clause, Act)| {
+            clause.topic().next().is_none()
+                && (act == Act::Acknowledges || act == Act::AsksLeave && clause.cues.has(Proceed))
+        };
+        self.has(Act::AsksLeave) && self.clauses().all(is_formula) && !self.message.has_material()
+    }
+
     /// The label that the acts suggest, whatever kind of request it answers. The model takes it as one opinion.
     pub fn by_rule(&self) -> Label {
         let news = self.new_in(&[Act::Tells, Act::Intends, Act::Reports]);

@@ -30,6 +30,21 @@ fn the_plain_cases_hold_whoever_started_the_turn() {
 }
 
 #[test]
+fn a_bare_request_to_go_on_is_a_confirmation() {
+    let replies = [
+        "Continue?",
+        "Go ahead?",
+        "Should I proceed?",
+        "要继续吗？",
+        "还要继续吗？",
+        "可以继续吗？",
+        "好的，要继续吗？",
+    ];
+    check(Confirmation, &["", JOB, "ok", "Here you are.", "继续"], &replies);
+    check(Other, &["Translate to English: 要继续吗？"], &["Shall I continue?"]);
+}
+
+#[test]
 fn the_same_words_differ_by_what_was_asked() {
     check(Promise, &["Rename the photos by date", "把照片按日期重命名"], &["Got it.", "收到"]);
     check(Other, &["FYI, I'm off on Friday", "跟你说一声，我周五请假"], &["Got it.", "收到"]);

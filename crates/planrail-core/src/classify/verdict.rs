@@ -42,7 +42,11 @@ impl Models<'_> {
     }
 
     pub fn odds(self, reply: &Reply) -> [f32; 4] {
-        self.reply.probabilities(&features::of_reply(request_odds(self.request, reply.user), reply))
+        let request = request_odds(self.request, reply.user);
+        let odds @ [.., other] = self.reply.probabilities(&features::of_reply(request, reply));
+        // These words end so many warnings that the model mistrusts them even where they stand alone.
+        let is_drafted = request[Request::Text as usize] > 0.5 && other > 0.5;
+        if reply.only_asks_to_go_on() && !is_drafted { [0.0, 1.0, 0.0, 0.0] } else { odds }
     }
 
     pub fn label(self, user: &Message, reply: &Message) -> Label {

@@ -10,7 +10,7 @@ use planrail_core::classify::{Label, classify};
 use serde_json::{Map, Value};
 
 const MAX_LINE_MIB: usize = 64;
-const DETAILS: &str = r#"Each line is a JSON object with the agent's "reply" and, if a person started the turn, their message as "user".
+const DETAILS: &str = r#"Each line is a JSON object: the agent's "reply", and the person's message, if any, as "user".
 The reply is judged as if the turn had used no tool.
 
 Labels:
@@ -19,7 +19,7 @@ Labels:
   question      Needs a fact, a choice, a deed or consent from the person
   other         Anything else, and any language but English and Chinese
 
-Blank lines are skipped. A line that cannot be read prints `error` and its cause, and the exit status is 1.
+Blank lines are skipped. A bad line prints `error` and its cause, and the exit status is 1.
 
 Example:
   echo '{"user": "Fix the build", "reply": "On it!"}' | planrail classify"#;
