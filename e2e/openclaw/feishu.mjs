@@ -1,20 +1,30 @@
 // Run by `cargo xtask feishu`: the real gateway and its real Feishu channel plugin, against a fake Feishu.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { after, before, test } from "node:test";
 import { DIRECT_CHAT, GROUP_CHAT, PERSON, startFeishu } from "../rigs/openclaw/feishu.mjs";
 import { call, startRig, until } from "../rigs/openclaw/index.mjs";
 
+// The gateway lets a channel plugin keep its queue only when it was installed from a registry.
+const PLUGIN = "npm:@openclaw/feishu@2026.9.5";
+
 let feishu, rig;
 
+/** The rig is offline. The one command that fetches the plugin gets the caller's own npm settings. */
+function npmOfCaller() {
+  const setting = (name) => [`npm_config_${name}`, execFileSync("npm", ["config", "get", name], { encoding: "utf8" }).trim()];
+  const network = Object.entries(process.env).filter(([name]) => /_proxy$|^NODE_EXTRA_CA_CERTS$/i.test(name));
+  return { ...Object.fromEntries([...network, ...["registry", "cache", "userconfig"].map(setting)]), npm_config_offline: "false" };
+}
+
 before(async () => {
-  assert.ok(process.env.FEISHU_PLUGIN, "FEISHU_PLUGIN names the channel plugin's archive");
   feishu = await startFeishu();
   const access = { dmPolicy: "allowlist", allowFrom: [PERSON], groupPolicy: "open", streaming: { mode: "off" } };
   rig = await startRig({
     env: feishu.env,
     config: { channels: { telegram: undefined }, commands: { ownerAllowFrom: [`feishu:${PERSON}`] }, plugins: { allow: undefined } },
     async install(env, gateway) {
-      await gateway.cli("plugins", "install", process.env.FEISHU_PLUGIN, "--force", "--accept-capabilities");
+      await gateway.run("openclaw", ["plugins", "install", PLUGIN, "--force", "--accept-capabilities"], npmOfCaller());
       gateway.configure({ channels: { feishu: { ...feishu.channel, ...access } }, plugins: { allow: ["feishu"] } });
       await gateway.planrail("install", "openclaw");
     },
@@ -34,10 +44,12 @@ const cardShows = (title, pattern) => until(() => cardsOf(title).find(({ text })
 /** The agent starts a plan, and finishes it once `meanwhile` has had its way with the card. */
 async function runPlan(title, place, meanwhile = () => {}) {
   const { promise: mayFinish, resolve } = Promise.withResolvers();
-  rig.model.script = async ({ step }) => {
-    if (step === 0) return write(title, "in_progress", "pending");
+  rig.model.script = async ({ results }) => {
+    // The confirmation gate turns the first write away.
+    const saved = results.filter((result) => !result.includes("Not saved yet")).length;
+    if (saved === 0) return write(title, "in_progress", "pending");
     await mayFinish;
-    return step === 1 ? write(title, "completed", "completed") : `${title}：两步都已完成。`;
+    return saved === 1 ? write(title, "completed", "completed") : `${title}：两步都已完成。`;
   };
   await feishu.say(`请${title}`, place);
   try {
