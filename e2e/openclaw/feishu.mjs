@@ -92,12 +92,28 @@ test("buttons steer while the agent is still in its turn, and only for the perso
   });
 });
 
-test("a bare /plan brings the card back to the bottom", async () => {
+test("in a direct chat a doubled press gets an answer, and holds up no later press", async () => {
   const title = "修复库存监控";
   await runPlan(title, { chat: DIRECT_CHAT }, async (card) => {
-    await feishu.say("/plan");
-    await until(() => card.deleted, { what: "the old card's removal" });
+    const before = { ...card };
+    await feishu.press(before, "暂停");
+    await cardShows(title, /已暂停/);
+    await feishu.press(before, "暂停");
+    await feishu.press(card, "继续");
+    await cardShows(title, /"暂停"/);
   });
+  await feishu.waitFor(/按钮已失效/);
+});
+
+test("a bare /plan brings the card back to the bottom", async () => {
+  const [card] = cardsOf("修复库存监控");
+  await feishu.say("/plan");
+  await until(() => card.deleted, { what: "the old card's removal" });
+  assert.deepEqual(cardsOf("修复库存监控").map(({ chat }) => chat), [DIRECT_CHAT]);
+});
+
+test("the group heard only cards and final answers", () => {
+  assert.deepEqual(feishu.messages.filter(({ chat, text }) => chat === GROUP_CHAT && !/100%|两步都已完成/.test(text)), []);
 });
 
 test("doctor tries the app's credentials", async () => {
