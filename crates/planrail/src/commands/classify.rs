@@ -21,7 +21,8 @@ Labels:
 
 Blank lines are skipped. A bad line prints `error` and its cause, and the exit status is 1.
 
-Example:
+Examples:
+  planrail classify replies.jsonl | sort | uniq -c
   echo '{"user": "Fix the build", "reply": "On it!"}' | planrail classify"#;
 
 /// Label replies as the guards do: JSON Lines in, one label a line out
