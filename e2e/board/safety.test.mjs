@@ -110,7 +110,6 @@ test("every route needs the token, the board's own Host and its own Origin", asy
 
 test("a page on another port, which shares the cookie, cannot post to the board", async () => {
   const stranger = await page.context().newPage();
-  await page.context().unrouteAll();
   await stranger.goto(other.url);
   const action = `${board.origin}/session/cancel`;
   await stranger.setContent(`<form method="post" action="${action}"><button>Go</button></form>`);

@@ -11,7 +11,8 @@ export function launchBrowser() {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
   const executablePath = process.env.PLANRAIL_CHROMIUM ?? onPath.find(existsSync);
   assert.ok(executablePath, "no Chromium: put one on PATH, or name it in PLANRAIL_CHROMIUM");
-  return chromium.launch({ executablePath });
+  // Nothing but loopback can be reached.
+  return chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
 }
 
 /** Opens `url` with cookies of its own. `page.faults` fills with errors, alerts and requests to other origins. */
@@ -27,13 +28,7 @@ export async function openTab(browser, url, options = {}) {
     if (dialog.type() !== "confirm") page.faults.push(`${dialog.type()}: ${dialog.message()}`);
     return dialog.accept();
   });
-  await context.route(
-    (wanted) => wanted.origin !== origin,
-    (route) => {
-      page.faults.push(`request to ${route.request().url()}`);
-      return route.abort();
-    },
-  );
+  page.on("request", (request) => new URL(request.url()).origin === origin || page.faults.push(`request to ${request.url()}`));
   await page.goto(url);
   return page;
 }
