@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use planrail_core::steer::{Event, Reply, Session, Settings, Step, Unsaved};
+use planrail_core::steer::{Changes, Event, Reply, Session, Settings, Step, Unsaved};
 use planrail_core::{SessionKey, Timestamp};
 use planrail_store::{Result, Store};
 
@@ -12,6 +12,8 @@ use planrail_store::{Result, Store};
 const BATCH_EVERY: Duration = Duration::from_secs(1);
 /// Sessions in one transaction, so that no call waits long behind a batch.
 const BATCH_SIZE: usize = 50;
+/// Each nudge makes the courier read every card that is due. Its own poll finds the last change of a burst.
+const NUDGE_EVERY: Duration = Duration::from_millis(20);
 const KEPT_IDLE: Duration = Duration::from_secs(10 * 60);
 const RETRY_STORE: Duration = Duration::from_secs(5);
 
@@ -23,6 +25,7 @@ pub struct Sessions {
     timers: Timers,
     /// Sessions with live metrics to store.
     unsaved: Timers,
+    nudged_at: Timestamp,
 }
 
 /// One time for each session.
@@ -37,7 +40,14 @@ impl Sessions {
     pub fn new(store: Store, now: Timestamp) -> Result<Self> {
         let mut timers = Timers::default();
         store.busy_sessions()?.iter().for_each(|key| timers.set(key, now));
-        Ok(Sessions { store, loaded: HashMap::new(), roots: HashMap::new(), timers, unsaved: Timers::default() })
+        Ok(Sessions {
+            store,
+            loaded: HashMap::new(),
+            roots: HashMap::new(),
+            timers,
+            unsaved: Timers::default(),
+            nudged_at: Timestamp(0),
+        })
     }
 
     pub fn root_of<'a>(&'a self, key: &'a SessionKey) -> &'a SessionKey {
@@ -60,6 +70,7 @@ impl Sessions {
     }
 
     /// Runs `work` on a session and stores what must be stored. After an error, nothing of it has happened.
+    /// The flag says whether to nudge the courier.
     pub fn change(
         &mut self,
         key: &SessionKey,
@@ -97,6 +108,11 @@ impl Sessions {
         // commit lets the call through instead.
         let is_refusal = matches!(step.reply, Reply::Refusal(_)) && session.unsaved() == Unsaved::Soon;
         let unsaved = if is_refusal { Unsaved::Now } else { session.unsaved() };
+        let is_rested = !(self.nudged_at..self.nudged_at + NUDGE_EVERY).contains(&now);
+        let nudge = unsaved == Unsaved::Now && is_rested && has_mail(&session.changes());
+        if nudge {
+            self.nudged_at = now;
+        }
         match unsaved {
             Unsaved::Now => {
                 self.store.commit(session, now)?;
@@ -110,7 +126,7 @@ impl Sessions {
         if self.timers.by_key.get(key).is_none_or(|set| due < *set) {
             self.timers.set(key, due);
         }
-        Ok((step, unsaved == Unsaved::Now))
+        Ok((step, nudge))
     }
 
     fn forget(&mut self, key: &SessionKey, now: Timestamp) {
@@ -158,6 +174,10 @@ impl Sessions {
     pub fn is_empty(&self) -> bool {
         self.loaded.is_empty()
     }
+}
+
+fn has_mail(changes: &Changes<'_>) -> bool {
+    !changes.notices.is_empty() || changes.plans.iter().any(|change| change.card_due || change.repost)
 }
 
 impl Timers {
