@@ -11,6 +11,7 @@ impl Session {
     /// Sends an empty promise or a needless question back, once a turn.
     pub(super) fn review_draft(&mut self, run: &str, text: &str) -> Reply {
         self.own_output(run, text);
+        self.remember_turn();
         let Some(turn) = self.turn().filter(|turn| turn.run == run).cloned() else { return Reply::None };
         if turn.sent_back.is_some() || turn.origin.is_scheduled() || self.memory.halted {
             return Reply::None;

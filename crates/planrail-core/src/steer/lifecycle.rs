@@ -31,7 +31,7 @@ impl Session {
         let mut turn = stored.clone();
         (stored.stage, stored.charged, stored.reply, stored.sent) = (Stage::Judged, true, None, None);
         self.jot();
-        self.reservations.retain(|reservation| reservation.parent.is_some());
+        self.forget_lost_spawns();
         self.forget_gates(&turn);
         // A stop leaves alone the plans of other people, which must still be seen through.
         let halted = self.memory.halted;

@@ -176,6 +176,7 @@ impl Session {
         self.poll_runs();
         self.offer_free_slots();
         self.send_due_push();
+        self.drop_orphaned_promise();
         self.release_closed_plans();
     }
 

@@ -107,6 +107,14 @@ impl Session {
         self.settle_promise(Outcome::Dropped);
     }
 
+    /// A plan's push stood in for the promise's own, and has been called off or written off. The card says why.
+    pub(super) fn drop_orphaned_promise(&mut self) {
+        let turn_to_judge = self.turn_deadline().is_some();
+        if self.memory.promise.is_some() && !turn_to_judge && self.push_deadline().is_none() {
+            self.drop_promise();
+        }
+    }
+
     pub(super) fn give_up_on_promise(&mut self) {
         self.settle_promise(Outcome::Dropped);
         // An open plan has pushes of its own, and a card that tells the truth.

@@ -61,6 +61,8 @@ impl Session {
     /// A turn does not outlive its host, and the agent may have lost what it knew.
     pub(super) fn host_started(&mut self, boot: String) {
         if self.memory.boot == boot {
+            // Their returns may have gone with the last sidecar.
+            self.memory.turn.iter_mut().for_each(|turn| turn.calls_in_flight.clear());
             return;
         }
         // A turn that had ended may have asked a question, or given the result.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::pushes::Reason;
 use super::workers::Worker;
 use super::{Child, Reply, Session, Spawn};
 use crate::plan::{Activity, Diff, Execution, Fact, Mention, Phase, Status};
@@ -10,6 +11,8 @@ use crate::{ExecutionId, ItemId, PlanId, Timestamp};
 
 /// A spawn whose return has not been seen by then has failed.
 const LONGEST_SPAWN: Duration = Duration::from_secs(5 * 60);
+/// Likewise, once its turn has ended.
+const LATEST_RETURN: Duration = Duration::from_secs(30);
 
 /// A spawn in flight. It holds its item, so that two in one turn cannot take the same one or swap.
 #[derive(Clone, Debug)]
@@ -18,7 +21,7 @@ pub(super) struct Reservation {
     plan: PlanId,
     item: Option<ItemId>,
     /// The subagent that spawns, when it is not the main agent.
-    pub parent: Option<ExecutionId>,
+    parent: Option<ExecutionId>,
     at: Timestamp,
     /// Its plan was stopped in the meantime.
     called_off: bool,
@@ -109,6 +112,17 @@ impl Session {
         Some(self.reservations.remove(place))
     }
 
+    /// Until then, a turn that has ended may still prove to have started a worker.
+    pub(super) fn spawns_return_by(&self) -> Option<Timestamp> {
+        let own = self.reservations.iter().filter(|reservation| reservation.parent.is_none());
+        own.map(|reservation| reservation.at + LATEST_RETURN).max()
+    }
+
+    pub(super) fn forget_lost_spawns(&mut self) {
+        let now = self.now;
+        self.reservations.retain(|reservation| reservation.parent.is_some() || now < reservation.at + LATEST_RETURN);
+    }
+
     pub(super) fn is_reserved(&self, plan: &PlanId, item: &ItemId) -> bool {
         self.reservations.iter().any(|reservation| reservation.plan == *plan && reservation.item.as_ref() == Some(item))
     }
@@ -153,6 +167,7 @@ impl Session {
             notes.unseen.remove(item);
             notes.queue.retain(|queued| queued != item);
             notes.closed = false;
+            notes.push.take_if(|push| matches!(push.reason, Reason::Abandoned | Reason::NeedlessQuestion));
             if held.phase == Phase::Stalled {
                 held.enter(Phase::Open, now);
             }

@@ -173,14 +173,18 @@ impl Session {
 
     pub(super) fn end_turn(&mut self, run: &str, failed: bool) {
         let now = self.now;
-        // A turn that a crash left running in the store would hold back every push.
-        if self.plans.iter().any(|held| !held.is_closed()) || self.memory.promise.is_some() {
-            self.remember();
-        }
+        self.remember_turn();
         if let Some(turn) = self.turn_mut().filter(|turn| turn.run == run) {
             let may_go_on = failed || turn.sent_back.as_ref().is_some_and(|sent_back| !sent_back.honoured);
             turn.stage = Stage::Ended { judge_at: now + if may_go_on { WAIT_FOR_CAUSE } else { WAIT_FOR_WORDS } };
             turn.calls_in_flight.clear();
+        }
+    }
+
+    /// While something hangs on the turn, a crash must lose neither its question nor its end.
+    pub(super) fn remember_turn(&mut self) {
+        if self.plans.iter().any(|held| !held.is_closed()) || self.memory.promise.is_some() {
+            self.remember();
         }
     }
 
@@ -189,7 +193,7 @@ impl Session {
         match turn.stage {
             Stage::Running if turn.calls_in_flight.is_empty() => Some(turn.last_seen + SILENCE),
             Stage::Running => Some(turn.last_seen + LONGEST_TOOL_CALL),
-            Stage::Ended { judge_at } => Some(judge_at),
+            Stage::Ended { judge_at } => Some(self.spawns_return_by().map_or(judge_at, |by| by.max(judge_at))),
             Stage::Judged => None,
         }
     }

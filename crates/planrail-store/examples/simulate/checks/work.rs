@@ -1,0 +1,80 @@
+//! The order of the work, who does it, and what becomes of its results.
+
+use planrail_core::PlanId;
+use planrail_core::plan::{ExecutionStatus, Status};
+use planrail_core::steer::{Event, RunState};
+
+use super::{Step, Verdict, require};
+use crate::sight::Seen;
+use crate::workers::Worker;
+
+#[derive(Default)]
+pub struct Work {
+    /// Spawns that planrail allowed for an item and has not yet shown as executions: plan, item and call.
+    allowed: Vec<(PlanId, u8, String)>,
+}
+
+impl Work {
+    /// A spawn in flight is not stored, and a crash can take the news of its return.
+    pub fn crashed(&mut self) {
+        self.allowed.clear();
+    }
+
+    pub(super) fn check(&mut self, step: &Step) -> Verdict {
+        if let Some((plan, item, call)) = step.allowed_spawn() {
+            require!(Order, !plan.is_blocked(item), "a spawn was allowed for blocked item {item}");
+            let runs =
+                |call: &str| step.workers.iter().any(|worker| worker.spawn.call == call && worker.state.is_live());
+            let in_flight = self.allowed.iter().any(|other| (&other.0, other.1) == (&plan.id, item) && runs(&other.2));
+            require!(OneWorker, plan.live_runs(item) == 0 && !in_flight, "a second spawn was allowed for item {item}");
+            require!(Durable, plan.status(item) != Some(Status::Completed), "completed item {item} may run again");
+            self.allowed.push((plan.id.clone(), item, call.to_owned()));
+        }
+        for (before, plan) in step.plans().filter(|(before, plan)| *before != Some(plan)) {
+            require!(Durable, step.after.cards_due.contains(&plan.id), "plan {} changed, and no card is due", plan.id);
+            let shown = |call: &str| plan.runs.iter().any(|run| step.workers[run.worker].spawn.call == call);
+            self.allowed.retain(|(_, _, call)| !shown(call));
+            if let Some(before) = before {
+                check_runs(before, plan, step.workers)?;
+                check_items(before, plan, step)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_runs(before: &Seen, plan: &Seen, workers: &[Worker]) -> Verdict {
+    for (place, run) in plan.runs.iter().enumerate() {
+        let (earlier, worker) = (before.runs.get(place), &workers[run.worker]);
+        if let Some(item) = run.item {
+            require!(Order, earlier.is_some() || !plan.is_blocked(item), "blocked item {item} has started");
+            require!(OneWorker, plan.live_runs(item) <= 1, "item {item} has two workers");
+        }
+        if earlier.is_some_and(|earlier| earlier.status.is_live()) && !run.status.is_live() {
+            let stopped = run.status == ExecutionStatus::Cancelled;
+            require!(OneWorker, stopped || !worker.state.is_live(), "worker {} was ended while it runs", run.worker);
+            let lost = match worker.report {
+                Some(("done", true)) => run.status == ExecutionStatus::Failed,
+                Some((_, true)) => run.status == ExecutionStatus::Completed,
+                _ => false,
+            };
+            require!(Durable, !lost, "the report of worker {} was lost", run.worker);
+        }
+    }
+    Ok(())
+}
+
+fn check_items(before: &Seen, plan: &Seen, step: &Step) -> Verdict {
+    for item in plan.items.iter().filter(|item| before.status(item.id) != Some(item.status)) {
+        let last_run = plan.runs.iter().rfind(|run| run.item == Some(item.id));
+        let succeeded =
+            |worker: &Worker| worker.state == RunState::Succeeded || worker.report.is_some_and(|it| it.0 == "done");
+        let earned = matches!(step.event, Event::Write { .. })
+            || last_run.is_some_and(|run| succeeded(&step.workers[run.worker]));
+        require!(Earned, item.status != Status::Completed || earned, "item {} was completed by nobody", item.id);
+        let by_worker = last_run.is_some_and(|run| run.status == ExecutionStatus::Completed);
+        let undone = before.status(item.id) == Some(Status::Completed) && item.status.is_open() && by_worker;
+        require!(Durable, !undone, "a worker's completion of item {} was rolled back", item.id);
+    }
+    Ok(())
+}
