@@ -5,6 +5,7 @@ mod chromium;
 mod dist;
 mod feishu;
 mod node;
+mod sabotage;
 mod screenshot;
 mod shell;
 mod test;
@@ -22,6 +23,8 @@ enum Task {
     Feishu,
     /// Run the benchmarks, and print each figure beside its floor and its target
     Bench(bench::Args),
+    /// Break one steering rule at a time, in a copy, and require the simulation to notice
+    Sabotage,
     /// Build the npm packages and the self-contained plugin archives
     Dist(dist::Args),
     /// Draw docs/board.png
@@ -35,6 +38,7 @@ fn main() -> anyhow::Result<()> {
         Task::Test(args) => test::run(&args),
         Task::Feishu => feishu::run(),
         Task::Bench(args) => bench::run(&args),
+        Task::Sabotage => sabotage::run(),
         Task::Dist(args) => dist::run(&args),
         Task::Screenshot => screenshot::run(),
         Task::TryInstalls(args) => try_installs::run(&args),

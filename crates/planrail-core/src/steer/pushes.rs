@@ -73,6 +73,11 @@ impl Held {
         }
     }
 
+    /// The agent has gone on unasked.
+    pub(super) fn drop_nudge(&mut self) {
+        self.note().push.take_if(|push| matches!(push.reason, Reason::Abandoned | Reason::NeedlessQuestion));
+    }
+
     pub(super) fn defer_push(&mut self, reason: Reason, until: Timestamp) {
         if self.notes.push.as_ref().is_some_and(|push| push.reason == reason && push.due < until) {
             self.note().push.iter_mut().for_each(|push| push.due = until);
@@ -131,6 +136,10 @@ impl Session {
     }
 
     pub(super) fn send_due_push(&mut self) {
+        // A paused plan that owed its result may have been given more work.
+        for held in self.plans.iter_mut().filter(|held| held.notes.push.is_some() && !held.may_be_pushed()) {
+            held.note().push = None;
+        }
         while self.push_deadline().is_some_and(|deadline| deadline <= self.now) {
             let due = |index: &usize| self.plans[*index].notes.push.as_ref().map(|push| push.due);
             let is_due = |index: &usize| due(index).is_some_and(|due| due <= self.now);

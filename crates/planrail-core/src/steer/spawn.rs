@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use super::pushes::Reason;
 use super::workers::Worker;
 use super::{Child, Reply, Session, Spawn};
 use crate::plan::{Activity, Diff, Execution, Fact, Mention, Phase, Status};
@@ -167,7 +166,7 @@ impl Session {
             notes.unseen.remove(item);
             notes.queue.retain(|queued| queued != item);
             notes.closed = false;
-            notes.push.take_if(|push| matches!(push.reason, Reason::Abandoned | Reason::NeedlessQuestion));
+            held.drop_nudge();
             if held.phase == Phase::Stalled {
                 held.enter(Phase::Open, now);
             }

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::corrections::Author;
 use super::held::Held;
+use super::pushes::{ANNOUNCE_GRACE, Reason};
 use super::{ConfirmationGate, Origin, Reply, Session, gate};
 use crate::plan::{Diff, Fact, Mode, Phase, Plan, Route, Status, StopReason};
 use crate::text::{list, quote};
@@ -102,6 +103,10 @@ impl Session {
         };
         let unseen: Vec<ItemId> = ids.into_iter().zip(before).filter(ended).map(|(id, _)| id).collect();
         held.note().unseen.extend(unseen);
+        // Its end will bring a turn only for the plan that it was spawned under.
+        if index != own {
+            held.push(Reason::WorkerEnded, self.now + ANNOUNCE_GRACE);
+        }
         Ok(Reply::Answer { text: lines.join("\n"), plans: Vec::new() })
     }
 
@@ -174,11 +179,15 @@ impl Session {
 
     fn follow_revision(&mut self, index: usize, diff: &Diff, was_active: bool) {
         self.rebind_workers(index, diff);
+        let will_be_judged = self.turn().is_some_and(|turn| turn.plans.contains(&self.plans[index].id));
         let (held, now) = (&mut self.plans[index], self.now);
         let mut queue = held.notes.queue.clone();
         queue.retain(|id| held.items.get(id).is_some_and(|item| item.status == Status::InProgress));
         queue.extend(became(diff, Status::InProgress));
         held.note().queue = queue;
+        if will_be_judged && held.completed() > held.notes.most_completed {
+            held.drop_nudge();
+        }
         held.count_progress_by_author();
         for item in diff.moved.iter().filter(|item| item.status.is_open()) {
             held.allow_attempt(&item.id, &self.settings);

@@ -147,3 +147,14 @@ fn a_spawn_that_went_ahead_while_planrail_was_down_is_bound_on_its_return() {
     rig.spawn_returns(MAIN, spawn, "w");
     assert_eq!(rig.item_of("w"), Some("b"));
 }
+
+#[test]
+fn a_spawn_that_returns_after_its_turn_has_ended_keeps_its_item() {
+    let mut rig = Rig::new().planned("a b");
+    let spawn = rig.ask_spawn(MAIN, "b", "Go").unwrap();
+    rig.say("NO_REPLY");
+    rig.person("Go on.");
+    says!(rig.spawn("b").unwrap_err(), "already has a worker");
+    rig.spawn_returns(MAIN, spawn, "w");
+    assert_eq!((rig.item_of("w"), rig.wakes.len()), (Some("b"), 0));
+}

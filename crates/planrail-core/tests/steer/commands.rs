@@ -55,6 +55,18 @@ fn a_paused_plan_whose_last_worker_ends_still_gives_its_result() {
 }
 
 #[test]
+fn a_paused_plan_that_gets_work_again_is_not_pushed() {
+    let mut rig = Rig::new().planned("a");
+    rig.spawn("a").unwrap();
+    rig.command("pause").unwrap();
+    rig.fail("a1");
+    rig.write_plan(TITLE, "a").unwrap();
+    rig.mark("○").unwrap();
+    rig.say("NO_REPLY");
+    rig.is_left_alone();
+}
+
+#[test]
 fn cancel_works_at_once_and_the_agent_is_told() {
     let mut rig = working();
     rig.command("cancel").unwrap();

@@ -66,3 +66,16 @@ fn cancelling_the_last_item_does_not_lose_its_result() {
     says!(rig.turn(Origin::Announce), "Step b was needless", "Deliver the final result");
     assert_eq!(rig.standing(), Standing::Ended);
 }
+
+#[test]
+fn finishing_another_plan_of_the_session_brings_its_result() {
+    let mut rig = delegated();
+    rig.write_plan("Book the trip", "x").unwrap();
+    rig.say("Which airline should I use?");
+    rig.command("resume trip").unwrap();
+    rig.woken();
+    rig.mark("◉").unwrap();
+    rig.child_writes("delegate", rig.marked("●")).unwrap();
+    rig.say("NO_REPLY");
+    says!(rig.woken(), "Deliver the final result");
+}

@@ -175,3 +175,12 @@ fn a_turn_of_the_hosts_own_does_not_use_up_the_push() {
     rig.say("NO_REPLY");
     says!(rig.woken(), "Do it now");
 }
+
+#[test]
+fn a_promise_whose_plan_stalls_is_dropped_with_one_message() {
+    let mut rig = asked();
+    rig.write_plan(TITLE, "a b").unwrap();
+    rig.say(PROMISE);
+    rig.wait(HOUR);
+    assert_eq!((rig.ledger(), rig.notices.len()), (vec![Dropped], 1));
+}

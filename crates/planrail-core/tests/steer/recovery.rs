@@ -123,3 +123,13 @@ fn a_plan_left_for_a_day_while_the_gateway_was_down_wakes_nobody() {
     rig.is_left_alone();
     assert_eq!(rig.standing(), Standing::Interrupted);
 }
+
+#[test]
+fn a_turn_whose_end_went_with_the_sidecar_is_judged_by_its_draft() {
+    let mut rig = Rig::new().planned("a b");
+    rig.call(MAIN, "read").unwrap();
+    rig.draft("Which region should I use?").unwrap();
+    rig.restart_sidecar();
+    rig.is_left_alone();
+    assert_eq!(rig.standing(), Standing::Waiting);
+}

@@ -10,6 +10,7 @@ use crate::world::{Happening, World, route};
 
 const RESULT: &str = "The monitor is fixed.";
 const PROMISE: &str = "Got it, I'll check the logs now.";
+const MOST_HELPERS: usize = 5;
 const MOST_MOVES: u32 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -229,6 +230,11 @@ impl World<'_> {
     }
 
     fn spawn(&mut self, named: Option<(usize, u8)>) {
+        // Nothing limits subagents that have no item, so an agent could spawn them for ever.
+        if self.checks.plans.iter().flat_map(|plan| &plan.runs).filter(|run| run.item.is_none()).count() >= MOST_HELPERS
+        {
+            return self.say("NO_REPLY");
+        }
         let (Some(run), call) = (self.run_id(), self.new_id()) else { return };
         let label = named.map(|(title, item)| format!("{}:{}", TITLES[title], item_id(item))).unwrap_or_default();
         let spawn = Spawn { task: format!("Task {call}."), call, label };

@@ -23,7 +23,6 @@ use sidecar::Crash;
 use world::World;
 
 const REPORT_EVERY: u64 = 50_000;
-const MOST_FAILURES: usize = 20;
 /// A story with more commits than this crashes at a few drawn ones, or the long stories would take all the time.
 const SHORT_STORY: usize = 16;
 const DRAWN_COMMITS: usize = 4;
@@ -54,27 +53,33 @@ fn main() -> ExitCode {
         eprintln!("usage: simulate SCHEDULES FIRST_SEED");
         return ExitCode::from(2);
     };
-    let (tally, failures) = simulate(schedules, first_seed);
-    tally.0.iter().for_each(|(what, count)| println!("{count:>12} {what}"));
-    if let Some(first) = failures.first() {
-        println!("{}{first}", first.trace());
+    match simulate(schedules, first_seed) {
+        Ok(tally) => {
+            tally.0.iter().for_each(|(what, count)| println!("{count:>12} {what}"));
+            ExitCode::SUCCESS
+        }
+        Err(failure) => {
+            print!("{}", failure.trace());
+            eprintln!("{failure}");
+            ExitCode::FAILURE
+        }
     }
-    if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn simulate(schedules: u64, first_seed: u64) -> (Tally, Vec<Failure>) {
-    let (mut tally, mut failures, started) = (Tally::default(), Vec::new(), Instant::now());
+/// Tells whole stories until it has run that many schedules.
+fn simulate(schedules: u64, first_seed: u64) -> Result<Tally, Failure> {
+    let (mut tally, started) = (Tally::default(), Instant::now());
     for seed in first_seed.. {
         let before = tally.of("schedules");
-        if before >= schedules || failures.len() >= MOST_FAILURES {
+        if before >= schedules {
             break;
         }
-        failures.extend(tell_story(seed, &mut tally).err().inspect(|failure| eprintln!("{failure}")));
+        tell_story(seed, &mut tally)?;
         if tally.of("schedules") / REPORT_EVERY > before / REPORT_EVERY {
             eprintln!("{} schedules, to seed {seed}, in {:.0?}", tally.of("schedules"), started.elapsed());
         }
     }
-    (tally, failures)
+    Ok(tally)
 }
 
 /// A story runs undisturbed, and then once with a crash just before, and once just after, each of its commits.
@@ -125,10 +130,7 @@ impl fmt::Display for Failure {
 
 #[test]
 fn a_quick_batch_breaks_no_rule_and_reaches_every_corner() {
-    let (tally, failures) = simulate(2_000, 0);
-    if let Some(first) = failures.first() {
-        panic!("{}{first}", first.trace());
-    }
+    let tally = simulate(2_000, 0).unwrap_or_else(|failure| panic!("{}{failure}", failure.trace()));
     let corners = [
         "crashes of the gateway",
         "crashes of the sidecar",

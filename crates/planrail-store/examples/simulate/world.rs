@@ -13,7 +13,7 @@ use planrail_store::Store;
 use crate::Tally;
 use crate::agent::{Agent, Turn};
 use crate::checks::{Broken, Check, Checks};
-use crate::sidecar::{Crash, Sidecar};
+use crate::sidecar::{Crash, Handled, Sidecar};
 use crate::story::{Dice, Story};
 use crate::workers::Worker;
 
@@ -23,7 +23,7 @@ const MOST_STEPS: u32 = 5_000;
 const TWO_DAYS: i64 = 2 * 24 * 60 * 60 * 1000;
 
 pub enum Happening {
-    Deliver(SessionKey, Event),
+    Deliver(SessionKey, Box<Event>),
     Queue(Origin),
     AgentActs,
     WorkerActs(usize),
@@ -112,7 +112,7 @@ impl<'a> World<'a> {
             Happening::SidecarStarts => self.start_sidecar(),
             Happening::PersonActs if self.gateway_is_down => {}
             Happening::PersonActs => self.person_acts(),
-            Happening::Deliver(from, event) => _ = self.ask_from(&from, event),
+            Happening::Deliver(from, event) => _ = self.ask_from(&from, *event),
             Happening::Queue(origin) => self.queue(origin, ""),
             Happening::AgentActs => self.agent_acts(),
             Happening::WorkerActs(worker) => self.worker_acts(worker),
@@ -170,14 +170,14 @@ impl<'a> World<'a> {
         }
         if self.rng.chance(self.story.noise / 2) {
             self.tally.add("events doubled");
-            self.after(1..20_000, Happening::Deliver(from.clone(), event.clone()));
+            self.after(1..20_000, Happening::Deliver(from.clone(), event.clone().into()));
         }
         let mut delay = 0..1;
         if self.rng.chance(self.story.noise) {
             self.tally.add("events late");
             delay = 1..self.rng.pick(&[500, 3_000, 20_000]);
         }
-        self.after(delay, Happening::Deliver(from, event));
+        self.after(delay, Happening::Deliver(from, event.into()));
     }
 
     fn carry_out(&mut self, effect: Effect) {
@@ -250,7 +250,7 @@ impl<'a> World<'a> {
 }
 
 impl Tally {
-    fn add_step(&mut self, event: &Event, handled: &crate::sidecar::Handled) {
+    fn add_step(&mut self, event: &Event, handled: &Handled) {
         match (event, &handled.reply) {
             (Event::Command { .. }, Reply::Answer { .. }) => self.add("commands obeyed"),
             (Event::Draft { .. }, Reply::Refusal(_)) => self.add("drafts sent back"),
