@@ -19,7 +19,9 @@ let onConnection = () => {};
 export function follow(arrange, report) {
   [afterPatch, onConnection] = [arrange, report];
   arrange();
-  connect();
+  // The first patch repeats the whole page, and must not hold up its first frame. A hidden tab has no frames.
+  if (document.hidden) connect();
+  else requestAnimationFrame(() => setTimeout(connect));
   addEventListener("popstate", connect);
   addEventListener("pagehide", () => source?.close());
   document.addEventListener("visibilitychange", connect);
