@@ -63,8 +63,7 @@ fn from_crates(scratch: &Path) -> Result<PathBuf> {
     for entry in fs::read_dir(shell::root().join("crates"))? {
         let name = entry?.file_name().to_string_lossy().into_owned();
         let file = shell::target_dir().join(format!("package/{}.crate", versioned(&name)));
-        // Fresh times keep cargo from taking an earlier run's build for this one's.
-        shell::command("tar").arg("-xmzf").arg(file).current_dir(scratch).run()?;
+        shell::command("tar").arg("-xzf").arg(file).current_dir(scratch).run()?;
         if name != "planrail" {
             patches += &format!("{name} = {{ path = \"{}\" }}\n", versioned(&name));
         }
@@ -77,10 +76,14 @@ fn from_crates(scratch: &Path) -> Result<PathBuf> {
     install(scratch, |cargo| cargo.arg("--path").arg(&planrail))
 }
 
-/// A debug build in the checkout's target folder reuses the dependencies that are already built there.
+/// A debug build, in a target folder that keeps the dependencies from one run to the next.
 fn install(scratch: &Path, source: impl FnOnce(&mut Command) -> &mut Command) -> Result<PathBuf> {
+    let target = shell::target_dir().join("try-installs");
+    // Cargo would take an earlier build of our crates for that of a git checkout, whatever its commit.
+    let ours = shell::sorted_names(&shell::root().join("crates"))?.into_iter().map(|name| format!("--package={name}"));
+    shell::cargo().args(["clean", "--quiet", "--target-dir"]).arg(&target).args(ours).run()?;
     let mut cargo = shell::cargo();
-    cargo.args(["install", "--locked", "--debug", "--root"]).arg(scratch).arg("--target-dir").arg(shell::target_dir());
+    cargo.args(["install", "--locked", "--debug", "--root"]).arg(scratch).arg("--target-dir").arg(target);
     source(&mut cargo).env("CARGO_PROFILE_DEV_DEBUG", "false").current_dir(scratch).run()?;
     Ok(scratch.join("bin/planrail"))
 }
