@@ -1,6 +1,7 @@
 // The real sidecar behind the shim's own client, with no gateway. The caller plays the gateway's part.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -18,6 +19,8 @@ assert.ok(PLANRAIL, "set PLANRAIL_BIN to the planrail binary, or go through `car
 // It would outrank the `home` that each host is given.
 delete process.env.PLANRAIL_HOME;
 
+/** The folder with the store of each release. */
+export const RELEASES = join(import.meta.dirname, "../../../crates/planrail/tests/cli/releases");
 const PATIENCE_MS = 120_000;
 
 /** One gateway's side of the pipe, with a store of its own. It can be started again after a stop. */
@@ -32,6 +35,7 @@ export class Host {
   warnings = [];
   /** For each session, the run records that `listRuns` is answered with. */
   runs = new Map();
+  #boot = randomUUID();
 
   /** `launch` is a shell script that ends by running the binary, which it gets as `"$@"`. */
   start({ telegram, launch, version = manifest.version, home = this.home } = {}) {
@@ -48,7 +52,7 @@ export class Host {
         subscribe("child_process", noteProcess);
         return launch ? launcher : PLANRAIL;
       },
-      configuration: () => ({ version, boot: this.folder, channels, settings: { confirmationGate: "off" } }),
+      configuration: () => ({ version, boot: this.#boot, channels, settings: { confirmationGate: "off" } }),
       carryOut: (effect) => {
         if (effect.effect !== "listRuns") this.effects.push(effect);
         else this.sidecar.tell(effect.session, { hook: { runs: this.runs.get(effect.session) ?? [] } });

@@ -7,6 +7,7 @@ mod home;
 mod import;
 mod plans;
 mod proxy;
+mod releases;
 mod replay;
 mod rm;
 mod show;
