@@ -141,7 +141,8 @@ impl Session {
 
     fn wake_for_promise(&mut self) {
         if self.plans.iter().all(|held| held.notes.push.is_none()) {
-            self.remember().promise_push = Some(Push::new(Reason::EmptyPromise, self.now));
+            let push = Push::new(Reason::EmptyPromise, self.now);
+            self.remember().promise_push.get_or_insert(push);
         }
     }
 

@@ -86,7 +86,8 @@ impl Turn {
 
     /// Its draft was sent back for this reason, and the host delivered it all the same.
     pub fn went_out_despite(&self, reason: Reason) -> bool {
-        self.sent_back.as_ref().is_some_and(|sent_back| sent_back.reason == reason && !sent_back.honoured)
+        // A turn that goes on after it was judged has had another pass, even if its beginning was missed.
+        !self.charged && self.sent_back.as_ref().is_some_and(|back| back.reason == reason && !back.honoured)
     }
 }
 

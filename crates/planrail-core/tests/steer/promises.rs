@@ -184,3 +184,13 @@ fn a_promise_whose_plan_stalls_is_dropped_with_one_message() {
     rig.wait(HOUR);
     assert_eq!((rig.ledger(), rig.notices.len()), (vec![Dropped], 1));
 }
+
+#[test]
+fn a_late_second_pass_whose_beginning_was_missed_earns_no_second_push() {
+    let mut rig = asked();
+    rig.say(PROMISE);
+    rig.tool("exec").unwrap();
+    rig.say("There are two errors, both from the cache.");
+    rig.wait(HOUR);
+    assert_eq!((rig.ledger(), rig.wakes.len()), (vec![PushedThenKept], 1));
+}
