@@ -56,11 +56,11 @@ const FAULTS: &[Fault] = &[
         broken: "if false && stopped && reopens",
     },
     Fault {
-        what: "a stop leaves a promise's push standing",
+        what: "a plan that waits for an answer may be pushed",
         check: "Stop",
-        file: "stop.rs",
-        sound: "self.drop_promise();",
-        broken: "",
+        file: "held.rs",
+        sound: "let may_move = self.phase == Phase::Open",
+        broken: "let may_move = matches!(self.phase, Phase::Open | Phase::Waiting { .. })",
     },
     Fault {
         what: "a restart clears the strikes",

@@ -40,6 +40,7 @@ pub struct Memory {
     /// When a stop last came, from anybody, if no turn has followed it.
     pub(super) stop_heard_at: Option<Timestamp>,
     pub(super) woke: Option<Woke>,
+    pub(super) last_wake: Option<Timestamp>,
     /// An empty promise for which the agent has been pushed.
     pub(super) promise: Option<Promise>,
     pub(super) promise_push: Option<Push>,

@@ -90,8 +90,11 @@ impl Session {
     pub(super) fn take_up_pushes(&mut self) {
         let Some(mut turn) = self.memory.turn.take() else { return };
         if turn.origin == Origin::Wake && turn.reason.is_none() && turn.plans.is_empty() {
-            match self.remember().woke.take().filter(|woke| self.now.since(woke.at) < LATEST_WAKE) {
+            let may_be_ours = self.memory.last_wake.is_some_and(|at| self.now.since(at) < LATEST_WAKE);
+            match self.remember().woke.take().filter(|_| may_be_ours) {
                 Some(woke) => turn.route = woke.route,
+                // Each try can bring a turn of its own, and none may undo a stop.
+                None if may_be_ours && self.memory.halted => {}
                 // Other plugins wake the agent in the same way.
                 None => turn.origin = Origin::Heartbeat,
             }
@@ -175,6 +178,7 @@ impl Session {
 
     fn wake(&mut self, route: Option<Route>) {
         self.remember().woke = Some(Woke { route: route.clone(), at: self.now });
+        self.memory.last_wake = Some(self.now);
         self.effects.push(Effect::Wake { route });
     }
 }

@@ -180,3 +180,17 @@ fn a_stop_after_the_last_item_keeps_the_receipt_and_asks_for_no_result() {
     rig.is_left_alone();
     assert_eq!(rig.standing(), Standing::Completed);
 }
+
+#[test]
+fn wakes_that_were_already_queued_cannot_start_the_plan_anew() {
+    let mut rig = working();
+    rig.finish("a1");
+    rig.wait(2 * MINUTE);
+    rig.stop();
+    for _ in 0..rig.wakes.len() {
+        says!(rig.turn(Origin::Wake), "<plan_stopped>");
+        rig.write_plan(TITLE, "x y").unwrap_err();
+        rig.say("NO_REPLY");
+    }
+    assert_eq!((rig.wakes.len(), &*rig.marks()), (2, "●✕"));
+}
