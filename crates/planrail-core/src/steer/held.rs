@@ -92,7 +92,7 @@ impl Held {
         self.enter(Phase::Open, now);
         self.clear_strikes();
         let notes = self.note();
-        (notes.closed, notes.closing_nudges) = (false, 0);
+        (notes.closed, notes.closing_nudges, notes.nudged_in) = (false, 0, None);
     }
 
     /// The agent owes nothing more.
@@ -118,6 +118,7 @@ impl Held {
     pub fn clear_strikes(&mut self) {
         let notes = self.note();
         (notes.strikes, notes.told_to_go_on, notes.alerted, notes.answered) = (0, false, false, false);
+        notes.struck_in = None;
     }
 
     /// Lets a failed item run once more, even if its attempts are spent.

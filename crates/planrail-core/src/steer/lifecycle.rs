@@ -29,7 +29,7 @@ impl Session {
     pub(super) fn judge_turn(&mut self) {
         let Some(stored) = self.memory.turn.as_mut().filter(|turn| turn.stage != Stage::Judged) else { return };
         let mut turn = stored.clone();
-        (stored.stage, stored.charged, stored.reply, stored.sent) = (Stage::Judged, true, None, None);
+        (stored.stage, stored.judged_before, stored.reply, stored.sent) = (Stage::Judged, true, None, None);
         self.jot();
         self.forget_lost_spawns();
         self.forget_gates(&turn);
@@ -127,7 +127,7 @@ impl Session {
     fn strike(&mut self, index: usize, turn: &Turn, label: Label) {
         let held = &mut self.plans[index];
         let notes = held.note();
-        notes.strikes += u32::from(!turn.charged);
+        notes.strikes += turn.charge(&mut notes.struck_in);
         notes.answered |= label == Label::Other && turn.delivered().is_some();
         if notes.strikes < STRIKES && !notes.unattended {
             held.push(Reason::Abandoned, self.now);
@@ -150,9 +150,9 @@ impl Session {
         if !held.may_be_pushed() || held.notes.push.is_some() {
             return;
         }
-        if held.notes.closing_nudges < CLOSING_NUDGES || turn.charged {
+        if held.notes.closing_nudges < CLOSING_NUDGES || held.notes.nudged_in.as_ref() == Some(&turn.run) {
             let notes = held.note();
-            notes.closing_nudges += u32::from(!turn.charged);
+            notes.closing_nudges += turn.charge(&mut notes.nudged_in);
             notes.answered = false;
             held.push(Reason::ResultOwed, self.now);
         } else {
@@ -174,6 +174,11 @@ impl Session {
 }
 
 impl Turn {
+    /// What it costs a plan's budget: one, however often the host retries its run.
+    fn charge(&self, last_charged: &mut Option<String>) -> u32 {
+        u32::from(last_charged.replace(self.run.clone()).is_none_or(|run| run != self.run))
+    }
+
     /// It had business of its own, or was woken for another chat while this plan waits for its own wake.
     fn passes_by(&self, held: &Held) -> bool {
         let elsewhere = self.origin == Origin::Wake && !same_chat(held.route.as_ref(), self.route.as_ref());

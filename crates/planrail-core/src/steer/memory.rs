@@ -84,6 +84,9 @@ pub struct Notes {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) push: Option<Push>,
     pub(super) strikes: u32,
+    /// The run that had the last strike.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) struck_in: Option<String>,
     /// It has ready items, and other plans' workers take every slot.
     pub(super) awaits_slot: bool,
     /// The most items that were ever completed. Only a new high is progress.
@@ -97,6 +100,8 @@ pub struct Notes {
     /// The agent has spoken to the person since the last work.
     pub(super) answered: bool,
     pub(super) closing_nudges: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) nudged_in: Option<String>,
     /// It has ended, and the agent owes nothing more.
     pub(super) closed: bool,
     /// The person has been told, with a sound, that it needs them.

@@ -82,7 +82,7 @@ impl Session {
         if self.memory.promise.is_some() {
             return self.judge_pushed_promise(turn, label);
         }
-        if label != Label::Promise || turn.delivered().is_none() || turn.charged {
+        if label != Label::Promise || turn.delivered().is_none() || turn.judged_before {
             return;
         }
         if self.hold_to_promise(turn) {

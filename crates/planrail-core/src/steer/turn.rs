@@ -50,8 +50,8 @@ pub(super) struct Turn {
     pub sent: Option<String>,
     pub reply: Option<String>,
     pub sent_back: Option<SentBack>,
-    /// It has been judged before. A retry of the same run costs no more budget.
-    pub charged: bool,
+    /// It has been judged before, and then went on.
+    pub judged_before: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,7 +87,7 @@ impl Turn {
     /// Its draft was sent back for this reason, and the host delivered it all the same.
     pub fn went_out_despite(&self, reason: Reason) -> bool {
         // A turn that goes on after it was judged has had another pass, even if its beginning was missed.
-        !self.charged && self.sent_back.as_ref().is_some_and(|back| back.reason == reason && !back.honoured)
+        !self.judged_before && self.sent_back.as_ref().is_some_and(|back| back.reason == reason && !back.honoured)
     }
 }
 

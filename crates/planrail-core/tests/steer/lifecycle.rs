@@ -160,3 +160,18 @@ fn a_session_holds_only_its_latest_closed_plans() {
     }
     assert!(rig.session.plans().count() <= 9);
 }
+
+#[test]
+fn a_plan_made_in_the_retry_of_a_turn_has_no_extra_push() {
+    let mut rig = Rig::new();
+    rig.person("Please fix the monitor.");
+    rig.turn_dies();
+    rig.again();
+    rig.write_plan(TITLE, "a b").unwrap();
+    for _ in 0..2 {
+        rig.say("NO_REPLY");
+        rig.woken();
+    }
+    rig.say("NO_REPLY");
+    assert_eq!(rig.standing(), Standing::Stalled);
+}
