@@ -31,7 +31,7 @@ export const configWith = (tokenFile) => ({
       coder: { tools: { codeMode: true } },
       mute: {
         tools: { deny: ["message"] },
-        heartbeat: { every: "30m", isolatedSession: true, activeHours: { start: hourFromNow(6), end: hourFromNow(7), timezone: "UTC" } },
+        heartbeat: { every: "30m", isolatedSession: true, target: "telegram", to: "1003", activeHours: { start: hourFromNow(6), end: hourFromNow(7), timezone: "UTC" } },
       },
       off: {},
     },

@@ -14,8 +14,8 @@ export function registerCommands({ api, shared }) {
     description: "Show the plan, or pause, resume, cancel, retry or skip",
     acceptsArgs: true,
     requireAuth: false,
-    async handler({ sessionKey = "", channel, senderId, senderIsOwner, gatewayClientScopes, args = "" }) {
-      const owner = senderIsOwner || gatewayClientScopes?.includes("operator.admin");
+    async handler({ sessionKey = "", channel, senderId, gatewayClientScopes, args = "" }) {
+      const owner = gatewayClientScopes?.includes("operator.admin");
       const { text, refusal, error } = await send(sessionKey, { channel, id: senderId, owner }, args);
       const answer = error ?? refusal ?? text;
       return answer ? { text: answer } : { suppressReply: true };

@@ -61,6 +61,7 @@ function wake({ api }, sessionKey, route) {
   const session = { sessionKey, agentId: sessionKey.split(":")[1] };
   const deliveryContext = route ? { channel: route.channel, to: route.to, accountId: route.account ?? undefined, threadId: route.thread ?? undefined } : undefined;
   api.runtime.system.enqueueSystemEvent(WAKE_EVENT, { ...session, deliveryContext });
-  const heartbeat = { target: "last", isolatedSession: false };
+  // These are laid over the owner's heartbeat settings, which may name another chat and a cheaper model.
+  const heartbeat = { target: "last", to: undefined, accountId: undefined, model: undefined, isolatedSession: false, lightContext: false };
   api.runtime.system.requestHeartbeat({ ...session, source: "hook", intent: "immediate", reason: "hook:planrail", heartbeat });
 }

@@ -11,14 +11,24 @@ const PATIENCE_MS = 2000;
 const WORDS = 100_000;
 const WRAPPERS = new Set(["tool_call", "tool_search", "tool_describe", "tool_search_code", "wait"]);
 
+const SENDS = new Set(["send", "reply", "thread-reply", "upload-file", "sendAttachment"]);
+const MENTION = /^\s*(@\S+|<@\S+>|<at\b.*?<\/at>)[\s,:]*/;
+
+/**
+ * The gateway promises that nothing of an incognito session is written to disk.
+ * @param {string | undefined} session
+ * @returns {session is string}
+ */
+export const isKept = (session) => Boolean(session) && !session?.includes(":incognito-");
+
 /** @param {Plugin} plugin */
 export function registerHooks(plugin) {
   const { api, shared, isOn } = plugin;
   /** @type {(session: string | undefined, hook: object) => void} */
-  const tell = (session, hook) => void (session && shared.sidecar.tell(session, { hook }));
+  const tell = (session, hook) => void (isKept(session) && shared.sidecar.tell(session, { hook }));
   /** @type {(session: string | undefined, hook: object) => Promise<import("./sidecar.js").Answer>} */
   const ask = async (session, hook) => {
-    if (session && shared.sidecar.isRunning) return shared.sidecar.ask(session, hook, PATIENCE_MS);
+    if (isKept(session) && shared.sidecar.isRunning) return shared.sidecar.ask(session, hook, PATIENCE_MS);
     tell(session, hook);
     return {};
   };
@@ -49,11 +59,11 @@ export function registerHooks(plugin) {
   });
   api.on("after_tool_call", (event, ctx) => {
     if (WRAPPERS.has(event.toolName)) return;
-    const { action, message, completionTarget } = event.params;
-    const { status, childSessionKey } = /** @type {any} */ (event.result)?.details ?? {};
-    const sends = event.toolName === "message" && ["send", "reply", "thread-reply", "upload-file", "sendAttachment"].includes(String(action));
-    const outcome = { failed: Boolean(event.error), status: text(status), child: text(childSessionKey), private: completionTarget === "parent" };
-    tell(ctx.sessionKey, { afterTool: { call: describe(event), ...outcome, sent: sends ? (text(message) ?? "") : undefined } });
+    const { status, childSessionKey, sourceReplyRoute } = /** @type {any} */ (event.result)?.details ?? {};
+    const outcome = { failed: Boolean(event.error), status: text(status), child: text(childSessionKey) };
+    const { completionTarget, target, to, channelId } = event.params;
+    const message = { sent: wordsSent(event), target: sourceReplyRoute === "current-source" ? undefined : text(target || to || channelId || undefined) };
+    tell(ctx.sessionKey, { afterTool: { call: describe(event), ...outcome, private: completionTarget === "parent", ...(message.sent !== undefined && message) } });
   });
   api.on("subagent_spawned", ({ childSessionKey }, { requesterSessionKey }) => {
     if (requesterSessionKey) shared.sidecar.tell(requesterSessionKey, { spawned: childSessionKey });
@@ -67,15 +77,22 @@ export function registerHooks(plugin) {
     tell(sessionKey, { output: { run: runId, text: text(assistantTexts.at(-1)) ?? "", tokens: usage?.total } });
   });
   api.on("agent_end", ({ runId, success, error }, ctx) => {
-    tell(ctx.sessionKey, { ended: { run: runId ?? ctx.runId ?? "", error: success ? undefined : (error ?? "") } });
+    const run = runId ?? ctx.runId ?? "";
+    tell(ctx.sessionKey, success || error ? { ended: { run, error } } : { aborted: { run } });
   });
 
   api.on("message_received", ({ content, senderId, messageId }, { sessionKey, channelId }) => {
     if (!isOn(sessionKey)) return;
     remember(shared.requests, sessionKey, messageId);
     if (isAbortRequestText(content)) tell(sessionKey, { stop: { sender: { channel: channelId, id: senderId } } });
+    // The mention may be of another bot, so this counts only where the gateway kills the workers for it.
+    else if (isAbortRequestText(content.replace(MENTION, ""))) tell(sessionKey, { stop: { sender: { channel: channelId } } });
+    else if (!content.startsWith("/")) tell(sessionKey, { received: { text: text(content) } });
   });
-  api.on("before_reset", (_, { sessionKey }) => tell(sessionKey, { reset: {} }));
+  // `before_reset` also fires for a session that stays, when a new chat is opened beside it.
+  api.on("session_end", ({ reason, sessionKey }, ctx) => {
+    if (reason === "new" || reason === "reset" || reason === "deleted") tell(sessionKey ?? ctx.sessionKey, { reset: {} });
+  });
   api.on("after_compaction", ({ compactedCount }, { sessionKey }) => {
     if (compactedCount !== 0) tell(sessionKey, { compacted: {} });
   });
@@ -88,6 +105,16 @@ const text = (value) => (typeof value === "string" ? value.slice(0, WORDS) : und
 function describe({ toolName, toolCallId = "", params }) {
   const spawn = toolName === "sessions_spawn" && { label: text(params.label ?? params.taskName), task: text(params.task) };
   return { id: toolCallId, name: toolName, ...spawn };
+}
+
+/**
+ * What a call put in a chat, if anything.
+ * @param {{toolName: string, params: Record<string, unknown>}} event
+ */
+function wordsSent({ toolName, params }) {
+  if (toolName === "heartbeat_respond" && params.notify) return text(params.notificationText ?? params.summary) ?? "";
+  if (toolName !== "message" || !SENDS.has(String(params.action))) return undefined;
+  return text(params.message ?? params.text ?? params.content ?? params.caption) ?? "";
 }
 
 /**

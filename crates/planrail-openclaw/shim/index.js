@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { findBinary } from "./binary.js";
 import { registerCommands } from "./commands.js";
 import { carryOut } from "./effects.js";
-import { registerHooks } from "./hooks.js";
+import { isKept, registerHooks } from "./hooks.js";
 import manifest from "./package.json" with { type: "json" };
 import { Sidecar } from "./sidecar.js";
 import { registerTools } from "./tools.js";
@@ -52,7 +52,7 @@ export default {
       /** @returns {session is string} */
       isOn(session) {
         const own = agents.get(session?.split(":")[1] ?? "");
-        return Boolean(session) && own !== "off" && (own?.enabled ?? settings.enabled) !== false;
+        return isKept(session) && own !== "off" && (own?.enabled ?? settings.enabled) !== false;
       },
     };
     api.registerService({

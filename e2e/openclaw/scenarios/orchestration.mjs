@@ -145,6 +145,48 @@ export default (on) => {
     assert.equal(scene.cards().length, 1);
   });
 
+  test("a stop from the gateway's own controls, which no hook reports, is not answered with a retry", async () => {
+    const scene = on.scene({ agent: coordinator("Aborted", { a: [], b: ["a"] }), worker: reports("done", never) });
+    scene.say("Run both steps.");
+    await scene.card(/Step a\s+Searching/);
+    await scene.hears(/Under way/);
+    const { session } = await stored("Aborted");
+    await on.gateway.cli("gateway", "call", "chat.abort", "--timeout", "120000", "--params", JSON.stringify({ sessionKey: session }));
+
+    await scene.card(/A worker was stopped/);
+    await scene.settled();
+    assert.ok(!scene.turns.some(({ prompt }) => /planrail_wake|Decision needed/.test(prompt)));
+  });
+
+  test("a message to somebody else is not taken for the result", async () => {
+    const scene = on.scene({
+      async *agent(turn) {
+        if (!/is not delivered/.test(turn.prompt)) return yield* coordinator("Forwarded", { a: [] })(turn);
+        yield call("message", { action: "send", channel: "telegram", target: "1004", message: "For your files." });
+        return "Final answer.";
+      },
+    });
+    scene.say("Run the step.");
+
+    await on.telegram.waitFor(/For your files/, { timeoutMs: 240_000 });
+    await scene.hears(/Final answer/);
+  });
+
+  test("an answer that joins a running turn ends the wait", async () => {
+    const scene = on.scene({
+      async *agent(turn) {
+        if (turn !== scene.turns[0]) return yield* obey(turn);
+        yield* writePlan({ title: "Joined", items: itemsOf({ a: [] }), waitingFor: "Which region?" });
+        await scene.card(/Which region/);
+        scene.say("Europe.");
+        await scene.card(/^(?![^]*Which region)/);
+      },
+    });
+    scene.say("Run the step.");
+
+    await scene.card(/1\/1/);
+  });
+
   test("/new ends the session's plans", async () => {
     const scene = on.scene({ agent: coordinator("Reset", { a: [] }), worker: reports("done", never) });
     scene.say("Run the step.");

@@ -72,6 +72,22 @@ export default (on) => {
     assert.equal(scene.said().length, 2, scene.said().join("\n"));
   });
 
+  test("a typed command that joins a running turn works at once", async () => {
+    let refusal;
+    const scene = on.scene({
+      async *agent(turn) {
+        yield* writePlan({ title: "Typed", items: itemsOf({ a: [] }) });
+        scene.say("/plan pause");
+        await scene.hears(/Paused: Typed/);
+        refusal = yield spawn(turn, "a");
+        return "It is paused.";
+      },
+    });
+    scene.say("Run the step.");
+
+    assert.match(await scene.until(() => refusal), /is paused/);
+  });
+
   test("a failed item is skipped from the board, and the plan goes on", async (t) => {
     const scene = on.scene({
       async *agent(turn) {

@@ -40,7 +40,7 @@ impl Pulse {
 impl Activity {
     pub fn of_tool(name: &str) -> Activity {
         match name.to_ascii_lowercase().as_str() {
-            "read" | "read_file" | "read_many_files" | "memory_get" | "pdf" => Activity::Reading,
+            "read" | "read_file" | "read_many_files" | "memory_get" | "pdf" | "view_image" => Activity::Reading,
             "write" | "write_file" => Activity::Writing,
             "edit" | "apply_patch" | "replace" | "multiedit" => Activity::Editing,
             "grep" | "grep_search" | "glob" | "find" | "ls" | "list_directory" | "search" | "memory_search" => {

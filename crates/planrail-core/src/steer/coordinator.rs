@@ -23,7 +23,10 @@ impl Session {
         if tool.starts_with("plan_") {
             return Reply::None;
         }
-        self.turn_mut().into_iter().for_each(|turn| turn.yielded = Activity::of_tool(tool) == Activity::Waiting);
+        if let Some(turn) = self.turn_mut() {
+            turn.yielded = Activity::of_tool(tool) == Activity::Waiting;
+            turn.may_have_killed |= matches!(tool, "subagents" | "sessions");
+        }
         match self.objection_to(tool) {
             None => self.each_own_work(|pulse| pulse.count(tool)),
             Some(_) if self.spend_side_call() => {}

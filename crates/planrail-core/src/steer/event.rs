@@ -68,6 +68,12 @@ pub enum Event {
         run: String,
         error: Option<String>,
     },
+    /// In place of `TurnEnded`, when the host cut the turn short. Most often somebody has pressed Stop.
+    TurnAborted {
+        run: String,
+    },
+    /// A person has written. If a turn is under way, the host hands it their words and builds no new prompt.
+    PersonWrote(String),
     /// The host's records of every subagent that the sending session has spawned, oldest first.
     Runs(Vec<RunRecord>),
     /// Somebody wrote `/stop` or a stop word.

@@ -91,7 +91,7 @@ impl Session {
             Left::WithQuestion | Left::AtPause => {
                 let question = turn.words().filter(|_| matches!(left, Left::WithQuestion)).map(last_paragraph);
                 held.enter(Phase::Waiting { question: question.unwrap_or_default() }, now);
-                if !heard {
+                if !heard && !turn.aborted {
                     self.alert(index);
                 }
             }
@@ -117,7 +117,7 @@ impl Session {
             Label::Confirmation if leave_matters => Left::WithQuestion,
             Label::Question => Left::WithQuestion,
             _ if !at_rest => Left::UnderWay,
-            _ if held.notes.pause_ahead => Left::AtPause,
+            _ if held.notes.pause_ahead || turn.aborted => Left::AtPause,
             _ if can_start && self.room() == 0 => Left::WithoutSlot,
             Label::Other if heard && !can_start => Left::AtDeadEnd,
             _ => Left::Abandoned,

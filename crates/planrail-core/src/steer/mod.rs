@@ -142,6 +142,17 @@ impl Session {
         !self.reservations.is_empty() || self.plan_of(&child.as_str().into()).is_some()
     }
 
+    pub fn has_seen_end_of(&self, child: &SessionKey) -> bool {
+        let id = child.as_str().into();
+        !self.memory.workers.contains_key(&id) && self.plan_of(&id).is_some()
+    }
+
+    /// The chats in which somebody may be waiting for the agent's words.
+    pub fn routes(&self) -> impl Iterator<Item = &Route> {
+        let plans = self.plans().filter(|plan| !plan.is_closed());
+        plans.map(|plan| &plan.route).chain([&self.memory.request.route]).flatten()
+    }
+
     fn handle_own(&mut self, event: Event) -> Reply {
         match event {
             Event::TurnBegan { run, origin, prompt, route } => return self.begin_turn(run, origin, &prompt, route),
@@ -157,6 +168,8 @@ impl Session {
             Event::SpawnReturned { spawn, child } => self.own_spawn_returned(spawn, child),
             Event::Output { run, text, .. } => self.own_output(&run, &text),
             Event::TurnEnded { run, error } => self.end_turn(&run, error.is_some()),
+            Event::TurnAborted { run } => self.abort_turn(&run),
+            Event::PersonWrote(text) => self.person_interjects(&text),
             Event::Runs(records) => self.read_runs(&self.key.clone(), &records),
             Event::StopHeard(sender) => self.stop_heard(&sender),
             Event::Reset => self.reset(),

@@ -14,6 +14,8 @@ const COORDINATOR_TOOLS: &[&str] = &[
     "agents_list",
     "agents_wait",
     "read",
+    "view_image",
+    "pdf",
     "ls",
     "grep",
     "find",

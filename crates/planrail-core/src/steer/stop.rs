@@ -33,7 +33,7 @@ impl Session {
         self.remember().stop_heard_at = Some(self.now);
     }
 
-    /// Returns whether a stop explains it.
+    /// Returns whether a person did it. Not every way to press Stop is passed on, so any kill but the agent's own counts.
     pub(super) fn worker_killed(&mut self, index: usize, id: &ExecutionId) -> bool {
         let now = self.now;
         let killed = &mut self.plans[index].note().killed;
@@ -43,8 +43,16 @@ impl Session {
         if explained {
             self.stop_plan(index, StopReason::Person);
             self.halt();
+            return true;
         }
-        explained
+        let by_agent = self.memory.turn.as_ref().is_some_and(|turn| turn.may_have_killed);
+        let held = &mut self.plans[index];
+        if !by_agent && held.phase == Phase::Open {
+            let question = held.language().pick("A worker was stopped. Go on?", "有子任务被停止了，要继续吗？");
+            held.enter(Phase::Waiting { question: question.to_owned() }, now);
+            held.note().alerted = true;
+        }
+        !by_agent
     }
 
     pub(super) fn reset(&mut self) {

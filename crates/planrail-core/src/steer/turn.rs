@@ -44,6 +44,9 @@ pub(super) struct Turn {
     pub worked: bool,
     /// It ended by asking the host to resume it when its subagents have ended.
     pub yielded: bool,
+    pub aborted: bool,
+    /// It has used a tool that can kill a subagent.
+    pub may_have_killed: bool,
     /// The confirmation gate turned a plan back, and none has been created since.
     pub gated: bool,
     /// The last thing that it sent through a tool.
@@ -95,7 +98,7 @@ impl Session {
     pub(super) fn begin_turn(&mut self, run: String, origin: Origin, prompt: &str, route: Option<Route>) -> Reply {
         let now = self.now;
         if let Some(turn) = self.jot().turn.as_mut().filter(|turn| turn.run == run) {
-            (turn.stage, turn.last_seen, turn.reply) = (Stage::Running, now, None);
+            (turn.stage, turn.last_seen, turn.reply, turn.aborted) = (Stage::Running, now, None, false);
             turn.sent_back.iter_mut().for_each(|sent_back| sent_back.honoured = true);
         } else {
             self.judge_turn();
@@ -110,6 +113,14 @@ impl Session {
         }
         self.take_up_pushes();
         Reply::Context(self.coordinator_prompt())
+    }
+
+    pub(super) fn person_interjects(&mut self, text: &str) {
+        if let Some(mut turn) = self.turn().cloned() {
+            turn.origin = Origin::Person;
+            self.person_wrote(text, self.memory.request.route.clone(), &mut turn);
+            self.jot().turn = Some(turn);
+        }
     }
 
     fn person_wrote(&mut self, text: &str, route: Option<Route>, turn: &mut Turn) {
@@ -187,6 +198,14 @@ impl Session {
         if self.plans.iter().any(|held| !held.is_closed()) || self.memory.promise.is_some() {
             self.remember();
         }
+    }
+
+    /// The host also ends a turn that yields in this way.
+    pub(super) fn abort_turn(&mut self, run: &str) {
+        if let Some(turn) = self.turn_mut().filter(|turn| turn.run == run) {
+            turn.aborted = !turn.yielded;
+        }
+        self.end_turn(run, true);
     }
 
     pub(super) fn turn_deadline(&self) -> Option<Timestamp> {

@@ -103,7 +103,7 @@ impl Session {
                 self.nested_spawn_returned(&id, spawn, child);
             }
             Event::Output { text, tokens, .. } => self.worker_output(index, &id, &text, tokens),
-            Event::TurnEnded { .. } => {
+            Event::TurnEnded { .. } | Event::TurnAborted { .. } => {
                 self.jot().workers.entry(id).and_modify(|worker| {
                     worker.resting = true;
                     worker.calls_in_flight.clear();

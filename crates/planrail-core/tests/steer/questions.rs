@@ -1,6 +1,6 @@
 //! Needless questions are held back. Real ones reach the person, and silence every push.
 
-use planrail_core::steer::{ConfirmationGate, Origin};
+use planrail_core::steer::{ConfirmationGate, Event, Origin};
 use planrail_core::view::Standing;
 use serde_json::json;
 
@@ -138,4 +138,13 @@ fn a_workers_end_does_not_wake_a_plan_that_waits() {
     rig.say("Which region should I use?");
     rig.finish("a1");
     waits_until_the_person_writes(rig);
+}
+
+#[test]
+fn an_answer_that_joins_the_running_turn_ends_the_wait() {
+    let mut rig = Rig::new().planned("a b:a");
+    rig.write(json!({"waitingFor": "Which region?"})).unwrap();
+    rig.send(Event::PersonWrote("Europe".into()));
+    rig.say("NO_REPLY");
+    says!(rig.woken(), "Ready:\n- a");
 }

@@ -194,3 +194,30 @@ fn wakes_that_were_already_queued_cannot_start_the_plan_anew() {
     }
     assert_eq!((rig.wakes.len(), &*rig.marks()), (2, "●✕"));
 }
+
+#[test]
+fn a_kill_that_nobody_explains_is_the_persons_and_wakes_nobody() {
+    let mut rig = Rig::new().planned("a b:a").running("a");
+    rig.exit("a1", RunState::Killed, "");
+    rig.is_left_alone();
+    assert_eq!((&*rig.marks(), rig.standing()), ("✗○", Standing::Waiting));
+    says!(rig.person("Go on"), "Decision needed");
+}
+
+#[test]
+fn a_kill_by_the_agent_leaves_it_the_decision() {
+    let mut rig = Rig::new().planned("a b:a");
+    rig.spawn("a").unwrap();
+    rig.tool("subagents").unwrap();
+    rig.say("NO_REPLY");
+    rig.exit("a1", RunState::Killed, "");
+    says!(rig.woken(), "Decision needed");
+}
+
+#[test]
+fn a_turn_that_the_host_cut_short_is_not_pushed() {
+    let mut rig = Rig::new().planned("a b:a");
+    rig.send(Event::TurnAborted { run: rig.run() });
+    rig.is_left_alone();
+    assert_eq!(rig.standing(), Standing::Waiting);
+}

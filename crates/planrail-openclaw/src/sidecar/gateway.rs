@@ -6,11 +6,12 @@ use std::time::Duration;
 use anyhow::Result;
 use planrail_chat::{Courier, has_card};
 use planrail_core::plan::{Mode, Plan};
-use planrail_core::steer::{Event, Order, Reply, Sender};
+use planrail_core::steer::{Event, Order, Reply, Sender, Session};
 use planrail_core::view::PlanView;
 use planrail_core::{SessionKey, Timestamp};
 use planrail_store::Store;
 
+use super::address;
 use super::config::{Config, Configure};
 use super::sessions::Sessions;
 use super::wire::{self, Body, Hook, Message, Unreadable};
@@ -92,10 +93,24 @@ impl Gateway {
             Hook::AfterTool { child: Some(child), .. } => self.sessions.link(&from, child.clone()),
             _ => {}
         }
-        match hook.into_event(&from, &self.config) {
+        let is_own_chat = |target: &str| {
+            let mut routes = self.sessions.get(&from).into_iter().flat_map(Session::routes).peekable();
+            routes.peek().is_none() || routes.any(|route| address::reaches(target, route))
+        };
+        match hook.into_event(&from, &self.config, is_own_chat) {
+            Event::StopHeard(_) if from.contains(":slash:") => self.stop_heard_somewhere(now),
             Event::Command { sender, order } => self.command(from, sender, order, now),
             event => self.apply(&from, event, adopted, now),
         }
+    }
+
+    /// Slack's and Discord's own `/stop` does not say which session it is for. The one whose workers it killed will know.
+    fn stop_heard_somewhere(&mut self, now: Timestamp) -> Result<Reply> {
+        let nobody = Sender::Member { channel: String::new(), id: String::new() };
+        for key in self.sessions.each_mut().map(|session| session.key().clone()).collect::<Vec<_>>() {
+            self.apply(&key, Event::StopHeard(nobody.clone()), Vec::new(), now)?;
+        }
+        Ok(Reply::None)
     }
 
     /// A command that names a plan goes to that plan's session, wherever it was typed.

@@ -2,6 +2,7 @@
 //!
 //! A message is handled on the thread that read it. A second thread serves the deadlines, under the same lock.
 
+mod address;
 mod config;
 mod gateway;
 mod sessions;
@@ -29,6 +30,11 @@ const HANDOVER: Duration = Duration::from_secs(10);
 
 /// Serves the shim until it closes the pipe.
 pub fn run() -> Result<()> {
+    // A panic on any thread ends the process, so that the shim starts a sound one.
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!("{panic}");
+        std::process::exit(101);
+    }));
     let mut input = io::stdin().lock();
     let mut line = Vec::new();
     input.read_until(b'\n', &mut line)?;
@@ -100,9 +106,8 @@ fn serve_deadlines(shared: &Mutex<Option<Gateway>>, deadline_moved: &Condvar) {
     }
 }
 
-/// A panic on one thread ends the process, so that the shim starts a sound one.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(|_| std::process::exit(101))
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Session keys are unique only within a gateway, so a store serves one at a time.

@@ -51,7 +51,11 @@ impl Sessions {
     }
 
     pub fn root_of<'a>(&'a self, key: &'a SessionKey) -> &'a SessionKey {
-        self.roots.get(key).unwrap_or(key)
+        // A visible child is a session that people can go on using when its work has ended.
+        let is_released = |root: &&SessionKey| {
+            !key.contains(":subagent:") && self.loaded.get(*root).is_some_and(|session| session.has_seen_end_of(key))
+        };
+        self.roots.get(key).filter(|root| !is_released(root)).unwrap_or(key)
     }
 
     pub fn link(&mut self, parent: &SessionKey, child: SessionKey) {

@@ -65,6 +65,8 @@ pub enum Hook {
         child: Option<SessionKey>,
         private: bool,
         sent: Option<String>,
+        /// Where `sent` went, unless that is the chat which the turn came from.
+        target: Option<String>,
     },
     Draft {
         run: String,
@@ -78,6 +80,12 @@ pub enum Hook {
     Ended {
         run: String,
         error: Option<String>,
+    },
+    Aborted {
+        run: String,
+    },
+    Received {
+        text: String,
     },
     Runs(Vec<Run>),
     Stop {
@@ -144,7 +152,8 @@ pub fn read(line: &[u8]) -> Result<Message, Unreadable> {
 }
 
 impl Hook {
-    pub fn into_event(self, session: &SessionKey, config: &Config) -> Event {
+    /// `is_own_chat` says whether somebody waits for the agent's words at a target of the `message` tool.
+    pub fn into_event(self, session: &SessionKey, config: &Config, is_own_chat: impl Fn(&str) -> bool) -> Event {
         let sender = |who: Who| if who.owner { Sender::Owner } else { config.sender(who.channel, who.id) };
         match self {
             Hook::Prompt { run, cause, prompt, route, .. } => {
@@ -159,10 +168,14 @@ impl Hook {
                 let child = child.filter(|_| status.as_deref() == Some("accepted"));
                 Event::SpawnReturned { spawn: call.into(), child: child.map(|key| Child { key, private }) }
             }
-            Hook::AfterTool { call, failed, status, sent, .. } => {
+            Hook::AfterTool { call, failed, status, sent, target, .. } => {
                 let succeeded =
                     !failed && !matches!(status.as_deref(), Some("error" | "failed" | "forbidden" | "blocked"));
                 match sent.filter(|_| succeeded) {
+                    // Writing to somebody else is work, and no answer.
+                    Some(_) if target.is_some_and(|target| !is_own_chat(&target)) => {
+                        Event::ToolReturned { call: call.id, name: "conversations_send".into(), succeeded }
+                    }
                     Some(text) => Event::MessageSent { call: call.id, text },
                     None => Event::ToolReturned { call: call.id, name: call.name, succeeded },
                 }
@@ -170,6 +183,8 @@ impl Hook {
             Hook::Draft { run, text } => Event::Draft { run, text },
             Hook::Output { run, text, tokens } => Event::Output { run, text, tokens },
             Hook::Ended { run, error } => Event::TurnEnded { run, error },
+            Hook::Aborted { run } => Event::TurnAborted { run },
+            Hook::Received { text } => Event::PersonWrote(text),
             Hook::Runs(runs) => Event::Runs(runs.into_iter().map(Into::into).collect()),
             Hook::Stop { sender: who } => Event::StopHeard(sender(who)),
             Hook::Command { sender: who, arguments } => {
@@ -183,9 +198,11 @@ impl Hook {
 
 impl Cause {
     fn origin(&self, session: &SessionKey) -> Origin {
-        let unattended = [":subagent:", ":cron:", ":hook:"].iter().any(|kind| session.contains(kind));
+        let unattended = matches!(session.split(':').nth(2), Some("subagent" | "cron" | "hook"));
         match (self.trigger.as_deref(), self.kind.as_deref(), self.source.as_deref()) {
             _ if unattended || session.ends_with(":heartbeat") => Origin::Unattended,
+            // The gateway's own helpers, such as memory recall.
+            (Some("manual"), ..) => Origin::Unattended,
             (_, _, Some("subagent_announce" | "subagent_settle")) => Origin::Announce,
             (Some("heartbeat"), _, Some("hook")) => Origin::Wake,
             (_, _, Some("background-task")) => Origin::Host,
@@ -209,6 +226,7 @@ impl From<Run> for RunRecord {
             "succeeded" => RunState::Succeeded,
             "failed" => RunState::Failed,
             "timed_out" => RunState::TimedOut,
+            "cancelled" if run.detail.as_ref().is_some_and(|cause| cause.contains("restart")) => RunState::Lost,
             "cancelled" => RunState::Killed,
             "lost" => RunState::Lost,
             _ => RunState::Running,
