@@ -88,6 +88,11 @@ fn stage_plugin() -> Result<(tempfile::TempDir, Value)> {
 }
 
 fn pack(node: &Node, folder: &Path, manifest: &Value, file: &Path) -> Result<PathBuf> {
+    let mut manifest = manifest.clone();
+    // npm's trusted publishing refuses a package that does not name the repository which built it.
+    if let (Ok(server), Ok(repository)) = (env::var("GITHUB_SERVER_URL"), env::var("GITHUB_REPOSITORY")) {
+        manifest["repository"] = json!({"type": "git", "url": format!("git+{server}/{repository}.git")});
+    }
     fs::write(folder.join("package.json"), format!("{manifest:#}\n"))?;
     fs::copy(shell::root().join("LICENSE"), folder.join("LICENSE"))?;
     let packed = node.tool("npm").args(["pack", "--loglevel=error"]).current_dir(folder).read()?;

@@ -2,7 +2,7 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, BufRead, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use planrail_core::{Timestamp, limits};
 
@@ -114,6 +114,11 @@ pub struct Recorder {
 impl Recorder {
     /// Only the owner can read the file: prompts, files and keys pass over the wire.
     pub fn create(path: &Path) -> io::Result<Recorder> {
+        // An editor starts its agent again after a crash, with the same command.
+        if path.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() > 0) {
+            let numbered = (1_u32..).map(|number| PathBuf::from(format!("{}.{number}", path.display())));
+            numbered.filter(|aside| !aside.exists()).take(1).try_for_each(|aside| std::fs::rename(path, aside))?;
+        }
         let mut options = OpenOptions::new();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

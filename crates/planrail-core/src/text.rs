@@ -47,9 +47,15 @@ pub fn list(parts: impl ExactSizeIterator<Item = String>, max: usize) -> String 
 
 /// What is left of a text when case, spacing and punctuation do not count.
 pub fn gist(text: &str) -> String {
+    let mut gist = String::with_capacity(text.len());
     // `+` and `#` stay, or "C", "C++" and "C#" would be one thing.
-    let kept = text.chars().filter(|c| c.is_alphanumeric() || matches!(c, '+' | '#'));
-    let gist: String = kept.flat_map(char::to_lowercase).collect();
+    for word in text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '+' | '#')) {
+        // So does the break between two numbers, or "1.10" would be "11.0".
+        if gist.ends_with(char::is_numeric) && word.starts_with(char::is_numeric) {
+            gist.push('.');
+        }
+        gist.extend(word.chars().flat_map(char::to_lowercase));
+    }
     if gist.is_empty() { text.trim().to_owned() } else { gist }
 }
 
@@ -78,6 +84,8 @@ mod tests {
     fn the_gist_ignores_case_and_punctuation_only() {
         assert_eq!(gist("check Backups."), gist("Check backups"));
         assert_ne!(gist("Port to C"), gist("Port to C++"));
+        assert_ne!(gist("Upgrade to 1.10"), gist("Upgrade to 11.0"));
+        assert_eq!(gist("Report for 2026-1-11"), gist("report for 2026/1/11"));
         assert_ne!(gist("🚀"), gist("🐛"));
     }
 }

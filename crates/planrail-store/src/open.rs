@@ -19,7 +19,11 @@ const MIGRATIONS: &[&str] = &[include_str!("migrations/01-initial.sql")];
 /// `$PLANRAIL_HOME`, or `planrail` in the platform's data folder.
 pub fn home() -> Result<PathBuf> {
     match std::env::var_os("PLANRAIL_HOME").filter(|home| !home.is_empty()) {
-        Some(home) => Ok(home.into()),
+        // A JSON config passes `~` on as it stands.
+        Some(home) => match Path::new(&home).strip_prefix("~") {
+            Ok(rest) => Ok(std::env::home_dir().ok_or(Error::NoHome)?.join(rest)),
+            Err(_) => Ok(home.into()),
+        },
         None => Ok(etcetera::base_strategy::choose_native_strategy()
             .map_err(|_| Error::NoHome)?
             .data_dir()

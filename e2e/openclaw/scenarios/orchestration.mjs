@@ -151,7 +151,7 @@ export default (on) => {
     await scene.card(/Step a\s+Searching/);
     await scene.hears(/Under way/);
     const { session } = await stored("Aborted");
-    await on.gateway.cli("gateway", "call", "chat.abort", "--timeout", "120000", "--params", JSON.stringify({ sessionKey: session }));
+    await on.gateway.cli("gateway", "call", "sessions.abort", "--timeout", "120000", "--params", JSON.stringify({ key: session }));
 
     await scene.card(/A worker was stopped/);
     await scene.settled();

@@ -72,7 +72,7 @@ export default (on) => {
     assert.equal(scene.said().length, 2, scene.said().join("\n"));
   });
 
-  test("a typed command that joins a running turn works at once", async () => {
+  test("a typed command works at once in mid-turn", async () => {
     let refusal;
     const scene = on.scene({
       async *agent(turn) {

@@ -35,7 +35,7 @@ pub(crate) fn changes(plan: &Plan, diff: Option<&Diff>) -> String {
             let dropped = unfinished("Dropped while unfinished", &diff.dropped);
             lines.extend(
                 dropped.map(|line| {
-                    format!("{line} items replaces the whole list: if these should stay, send them again.")
+                    format!("{line} A write replaces the whole list: if these should stay, send them again.")
                 }),
             );
         }

@@ -61,7 +61,8 @@ pub fn home_setting(config: &Value) -> Option<PathBuf> {
 
 /// `$PLANRAIL_HOME`, in a form that means the same to the gateway.
 pub fn store_folder() -> Option<PathBuf> {
-    std::path::absolute(env::var_os("PLANRAIL_HOME")?).ok()
+    env::var_os("PLANRAIL_HOME").filter(|home| !home.is_empty())?;
+    std::path::absolute(planrail_store::home().ok()?).ok()
 }
 
 fn variable(name: &str) -> Option<PathBuf> {

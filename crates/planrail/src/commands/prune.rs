@@ -12,7 +12,7 @@ Examples:
 
 /// Remove plans that ended long ago, or set how long that is
 ///
-/// The OpenClaw plugin, `mcp`, `acp` and `board` do this by themselves once a day.
+/// The OpenClaw plugin, `mcp` and `acp` do this by themselves once a day.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -33,7 +33,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let store = Store::open_default()?;
-    let plans: Vec<Plan> = args.plans.iter().map(|name| lookup::exact(&store, name)).collect::<Result<_>>()?;
+    let mut plans: Vec<Plan> = args.plans.iter().map(|name| lookup::exact(&store, name)).collect::<Result<_>>()?;
+    let mut named = std::collections::HashSet::new();
+    plans.retain(|plan| named.insert(plan.id.clone()));
     // The gateway holds such a plan in memory: it would go on running it, and save it again.
     let steered: Vec<(&Plan, Press)> = plans.iter().filter_map(|plan| Some((plan, cancel_button(plan)?))).collect();
     for (plan, cancel) in steered {

@@ -7,7 +7,7 @@ use planrail_core::export::PlanJson;
 use planrail_core::observed::Origin;
 use planrail_core::observed::tools::{self, Tool};
 use planrail_core::plan::{Entry, Mode, Plan};
-use planrail_core::text::quote;
+use planrail_core::text::{gist, quote};
 use planrail_core::view::PlanView;
 use planrail_core::{PlanId, SessionKey};
 use planrail_store::Store;
@@ -69,7 +69,15 @@ impl Planner {
         let named = named.map(str::trim).filter(|id| !id.is_empty());
         let plans = self.with_store(|planner, store| planner.plans(store)).context("The plan cannot be read")?;
         let plan = match named {
-            None => tools::current(&Vec::from_iter(&plans)).cloned(),
+            None => match arguments["title"].as_str().filter(|title| !title.trim().is_empty()) {
+                None => tools::current(&Vec::from_iter(&plans)).cloned(),
+                Some(title) => {
+                    let titled = plans.iter().filter(|plan| gist(&plan.title) == gist(title));
+                    let unknown =
+                        || format!("No plan has the title {}. Leave it out for the current one.", quote(title, 60));
+                    Some(titled.max_by_key(|plan| plan.created_at).cloned().with_context(unknown)?)
+                }
+            },
             Some(id) => {
                 // What the person's chats and other agents' own lists hold is not for this client.
                 let stored = self.with_store(|_, store| store.plan(&id.into()))?.filter(is_from_tools);

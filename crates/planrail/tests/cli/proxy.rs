@@ -125,6 +125,7 @@ fn what_passed_is_stored_and_recorded_by_the_time_the_proxy_ends() {
     let file = home.write("old.jsonl", "readable by all");
     assert_eq!(home.run(&["acp", "--proxy", "--record", &file, "--", "cat", "said"]), said);
     assert_eq!(std::fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(std::fs::read_to_string(format!("{file}.1")).unwrap(), "readable by all");
     let replayed = home.json(&["replay", "--json", &file]);
     assert_eq!(home.titles().len(), 2);
     for plan in replayed["plans"].as_array().unwrap() {

@@ -6,7 +6,7 @@ use planrail_core::plan::Status;
 use planrail_store::Error;
 use rusqlite::Connection;
 
-use crate::home::{Home, assert_has, success};
+use crate::home::{BINARY, Home, assert_has, success};
 use crate::import::{SAMPLES, old_plan};
 use crate::plans::{many, plan};
 
@@ -143,4 +143,11 @@ mod unix {
         assert_eq!(home.titles(), ["Kept"]);
         assert_eq!(home.run(&["import", "old"]), "Imported 150 plans.\n");
     }
+}
+
+#[test]
+fn a_tilde_that_no_shell_expanded_is_the_home_folder() {
+    let home = Home::new();
+    let output = home.program(BINARY).arg("ls").env("PLANRAIL_HOME", "~/plans").output().unwrap();
+    assert!(output.status.success() && home.path().join("plans/planrail.db").exists());
 }
