@@ -34,6 +34,24 @@ test("a killed sidecar is replaced, takes the events that it missed, and finishe
   assert.equal(telegram.messages.length, 1);
 });
 
+test("a spawn whose return dies with the sidecar still binds its worker", async () => {
+  await using host = new Host().start();
+  const chat = host.chat(1);
+  await accepted(chat.prompt());
+  await accepted(chat.write(steps("Bound", 2)));
+  const [call, child] = [{ id: "c", name: "sessions_spawn", label: "s1", task: "Do it" }, "agent:main:subagent:one"];
+  await chat.ask({ beforeTool: { run: chat.run, call } });
+
+  const doomed = host.process;
+  doomed.kill("SIGSTOP");
+  host.sidecar.insist(chat.key, { hook: { afterTool: { call, failed: false, status: "accepted", child, private: true } } });
+  doomed.kill("SIGKILL");
+  await until(() => host.process !== doomed);
+  await host.ready();
+
+  assert.match(await accepted(chat.ask({ prompt: { run: child, cause: {}, prompt: "Do it" } }, child)), /Your item in plan "Bound" is s1/);
+});
+
 test("no write that was answered is lost to kill -9", async () => {
   await using host = new Host().start();
   const answered = [];

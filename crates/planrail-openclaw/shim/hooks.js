@@ -26,6 +26,8 @@ export function registerHooks(plugin) {
   const { api, shared, isOn } = plugin;
   /** @type {(session: string | undefined, hook: object) => void} */
   const tell = (session, hook) => void (isKept(session) && shared.sidecar.tell(session, { hook }));
+  /** @type {typeof tell} */
+  const insist = (session, hook) => void (isKept(session) && shared.sidecar.insist(session, { hook }));
   /** @type {(session: string | undefined, hook: object) => Promise<import("./sidecar.js").Answer>} */
   const ask = async (session, hook) => {
     if (isKept(session) && shared.sidecar.isRunning) return shared.sidecar.ask(session, hook, PATIENCE_MS);
@@ -62,8 +64,11 @@ export function registerHooks(plugin) {
     const { status, childSessionKey, sourceReplyRoute } = /** @type {any} */ (event.result)?.details ?? {};
     const outcome = { failed: Boolean(event.error), status: text(status), child: text(childSessionKey) };
     const { completionTarget, target, to, channelId } = event.params;
-    const message = { sent: wordsSent(event), target: sourceReplyRoute === "current-source" ? undefined : text(target || to || channelId || undefined) };
-    tell(ctx.sessionKey, { afterTool: { call: describe(event), ...outcome, private: completionTarget === "parent", ...(message.sent !== undefined && message) } });
+    const sent = wordsSent(event);
+    const elsewhere = sent !== undefined && sourceReplyRoute !== "current-source";
+    const message = { sent, target: elsewhere ? text(target || to || channelId) || undefined : undefined };
+    const afterTool = { call: describe(event), ...outcome, ...message, private: completionTarget === "parent" };
+    (outcome.child ? insist : tell)(ctx.sessionKey, { afterTool });
   });
   api.on("subagent_spawned", ({ childSessionKey }, { requesterSessionKey }) => {
     if (requesterSessionKey) shared.sidecar.tell(requesterSessionKey, { spawned: childSessionKey });
@@ -84,14 +89,14 @@ export function registerHooks(plugin) {
   api.on("message_received", ({ content, senderId, messageId }, { sessionKey, channelId }) => {
     if (!isOn(sessionKey)) return;
     remember(shared.requests, sessionKey, messageId);
-    if (isAbortRequestText(content)) tell(sessionKey, { stop: { sender: { channel: channelId, id: senderId } } });
+    if (isAbortRequestText(content)) insist(sessionKey, { stop: { sender: { channel: channelId, id: senderId } } });
     // The mention may be of another bot, so this counts only where the gateway kills the workers for it.
-    else if (isAbortRequestText(content.replace(MENTION, ""))) tell(sessionKey, { stop: { sender: { channel: channelId } } });
+    else if (isAbortRequestText(content.replace(MENTION, ""))) insist(sessionKey, { stop: { sender: { channel: channelId } } });
     else if (!content.startsWith("/")) tell(sessionKey, { received: { text: text(content) } });
   });
   // `before_reset` also fires for a session that stays, when a new chat is opened beside it.
   api.on("session_end", ({ reason, sessionKey }, ctx) => {
-    if (reason === "new" || reason === "reset" || reason === "deleted") tell(sessionKey ?? ctx.sessionKey, { reset: {} });
+    if (reason === "new" || reason === "reset" || reason === "deleted") insist(sessionKey ?? ctx.sessionKey, { reset: {} });
   });
   api.on("after_compaction", ({ compactedCount }, { sessionKey }) => {
     if (compactedCount !== 0) tell(sessionKey, { compacted: {} });

@@ -25,7 +25,7 @@ export class Sidecar {
   #host;
   /** @type {import("node:child_process").ChildProcessWithoutNullStreams | undefined} */
   #child;
-  /** @type {Map<number, {answer: (answer: Answer) => void, since: number}>} */
+  /** @type {Map<number, {answer: (answer: Answer) => void, since: number, resend?: string}>} */
   #waiting = new Map();
   #backlog = "";
   #lastId = 0;
@@ -66,6 +66,18 @@ export class Sidecar {
     const line = encode({ session, body });
     if (this.#child && this.#child.stdin.writableLength < BACKLOG_BYTES) this.#child.stdin.write(line);
     else if (this.#host && !this.#child && this.#backlog.length < BACKLOG_BYTES) this.#backlog += line;
+  }
+
+  /**
+   * Like `tell`, for an event that nothing makes up for: if the sidecar dies before it has answered, the next gets it too.
+   * @param {string} session
+   * @param {object} body
+   */
+  insist(session, body) {
+    if (!this.#child) return this.tell(session, body);
+    const id = ++this.#lastId;
+    this.#child.stdin.write(encode({ id, session, body }));
+    this.#waiting.set(id, { answer() {}, since: Date.now(), resend: encode({ session, body }) });
   }
 
   /**
@@ -142,7 +154,10 @@ export class Sidecar {
   /** @param {number} startedAt */
   #ended(startedAt) {
     this.#child = undefined;
-    for (const { answer } of this.#waiting.values()) answer({ error: `planrail is not running: ${this.#whyDown}` });
+    for (const { answer, resend = "" } of this.#waiting.values()) {
+      answer({ error: `planrail is not running: ${this.#whyDown}` });
+      this.#backlog += resend;
+    }
     this.#waiting.clear();
     const host = this.#host;
     if (!host) return;

@@ -85,14 +85,10 @@ impl Gateway {
             }
             Body::Hook(hook) => *hook,
         };
-        let mut adopted = Vec::new();
-        match &hook {
-            Hook::Prompt { session_id: Some(id), .. } => {
-                adopted = self.sessions.store.open_plans(&unclaimed_session(id))?
-            }
-            Hook::AfterTool { child: Some(child), .. } => self.sessions.link(&from, child.clone()),
-            _ => {}
-        }
+        let adopted = match &hook {
+            Hook::Prompt { session_id: Some(id), .. } => self.sessions.store.open_plans(&unclaimed_session(id))?,
+            _ => Vec::new(),
+        };
         let is_own_chat = |target: &str| {
             let mut routes = self.sessions.get(&from).into_iter().flat_map(Session::routes).peekable();
             routes.peek().is_none() || routes.any(|route| address::reaches(target, route))
@@ -100,6 +96,12 @@ impl Gateway {
         match hook.into_event(&from, &self.config, is_own_chat) {
             Event::StopHeard(_) if from.contains(":slash:") => self.stop_heard_somewhere(now),
             Event::Command { sender, order } => self.command(from, sender, order, now),
+            Event::SpawnReturned { spawn, child: Some(child) } => {
+                let key = child.key.clone();
+                let reply = self.apply(&from, Event::SpawnReturned { spawn, child: Some(child) }, adopted, now);
+                self.sessions.link(&from, key);
+                reply
+            }
             event => self.apply(&from, event, adopted, now),
         }
     }
