@@ -54,7 +54,9 @@ export const settings = {
 export function createStage(rig) {
   const scenes = new Map();
   rig.model.script = async (request) => {
-    const tag = JSON.stringify(request.body.messages).match(/#scene\d+/g)?.at(-1);
+    // A chat that is used twice quotes its earlier scene.
+    const numbers = [...JSON.stringify(request.body.messages).matchAll(/#scene(\d+)/g)].map(([, number]) => Number(number));
+    const tag = `#scene${Math.max(...numbers)}`;
     const scene = scenes.get(tag);
     if (!scene) return "NO_REPLY";
     scene.requests.push(request);

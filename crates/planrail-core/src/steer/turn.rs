@@ -100,6 +100,10 @@ impl Session {
         if let Some(turn) = self.jot().turn.as_mut().filter(|turn| turn.run == run) {
             (turn.stage, turn.last_seen, turn.reply, turn.aborted) = (Stage::Running, now, None, false);
             turn.sent_back.iter_mut().for_each(|sent_back| sent_back.honoured = true);
+            // The first pass may have begun unseen.
+            if (turn.origin, origin) == (Origin::Host, Origin::Wake) {
+                turn.origin = origin;
+            }
         } else {
             self.judge_turn();
             let mut turn = Turn { run, origin, last_seen: now, route: route.clone(), ..Turn::default() };

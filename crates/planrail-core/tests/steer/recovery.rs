@@ -1,7 +1,7 @@
 //! After `kill -9`.
 
 use planrail_core::plan::Remark;
-use planrail_core::steer::{Origin, RunState};
+use planrail_core::steer::{Event, Origin, RunState};
 use planrail_core::view::Standing;
 
 use crate::rig::*;
@@ -132,4 +132,15 @@ fn a_turn_whose_end_went_with_the_sidecar_is_judged_by_its_draft() {
     rig.restart_sidecar();
     rig.is_left_alone();
     assert_eq!(rig.standing(), Standing::Waiting);
+}
+
+#[test]
+fn a_wake_whose_first_pass_began_unseen_is_known_by_its_second() {
+    let mut rig = Rig::new().planned("a");
+    rig.say("NO_REPLY");
+    rig.wait(MINUTE);
+    rig.send(Event::ToolCalled { run: "unseen".into(), call: "1".into(), name: "read".into() });
+    let pass =
+        rig.send(Event::TurnBegan { run: "unseen".into(), origin: Origin::Wake, prompt: "".into(), route: None });
+    says!(format!("{pass:?}"), "<planrail_wake>");
 }
