@@ -6,7 +6,7 @@ use crate::ItemId;
 use crate::plan::{Phase, Status};
 use crate::text::{list, name, quote};
 
-const PLAN_FIRST: &str = "No subagent was started: there is no open plan. Call plan_write first, with an item for each \
+const PLAN_FIRST: &str = "There is no open plan. Call plan_write first, with an item for each \
 piece of work, so that the person can follow it. Then spawn with the item's id as the label.";
 
 impl Session {
@@ -34,7 +34,7 @@ impl Session {
         let open = (0..self.plans.len()).filter(|index| self.offers_work(*index)).max_by_key(|index| taken(*index));
         let Some(index) = open else {
             let held_up = self.plans.iter().rev().filter(|held| !held.is_closed()).find_map(held_up);
-            return Err(held_up.map_or(PLAN_FIRST.to_owned(), |why| format!("No subagent was started. {why}")));
+            return Err(format!("No subagent was started. {}", held_up.as_deref().unwrap_or(PLAN_FIRST)));
         };
         if !self.settings.coordinator_mode {
             return Ok(Some((index, None)));

@@ -78,12 +78,13 @@ impl Session {
     }
 
     pub(super) fn stop_plan(&mut self, index: usize, reason: StopReason) {
+        // A plan that is over can still have a subagent, spawned while planrail was down.
+        self.stop_workers(index, |_| true);
         let held = &self.plans[index];
         let never_began = held.phase == Phase::Dormant && reason == StopReason::Person;
         if held.is_closed() || held.is_called_off() || never_began {
             return;
         }
-        self.stop_workers(index, |_| true);
         self.call_off_spawns(index);
         let (held, now) = (&mut self.plans[index], self.now);
         let mut unfinished: Vec<ItemId> =

@@ -1,7 +1,7 @@
 //! A stop, and everything that may not happen after it.
 
 use planrail_core::plan::{ExecutionStatus, Remark};
-use planrail_core::steer::{Event, Origin, RunState};
+use planrail_core::steer::{Event, Origin, RunState, Spawn};
 use planrail_core::view::Standing;
 
 use crate::rig::*;
@@ -220,4 +220,17 @@ fn a_turn_that_the_host_cut_short_is_not_pushed() {
     rig.send(Event::TurnAborted { run: rig.run() });
     rig.is_left_alone();
     assert_eq!(rig.standing(), Standing::Waiting);
+}
+
+#[test]
+fn a_stop_reaches_a_subagent_of_a_plan_that_is_over() {
+    let mut rig = Rig::new().planned("a").running("a");
+    rig.finish("a1");
+    rig.woken();
+    rig.say("The monitor is fixed.");
+    rig.wait(MINUTE);
+    let spawn = Spawn { call: "unseen".into(), label: "a".into(), task: "Once more".into() };
+    rig.spawn_returns(MAIN, spawn, "a2");
+    rig.send(Event::StopHeard(member("ann")));
+    assert_eq!(rig.execution("a2").status, ExecutionStatus::Cancelled);
 }
