@@ -72,7 +72,9 @@ impl Session {
         self.drop_promise();
         let memory = self.remember();
         memory.halted = true;
-        if let Some(turn) = memory.turn.as_mut().filter(|turn| turn.origin == Origin::Person) {
+        if let Some(turn) =
+            memory.turn.as_mut().filter(|turn| matches!(turn.origin, Origin::Person | Origin::Heartbeat))
+        {
             turn.origin = Origin::Host;
         }
     }

@@ -234,3 +234,11 @@ fn a_stop_reaches_a_subagent_of_a_plan_that_is_over() {
     rig.send(Event::StopHeard(member("ann")));
     assert_eq!(rig.execution("a2").status, ExecutionStatus::Cancelled);
 }
+
+#[test]
+fn a_heartbeat_that_a_reset_overtakes_cannot_start_the_plan_anew() {
+    let mut rig = working();
+    rig.turn(Origin::Heartbeat);
+    rig.send(Event::Reset);
+    rig.write_plan(TITLE, "x y").unwrap_err();
+}
