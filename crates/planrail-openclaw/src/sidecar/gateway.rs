@@ -129,11 +129,11 @@ impl Gateway {
         if !settings.enabled {
             return Ok(Reply::None);
         }
-        let (step, committed) = self.sessions.change(&root, (settings, &self.config.boot), now, |session| {
+        let (step, nudge) = self.sessions.change(&root, (settings, &self.config.boot), now, |session| {
             adopted.into_iter().for_each(|plan| session.adopt(plan));
             session.handle(now, from, event)
         })?;
-        if committed {
+        if nudge {
             self.courier.nudge();
         }
         step.effects.into_iter().for_each(|effect| wire::request(&root, effect));

@@ -20,11 +20,9 @@ pub(crate) use config::Shared;
 use gateway::Gateway;
 use planrail_core::limits::MESSAGE_BYTES;
 use planrail_store::now;
-use wire::{Body, Message, Unreadable};
+use wire::{Body, Message};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-/// In one message. A plan of 1,000 items that each wait for all before them has half as many.
-const VALUES: usize = 1_000_000;
 /// How long the sidecar of a gateway that has just died may take to leave.
 const HANDOVER: Duration = Duration::from_secs(10);
 
@@ -74,7 +72,7 @@ fn serve_messages(input: &mut impl BufRead, gateway: &Mutex<Option<Gateway>>, de
         if line.len() > MESSAGE_BYTES && line.last() != Some(&b'\n') {
             input.skip_until(b'\n')?;
         }
-        let message = read_bounded(&line);
+        let message = wire::read(&line);
         if let Some(gateway) = &mut *lock(gateway) {
             let before = gateway.next_deadline();
             gateway.receive(message, now());
@@ -83,17 +81,6 @@ fn serve_messages(input: &mut impl BufRead, gateway: &Mutex<Option<Gateway>>, de
             }
         }
     }
-}
-
-/// A parsed value takes 36 times the room of `0,`. Those inside strings count too, since a model may put its list there.
-fn read_bounded(line: &[u8]) -> Result<Message, Unreadable> {
-    let values = || line.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
-    if !(VALUES..=MESSAGE_BYTES).contains(&line.len()) || values() <= VALUES {
-        return wire::read(line);
-    }
-    let cause = format!("the call is over the limit of {VALUES} values. Point to a file instead.");
-    // The start of a line is unreadable too, and has its id.
-    wire::read(&line[..64]).map_err(|Unreadable { id, .. }| Unreadable { id, cause })
 }
 
 fn serve_deadlines(shared: &Mutex<Option<Gateway>>, deadline_moved: &Condvar) {

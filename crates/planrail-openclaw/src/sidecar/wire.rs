@@ -12,6 +12,8 @@ use serde_json::{Value, json};
 use super::config::{Config, Configure};
 
 const SPAWN: &str = "sessions_spawn";
+/// In one message. A plan of 1,000 items that each wait for all before them has half as many.
+const VALUES: usize = 1_000_000;
 
 #[derive(Deserialize)]
 pub struct Message {
@@ -142,9 +144,14 @@ pub struct Unreadable {
 }
 
 pub fn read(line: &[u8]) -> Result<Message, Unreadable> {
-    let read = match line.len() > MESSAGE_BYTES {
-        true => Err(format!("the call is over the limit of {} MiB.", MESSAGE_BYTES >> 20)),
-        false => serde_json::from_slice(line).map_err(|cause| format!("the call could not be read ({cause}).")),
+    // A parsed value takes 36 times the room of `0,`. Those inside strings count too, since a model may put its list there.
+    let values = || line.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
+    let read = if line.len() > MESSAGE_BYTES {
+        Err(format!("the call is over the limit of {} MiB.", MESSAGE_BYTES >> 20))
+    } else if line.len() >= VALUES && values() > VALUES {
+        Err(format!("the call is over the limit of {VALUES} values. Point to a file instead."))
+    } else {
+        serde_json::from_slice(line).map_err(|cause| format!("the call could not be read ({cause})."))
     };
     // The shim writes the id first, so that it survives whatever is wrong with the rest.
     let id = || str::from_utf8(line.strip_prefix(b"{\"id\":")?.split(|byte| *byte == b',').next()?).ok()?.parse().ok();
