@@ -5,6 +5,8 @@ mod execution;
 mod history;
 mod item;
 mod items;
+mod notes;
+mod touched;
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,6 +17,8 @@ pub use execution::{Execution, ExecutionStatus, Remark};
 pub use history::{Diff, Entry, Fact, Mention};
 pub use item::{Item, Record, Status};
 pub use items::{GraphError, Items};
+pub use notes::{ExecutionNotes, ItemNotes};
+pub use touched::Touched;
 
 use crate::observed::Provenance;
 use crate::steer::Notes;

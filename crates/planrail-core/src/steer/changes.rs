@@ -53,6 +53,11 @@ impl Session {
         }
     }
 
+    /// Which parts of one of [`Session::changes`]' plans have changed. `None` when any may have.
+    pub fn touched(&self, _plan: &crate::PlanId) -> Option<&crate::plan::Touched> {
+        None
+    }
+
     pub fn saved(&mut self) {
         self.unsaved = Unsaved::Nothing;
         self.notices.clear();

@@ -106,6 +106,10 @@ pub struct Notes {
     pub(super) closed: bool,
     /// The person has been told, with a sound, that it needs them.
     pub(super) alerted: bool,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub items: BTreeMap<ItemId, crate::plan::ItemNotes>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub executions: BTreeMap<ExecutionId, crate::plan::ExecutionNotes>,
 }
 
 impl Memory {
@@ -116,6 +120,11 @@ impl Memory {
 }
 
 impl Notes {
+    /// All but `items` and `executions`. It is read back as a `Notes`.
+    pub fn head(&self) -> impl Serialize + '_ {
+        Notes { items: BTreeMap::new(), executions: BTreeMap::new(), ..self.clone() }
+    }
+
     pub(crate) fn is_blank(&self) -> bool {
         *self == Notes::default()
     }
