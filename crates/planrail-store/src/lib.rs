@@ -4,6 +4,7 @@
 //! "card is due" mark are committed together.
 
 mod check;
+mod children;
 mod error;
 mod history;
 mod inbox;

@@ -14,7 +14,7 @@ const LOCK_WAIT: Duration = Duration::from_secs(5);
 const LOCK_WAIT_AGAIN: Duration = Duration::from_millis(100);
 
 /// `user_version` counts how many of these a file has had. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/01-initial.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/01-initial.sql"), include_str!("migrations/02-rows.sql")];
 
 /// `$PLANRAIL_HOME`, or `planrail` in the platform's data folder.
 pub fn home() -> Result<PathBuf> {

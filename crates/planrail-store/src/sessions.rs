@@ -47,6 +47,9 @@ impl Transaction<'_> {
         let changes = session.changes();
         for change in changes.plans {
             self.save_plan(change.plan)?;
+            for execution in &change.plan.executions {
+                self.link_child(&execution.id.as_str().into(), session.key())?;
+            }
             change.history.iter().try_for_each(|entry| self.record(entry))?;
             match change.plan.route {
                 Some(_) if change.repost => self.repost_card(&change.plan.id)?,
