@@ -7,7 +7,7 @@ const RUNS = 3;
 /** Of a message, this much is read. */
 const READ_BYTES = 3000;
 
-const folder = join(import.meta.dirname, "../crates/planrail-core/data/replies");
+const folder = join(import.meta.dirname, "../crates/planrail-classify/data/replies");
 const corpus = readdirSync(folder).flatMap((name) => readFileSync(join(folder, name), "utf8").trimEnd().split("\n"));
 const exchanges = corpus.map((line) => JSON.parse(line));
 

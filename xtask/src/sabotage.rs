@@ -115,12 +115,12 @@ impl Fault {
     }
 }
 
-/// A workspace of only the core and the store.
+/// A workspace of only the core, its classifier and the store.
 fn copy_engine(copy: &Path) -> Result<()> {
     if copy.join("crates").exists() {
         fs::remove_dir_all(copy.join("crates"))?;
     }
-    for folder in ["crates/planrail-core", "crates/planrail-store"] {
+    for folder in ["crates/planrail-classify", "crates/planrail-core", "crates/planrail-store"] {
         copy_folder(&root().join(folder), &copy.join(folder))?;
     }
     fs::copy(root().join("Cargo.lock"), copy.join("Cargo.lock"))?;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use planrail_core::classify::{Label, classify};
+use planrail_classify::{Label, classify};
 use serde_json::{Map, Value};
 
 const MAX_LINE_MIB: usize = 64;

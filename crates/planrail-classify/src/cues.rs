@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::{BitOr, Range};
 use std::sync::LazyLock;
 
-use super::words::{self, Key, Word};
+use crate::words::{self, Key, Word};
 
 macro_rules! cues {
     ($($(#[$doc:meta])* $name:ident,)*) => {

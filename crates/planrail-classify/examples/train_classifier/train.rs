@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use planrail_core::classify::acts::Reply;
-use planrail_core::classify::features;
-use planrail_core::classify::linear::Model;
-use planrail_core::classify::verdict::{Models, request_odds};
+use planrail_classify::acts::Reply;
+use planrail_classify::features;
+use planrail_classify::linear::Model;
+use planrail_classify::verdict::{Models, request_odds};
 
 use crate::corpus::{Ask, Exchange};
 use crate::fit::fit;

@@ -1,11 +1,11 @@
 //! From the models' odds to a label. Holding back a real question is the worst mistake, so doubt goes its way.
 
-use super::Label;
-use super::acts::Reply;
-use super::doubt;
-use super::features;
-use super::linear::Model;
-use super::message::Message;
+use crate::Label;
+use crate::acts::Reply;
+use crate::doubt;
+use crate::features;
+use crate::linear::Model;
+use crate::message::Message;
 
 /// A reply with these odds of being a question, or more, is neither a promise nor a confirmation.
 const MAX_DOUBT: f32 = 0.12;

@@ -2,12 +2,12 @@
 //!
 //! The strength of each group of features was chosen by cross-validation.
 
-use super::acts::{Act, Reply};
-use super::cues::{Cue, Cues};
-use super::linear::Features;
-use super::message::{Clause, Message};
-use super::pause;
-use super::words::{Key, Shape};
+use crate::acts::{Act, Reply};
+use crate::cues::{Cue, Cues};
+use crate::linear::Features;
+use crate::message::{Clause, Message};
+use crate::pause;
+use crate::words::{Key, Shape};
 
 /// For the kind of request that `user` is.
 pub fn of_request(user: &Message) -> Features {

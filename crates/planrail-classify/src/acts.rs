@@ -1,10 +1,10 @@
 //! What each clause of a reply does, by rule.
 
-use super::Label;
-use super::cues::Cue::*;
-use super::cues::{self, Cues, Phrase};
-use super::message::{Clause, Message, Sentence};
-use super::words::{self, Key, Shape, Word};
+use crate::Label;
+use crate::cues::Cue::*;
+use crate::cues::{self, Cues, Phrase};
+use crate::message::{Clause, Message, Sentence};
+use crate::words::{self, Key, Shape, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Act {

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use planrail_core::classify::Label;
-use planrail_core::classify::message::Message;
-use planrail_core::classify::verdict::Request;
-use planrail_core::classify::words::Key;
+use planrail_classify::Label;
+use planrail_classify::message::Message;
+use planrail_classify::verdict::Request;
+use planrail_classify::words::Key;
 use serde_json::Value;
 
 pub const LABELS: [Label; 4] = [Label::Promise, Label::Confirmation, Label::Question, Label::Other];

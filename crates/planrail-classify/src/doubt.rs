@@ -1,9 +1,9 @@
 //! Signs of a real question. Each overrules the model, however sure it is.
 
-use super::acts::{Act, Reply};
-use super::cues::Cue::*;
-use super::message::Clause;
-use super::pause;
+use crate::acts::{Act, Reply};
+use crate::cues::Cue::*;
+use crate::message::Clause;
+use crate::pause;
 
 /// A statement that brings up this many new words may be a warning, in words that the lexicon lacks.
 const NEWS_WORDS: usize = 4;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::words::{is_emoji, is_han};
+use crate::words::{is_emoji, is_han};
 
 /// Of a longer message, this many bytes are read at each end. That is where promises and questions stand.
 const END_BYTES: usize = 1500;

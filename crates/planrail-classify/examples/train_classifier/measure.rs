@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use planrail_core::classify::acts::Reply;
-use planrail_core::classify::linear::{Features, Model};
-use planrail_core::classify::{Label, asks_for_work, asks_to_wait, classify, features, verdict::Request};
+use planrail_classify::acts::Reply;
+use planrail_classify::linear::{Features, Model};
+use planrail_classify::{Label, asks_for_work, asks_to_wait, classify, features, verdict::Request};
 
 use crate::corpus::{self, Ask, Exchange, LABELS};
 use crate::fit::fit;

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::cues::{self, Cue, Cues, Phrase};
-use super::layout::{abridge, list_item, punctuate, split_after, tool_call_start, without_address};
-use super::words::{Key, Shape, Word, fold, words};
+use crate::cues::{self, Cue, Cues, Phrase};
+use crate::layout::{abridge, list_item, punctuate, split_after, tool_call_start, without_address};
+use crate::words::{Key, Shape, Word, fold, words};
 
 /// The cues whose phrases are part of what a clause is about.
 const TOPICAL: &[Cue] = &[

@@ -30,7 +30,7 @@ fn main() -> ExitCode {
 fn write_weights() {
     let weights = train_on_everything();
     for (name, bytes) in [("request", weights.request), ("reply", weights.reply)] {
-        let path = corpus::crate_path(&format!("src/classify/{name}.weights"));
+        let path = corpus::crate_path(&format!("src/{name}.weights"));
         std::fs::write(&path, &bytes).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         println!("{}: {} bytes", path.display(), bytes.len());
     }
@@ -42,8 +42,8 @@ fn train_on_everything() -> train::Weights {
 
 #[cfg(test)]
 mod tests {
-    use planrail_core::classify::Label;
-    use planrail_core::classify::verdict::SHIPPED;
+    use planrail_classify::Label;
+    use planrail_classify::verdict::SHIPPED;
 
     use super::*;
 
@@ -52,7 +52,7 @@ mod tests {
         let weights = train_on_everything();
         assert!(
             weights.request == SHIPPED.request.0 && weights.reply == SHIPPED.reply.0,
-            "the weights are stale: run `cargo run -p planrail-core --example train_classifier`"
+            "the weights are stale: run `cargo run -p planrail-classify --example train_classifier`"
         );
     }
 

@@ -1,6 +1,6 @@
 //! One spelling for each word, however it was typed.
 
-use super::cues::{self, Cue};
+use crate::cues::{self, Cue};
 
 /// The hash of a word, a phrase or a feature. It is the same on every platform, because the weights are stored by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

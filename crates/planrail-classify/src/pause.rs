@@ -1,7 +1,7 @@
 //! Whether the person asked the agent to wait for them.
 
-use super::cues::Cue;
-use super::message::{Clause, Message};
+use crate::cues::Cue;
+use crate::message::{Clause, Message};
 
 /// The last word on the matter counts: "ask me first. No, don't ask" is no pause.
 pub fn is_requested(user: &Message) -> bool {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::corpus::{Exchange, LABELS};
-use planrail_core::classify::Label;
+use planrail_classify::Label;
 
 #[derive(Default)]
 pub struct Score {

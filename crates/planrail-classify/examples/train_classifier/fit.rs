@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use planrail_core::classify::linear::{Features, SCALE, softmax};
-use planrail_core::classify::words::Key;
+use planrail_classify::linear::{Features, SCALE, softmax};
+use planrail_classify::words::Key;
 
 /// A feature seen in fewer examples than this is left out.
 const MIN_EXAMPLES: usize = 2;

@@ -1,6 +1,6 @@
 //! A linear model with four classes, read in place from its stored bytes.
 
-use super::words::Key;
+use crate::words::Key;
 
 /// A stored weight is this many times the real one.
 pub const SCALE: f32 = 40.0;

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
-use super::Label::*;
-use super::*;
+use crate::Label::*;
+use crate::*;
 
 const JOB: &str = "Migrate the three services and write a report";
 
