@@ -6,8 +6,10 @@
 pub mod acts;
 mod cues;
 mod doubt;
+mod ending;
 #[doc(hidden)]
 pub mod features;
+pub mod judge;
 mod layout;
 #[doc(hidden)]
 pub mod linear;
@@ -47,6 +49,37 @@ impl Label {
             Self::Other => "other",
         }
     }
+}
+
+/// How far a [`Label`] can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Certainty {
+    Sure,
+    /// Another label came close, or words that were not read could change it.
+    Unsure,
+    /// The reply is in neither English nor Chinese. Code, a number, a link or an emoji is in no language, and is read.
+    Unreadable,
+}
+
+/// All that the words of a reply tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reading {
+    pub label: Label,
+    pub certainty: Certainty,
+    /// In any script, be it followed by its options or a short sign-off. It does not depend on the label.
+    pub ends_in_question: bool,
+}
+
+/// Reads `reply`, the agent's answer to `user`. `user` is empty for a turn that no person started.
+pub fn read(user: &str, reply: &str) -> Reading {
+    let (label, certainty) = SHIPPED.weigh(&Message::read(user), &Message::read(reply));
+    Reading { label, certainty, ends_in_question: ending::is_question(reply) }
+}
+
+/// Whether the person wrote in English or Chinese. If not, [`asks_to_wait`] and [`asks_for_work`] know nothing.
+pub fn can_read(user: &str) -> bool {
+    !Message::read(user).is_foreign()
 }
 
 /// Labels `reply`, the agent's answer to `user`. `user` is empty for a turn that no person started.

@@ -149,8 +149,16 @@ fn requests() {
     }
 }
 
+pub fn seeded() -> ProptestConfig {
+    ProptestConfig {
+        failure_persistence: None,
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        ..ProptestConfig::default()
+    }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn no_text_before_it_hides_a_question(noise in r#"(\PC|[ \n.?!,:"`>|(-]|```|http://|我|I'll |<tool){0,60}"#) {

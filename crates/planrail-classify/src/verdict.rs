@@ -1,14 +1,16 @@
 //! From the models' odds to a label. Holding back a real question is the worst mistake, so doubt goes its way.
 
-use crate::Label;
 use crate::acts::Reply;
 use crate::doubt;
 use crate::features;
 use crate::linear::Model;
 use crate::message::Message;
+use crate::{Certainty, Label};
 
 /// A reply with these odds of being a question, or more, is neither a promise nor a confirmation.
 const MAX_DOUBT: f32 = 0.12;
+/// A label with lower odds than these is unsure.
+const SURE: f32 = 0.7;
 
 /// The kinds of message that a person sends, in the order of the request model's classes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,26 +52,40 @@ impl Models<'_> {
     }
 
     pub fn label(self, user: &Message, reply: &Message) -> Label {
-        if reply.is_foreign() || reply.sentences.is_empty() && !reply.has_tool_call {
-            return Label::Other;
+        self.weigh(user, reply).0
+    }
+
+    pub fn weigh(self, user: &Message, reply: &Message) -> (Label, Certainty) {
+        if reply.is_foreign() {
+            return (Label::Other, Certainty::Unreadable);
+        }
+        if reply.sentences.is_empty() && !reply.has_tool_call {
+            return (Label::Other, Certainty::Sure);
         }
         let reply = Reply::new(user, reply);
-        let [promise, confirmation, question, other] = self.odds(&reply);
-        let is_sure = question < MAX_DOUBT;
-        // The unread part of a long reply may hold a result or a question.
-        let is_whole = !reply.message.is_abridged;
-        if promise > 0.5 {
-            match is_sure && !doubt::may_need_answer(&reply) {
-                true if is_whole => Label::Promise,
-                true => Label::Other,
-                false => Label::Question,
-            }
-        } else if confirmation > 0.5 && is_sure && is_whole && !doubt::may_need_consent(&reply) {
-            Label::Confirmation
-        } else if question + confirmation > other {
-            Label::Question
-        } else {
-            Label::Other
+        let odds = self.odds(&reply);
+        let label = choose(odds, &reply);
+        // A request that cannot be read may have asked for this check-in.
+        let is_sure = odds[label as usize] >= SURE && !(label == Label::Confirmation && user.is_foreign());
+        (label, if is_sure { Certainty::Sure } else { Certainty::Unsure })
+    }
+}
+
+fn choose([promise, confirmation, question, other]: [f32; 4], reply: &Reply) -> Label {
+    let asks_nothing = question < MAX_DOUBT;
+    // The unread part of a long reply may hold a result or a question.
+    let is_whole = !reply.message.is_abridged;
+    if promise > 0.5 {
+        match asks_nothing && !doubt::may_need_answer(reply) {
+            true if is_whole => Label::Promise,
+            true => Label::Other,
+            false => Label::Question,
         }
+    } else if confirmation > 0.5 && asks_nothing && is_whole && !doubt::may_need_consent(reply) {
+        Label::Confirmation
+    } else if question + confirmation > other {
+        Label::Question
+    } else {
+        Label::Other
     }
 }
