@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use planrail_core::plan::{Mode, Plan, Status};
-use planrail_core::write::{DESCRIPTION, Intent, Write, schema};
+use planrail_core::write::{Call, DESCRIPTION, Edit, Write, schema};
 use planrail_core::{Timestamp, limits};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -15,9 +15,10 @@ fn blank() -> Plan {
 
 fn revise(plan: &mut Plan, arguments: &Value) -> Result<(), String> {
     let known = Some(&*plan).filter(|plan| !plan.items.is_empty());
-    match Write::read(arguments).and_then(|write| write.intent(known, false)).map_err(|refusal| refusal.0)? {
-        Intent::Create(revision) | Intent::Revise(revision) => drop(revision.apply(plan, Timestamp(0))),
-        Intent::Clear => {}
+    match Call::read(arguments).and_then(|call| call.intent(known, false)).map_err(|refusal| refusal.0)? {
+        Edit::Create(revision) | Edit::Revise(revision) => drop(revision.apply(plan, Timestamp(0))),
+        Edit::Amend(amendment) => drop(amendment.apply(plan, Timestamp(0))),
+        _ => {}
     }
     Ok(())
 }
@@ -99,6 +100,32 @@ fn a_new_item_is_pending_and_a_known_one_keeps_what_is_left_out() {
     assert_eq!((before.id.as_str(), before.status), ("t2", Status::Pending));
     write(&mut plan, json!([{"id": "t1", "status": "completed"}, {"id": "t2"}]));
     assert_eq!((plan.items[0].status, &plan.items[1]), (Status::Completed, &before));
+}
+
+#[test]
+fn arguments_that_markup_swallowed_are_read() {
+    let clean = json!({"title": "Title", "items": ["a < b"], "waitingFor": "May I?", "merge": true});
+    let markup = "</parameter>\n<parameter name=\"waitingFor\">May I?</parameter><parameter=merge>\ntrue\n</invoke>";
+    let sent = json!({"title": "Title", "items": format!("['a < b']{markup}")});
+    assert_eq!(Call::read(&sent), Call::read(&clean));
+    assert_eq!(Call::read(&json!({"item": clean})), Call::read(&clean));
+}
+
+#[test]
+fn a_write_of_only_a_message_or_statuses_builds_no_list_and_gives_what_the_whole_list_would() {
+    let plan = created(json!(["Look", {"content": "Fix", "blockedBy": ["t1"]}, "Tell"])).unwrap();
+    let is_cheap =
+        |arguments: &Value| matches!(Call::read(arguments).unwrap().intent(Some(&plan), false), Ok(Edit::Amend(_)));
+    let (first, second) =
+        (json!({"id": "t1", "status": "done"}), json!({"id": "t2", "content": "Fix", "status": "doing"}));
+    let merged = json!({"items": [second, first], "merge": true, "message": "Half way"});
+    assert!(is_cheap(&merged) && is_cheap(&json!({"message": ""})) && is_cheap(&json!({"waitingFor": "Your key"})));
+    assert!(!is_cheap(&json!({"items": [{"id": "t2", "blockedBy": []}], "merge": true})));
+
+    let (mut cheaply, mut whole) = (plan.clone(), plan.clone());
+    revise(&mut cheaply, &merged).unwrap();
+    revise(&mut whole, &json!({"items": [first, second, "Tell"], "message": "Half way"})).unwrap();
+    assert_eq!(cheaply, whole);
 }
 
 #[test]
@@ -187,7 +214,7 @@ fn any_json() -> impl Strategy<Value = Value> {
     leaf.prop_recursive(4, 40, 5, |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..5).prop_map(Value::from),
-            prop::collection::vec(("items|id|content|status|blockedBy", inner.clone()), 0..4)
+            prop::collection::vec(("items|item|id|content|status|blockedBy", inner.clone()), 0..4)
                 .prop_map(Value::from_iter),
             inner.prop_map(|value| Value::from(value.to_string())),
         ]
@@ -221,10 +248,10 @@ proptest! {
     }
 
     #[test]
-    fn any_input_gives_a_plan_that_can_be_stored_or_a_short_refusal(items in any_json()) {
+    fn any_input_gives_a_plan_that_can_be_stored_or_a_short_refusal(items in any_json(), merge: bool) {
         let mut plan = created(json!(["Look", "Fix"])).unwrap();
         let before = plan.clone();
-        match revise(&mut plan, &json!({"title": "Title", "items": items})) {
+        match revise(&mut plan, &json!({"title": "Title", "items": items, "merge": merge})) {
             Ok(()) => prop_assert_eq!(serde_json::from_value::<Plan>(json!(plan)).unwrap(), plan),
             Err(refusal) => prop_assert!(plan == before && refusal.len() < 400, "{}", refusal),
         }

@@ -10,6 +10,7 @@ use planrail_core::Timestamp;
 use planrail_core::observed::{News, Output, Report};
 use planrail_core::plan::{ExecutionStatus, Status};
 use planrail_core::write::Draft;
+use serde_json::json;
 
 use crate::json::{self, Json};
 
@@ -91,21 +92,48 @@ pub fn answer(call: Json<'_>) -> String {
 
 /// The entries of a `plan` update, or the todos of a tool call. `None` when there is no list to read.
 pub fn todos(entries: Json<'_>) -> Option<Vec<Draft>> {
-    let todo = |entry: Json<'_>| {
-        let field = |name| [qwen::todo(entry).get(name), entry.get(name)].into_iter().find(|value| !value.is_null());
-        let names = |ids: Json<'_>| json::list(ids).iter().filter_map(json::name).map(Into::into).collect();
-        Some(Draft {
-            id: field("id").and_then(json::name).map(|id| id.as_ref().into()),
-            content: Some(entry.get("content").as_str()?.to_owned()),
-            status: entry.get("status").as_str().and_then(Status::read),
-            blocked_by: field("blockedBy").map(names),
-            ..Draft::default()
-        })
+    let todos: Vec<_> = match entries.as_array() {
+        // Only a list that is really empty clears a plan.
+        Some([]) => return Some(Vec::new()),
+        Some(entries) => entries
+            .iter()
+            .flat_map(|entry| {
+                todo(entry).map_or_else(|| loosely(json!([serde_json::Value::from(entry)])), |todo| vec![todo])
+            })
+            .collect(),
+        None => loosely(entries.into()),
     };
-    let entries = entries.as_array()?;
-    let todos: Vec<_> = entries.iter().filter_map(todo).collect();
-    // Only a list that is really empty clears a plan.
-    (!todos.is_empty() || entries.is_empty()).then_some(todos)
+    (!todos.is_empty()).then_some(todos)
+}
+
+/// An entry as ACP has it.
+fn todo(entry: Json<'_>) -> Option<Draft> {
+    let field = |name| [qwen::todo(entry).get(name), entry.get(name)].into_iter().find(|value| !value.is_null());
+    let names = |ids: Json<'_>| match ids.as_array() {
+        Some(ids) if ids.iter().all(|id| json::name(id).is_some()) => {
+            ids.iter().filter_map(json::name).map(Into::into).collect()
+        }
+        _ => {
+            let read = loosely(json!({"id": "it", "blockedBy": serde_json::Value::from(ids)})).pop();
+            read.and_then(|todo| todo.blocked_by).unwrap_or_else(|| vec![String::new()])
+        }
+    };
+    let id = field("id").and_then(json::name).map(|id| id.as_ref().into());
+    let content = entry.get("content").as_str()?;
+    Some(Draft {
+        content: Some(content.to_owned()).filter(|content| id.is_none() || !content.trim().is_empty()),
+        id,
+        status: entry.get("status").as_str().and_then(Status::read),
+        blocked_by: field("blockedBy").map(names),
+        ..Draft::default()
+    })
+}
+
+/// What the agent passed on as its model wrote it, read as planrail's own tools would.
+fn loosely(list: serde_json::Value) -> Vec<Draft> {
+    let mut todos = Draft::read_list(&list).unwrap_or_default();
+    todos.retain(|todo| todo.content.is_some() || todo.id.is_some());
+    todos
 }
 
 /// The id in a `[todo:ID]` tag, and the text without the tag.

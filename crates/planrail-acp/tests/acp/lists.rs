@@ -47,6 +47,36 @@ fn a_list_that_cannot_be_read_clears_nothing() {
 }
 
 #[test]
+fn a_list_of_only_what_is_finished_does_not_finish_the_plan() {
+    let started = || Wire::new().plain(&[("Read", "in_progress"), ("Write", "pending")]);
+    let wire = started().plain(&[("Read", "completed")]);
+    assert_eq!(contents(&wire), ["Read completed, Write pending"]);
+    let wire = wire.plain(&[("Read", "completed"), ("Write", "in_progress")]);
+    assert_eq!(contents(&wire), ["Read completed, Write in_progress"]);
+    assert_eq!(contents(&started().plain(&[("Read", "in_progress")])), ["Read in_progress"]);
+}
+
+#[test]
+fn a_list_that_the_agent_passes_on_as_its_model_wrote_it_is_read() {
+    let sent = |wire: Wire, entries: Value| wire.update(json!({"sessionUpdate": "plan", "entries": entries}));
+    let (a, b) = (json!({"id": "a", "content": "Read"}), json!({"id": "b", "content": "Write", "blockedBy": ["a"]}));
+    let forms = [
+        json!([a, b]),
+        json!(format!("{}</parameter>", json!([a, b]))),
+        json!({"item": [a, {"item": b}]}),
+        json!([{"item": a}, {"id": "b", "content": "Write", "blockedBy": {"item": "a"}}]),
+        json!([{"id": "a", "subject": "Read", "description": "All of it"}, {"id": "b", "subject": "Write", "blockedBy": ["Read"]}]),
+    ];
+    for form in forms {
+        let blank =
+            json!([{"id": "a", "content": "", "status": "in_progress"}, {"id": "b", "content": " ", "blockedBy": ""}]);
+        let wire = sent(sent(Wire::new(), form).ends_as(&["a ready, b blocked <a"]), blank);
+        assert_eq!(contents(&wire), ["Read in_progress, Write pending"]);
+        assert_eq!(wire.plans()[0].items[1].blocked_by, ["a".into()]);
+    }
+}
+
+#[test]
 fn a_broken_graph_loses_its_bad_edges_and_keeps_its_items() {
     Wire::new().plan("p", "a<a b<ghost<a<a").ends_as(&["a ready, b blocked <a"]);
     Wire::new().plan("p", "a<b b<a").ends_as(&["a ready, b blocked <a"]);

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::ids::digest;
 use crate::plan::{Diff, GraphError, Item, Items, Plan, Status};
 use crate::text::gist;
-use crate::write::{Draft, Refusal, assign_ids, recognise};
+use crate::write::{Draft, Names, Refusal, assign_ids, recognise};
 use crate::{ItemId, limits};
 
 /// A list that an agent has already accepted from its model, and reports.
@@ -15,6 +15,8 @@ pub struct List {
     pub plan: Option<String>,
     /// The tool call that wrote it.
     pub call: Option<String>,
+    /// A known item keeps the content, status and brief that its entry lacks. It keeps its dependencies only if the
+    /// entry's are one blank string, because agents leave out an empty list.
     pub todos: Vec<Draft>,
 }
 
@@ -35,14 +37,21 @@ impl List {
         }
         let ids = identify(known, &todos);
         let positions: HashMap<&str, usize> = ids.iter().enumerate().map(|(at, id)| (id.as_str(), at)).collect();
+        let names = Names::new(&ids, contents(known, &todos, &ids));
         let build = |allowed: fn(usize, usize) -> bool| {
             let item = |(at, (todo, id)): (usize, (&Draft, &ItemId))| {
+                let old = known.get(id);
+                let mut blocked_by = match (todo.blocked_by.as_deref().unwrap_or_default(), old) {
+                    ([blank], Some(old)) if blank.is_empty() => old.blocked_by.clone(),
+                    (written, _) => written.iter().filter_map(|name| names.item(name)).collect(),
+                };
                 let mut seen = HashSet::new();
-                let sound =
-                    |id: &&String| positions.get(id.as_str()).is_some_and(|&to| allowed(at, to) && seen.insert(to));
-                let blocked_by = todo.blocked_by.iter().flatten().filter(sound).map(|id| id.as_str().into()).collect();
-                let (content, status) = (todo.content.clone().unwrap_or_default(), todo.status);
-                Item { blocked_by, ..Item::new(id.clone(), content, status.unwrap_or(Status::Pending)) }
+                blocked_by
+                    .retain(|id| positions.get(id.as_str()).is_some_and(|&to| allowed(at, to) && seen.insert(to)));
+                let content = todo.content.as_ref().or(old.map(|old| &old.content)).cloned().unwrap_or_default();
+                let status = todo.status.or(old.map(|old| old.status)).unwrap_or(Status::Pending);
+                let agent_task = todo.agent_task.clone().or_else(|| old?.agent_task.clone());
+                Item { blocked_by, agent_task, ..Item::new(id.clone(), content, status) }
             };
             Items::new(todos.iter().zip(&ids).enumerate().map(item).collect())
         };
@@ -82,6 +91,15 @@ pub(super) fn identify(known: &Items, todos: &[Draft]) -> Vec<ItemId> {
         }
     }
     assign_ids(known, todos, &matches)
+}
+
+/// Each todo's words: its own, or those of the known item with its id.
+pub(super) fn contents<'a>(
+    known: &'a Items,
+    todos: &'a [Draft],
+    ids: &'a [ItemId],
+) -> impl Iterator<Item = Option<&'a String>> {
+    todos.iter().zip(ids).map(|(todo, id)| todo.content.as_ref().or(known.get(id).map(|old| &old.content)))
 }
 
 /// Whether `items`, written with no plan id, go on with `plan`. After its end only a restatement does.

@@ -10,7 +10,7 @@ use super::tools::{Receipt, Tool, Written};
 use super::{Moment, Origin, Output, named_plan};
 use crate::plan::{Diff, Entry, Fact, Items, Mode, Phase, Plan, Status};
 use crate::text::brief;
-use crate::write::Refusal;
+use crate::write::{Refusal, keep_unfinished};
 use crate::{ExecutionId, ItemId, PlanId, SessionKey, Timestamp};
 
 /// How many of a plan's lists are remembered, to tell a retelling that stops short from one that has news.
@@ -251,7 +251,8 @@ impl Session {
             }
             return Ok(position);
         }
-        let items = list.items(&plan.items)?;
+        let mut items = list.items(&plan.items)?;
+        keep_unfinished(plan, &mut items);
         if plan.phase == Phase::Cleared {
             self.enter(position, Phase::Open, moment);
         }

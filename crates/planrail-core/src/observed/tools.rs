@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Origin, list};
-use crate::plan::{Diff, Fact, Item, Items, Phase, Plan, Status};
+use crate::plan::{Fact, Item, Items, Phase, Plan, Status};
 use crate::text::brief;
-use crate::write::{Draft, Intent, Refusal, Write, summary};
+use crate::write::{Applied, Call, Draft, Edit, Names, Refusal, keep_unfinished};
 use crate::{ItemId, PlanId, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,15 +55,15 @@ impl Tool {
         blank: impl FnOnce(&str) -> Plan,
         now: Timestamp,
     ) -> Result<Option<Written>, Refusal> {
-        let write = Write::read(arguments).map_err(|refusal| self.in_own_words(refusal))?;
+        let call = Call::read(arguments).map_err(|refusal| self.in_own_words(refusal))?;
         let blank = |title: &str| {
             let mut plan = blank(title);
             plan.provenance.origin = Origin::Tools;
             plan
         };
         match self {
-            Tool::PlanWrite => plan_write(&write, plans, blank, now),
-            Tool::TodoWrite => todo_write(&write, plans, blank, now),
+            Tool::PlanWrite => plan_write(&call, plans, blank, now),
+            Tool::TodoWrite => todo_write(&call, plans, blank, now),
         }
     }
 
@@ -82,57 +82,62 @@ pub fn current<'a>(plans: &[&'a Plan]) -> Option<&'a Plan> {
 }
 
 fn plan_write(
-    write: &Write,
+    call: &Call,
     plans: &[&Plan],
     blank: impl FnOnce(&str) -> Plan,
     now: Timestamp,
 ) -> Result<Option<Written>, Refusal> {
-    let target = write.target(plans.iter().copied())?;
-    let (mut plan, revision) = match (write.intent(target, true)?, target) {
-        (Intent::Clear, _) => return Ok(target.map(|plan| clear(plan, now))),
-        (Intent::Revise(revision), Some(plan)) => (plan.clone(), revision),
-        (Intent::Create(revision) | Intent::Revise(revision), _) => {
-            (blank(write.title.as_deref().unwrap_or_default()), revision)
-        }
+    let target = call.target(plans.iter().copied())?;
+    let edit = call.intent(target, true)?;
+    let mut plan = match (&edit, target) {
+        (Edit::Clear, _) => return Ok(target.map(|plan| clear(plan, now))),
+        (Edit::Revise(_) | Edit::Amend(_), Some(plan)) => plan.clone(),
+        _ => blank(call.title().unwrap_or_default()),
     };
-    let (before, renamed) = (plan.revision, revision.renamed.clone());
-    let diff = revision.apply(&mut plan, now);
-    let question = write.waiting_for.clone().filter(|_| plan.is_active());
-    let phase = question.map_or(Phase::Open, |question| Phase::Waiting { question });
-    Ok(Some(Written { renamed, ..conclude(plan, before, diff, phase, now) }))
+    let before = plan.revision;
+    let (renamed, applied) = match edit {
+        Edit::Create(revision) | Edit::Revise(revision) => {
+            (revision.renamed.clone(), revision.carry_out(&mut plan, now, |_, _| {}))
+        }
+        Edit::Amend(amendment) => (HashMap::new(), amendment.carry_out(&mut plan, now, |_, _| {})),
+        Edit::Clear => Default::default(),
+    };
+    let question = call.waiting_for().filter(|_| plan.is_active());
+    let phase = question.map_or(Phase::Open, |question| Phase::Waiting { question: question.to_owned() });
+    Ok(Some(Written { renamed, ..conclude(plan, before, applied, phase, now) }))
 }
 
 fn todo_write(
-    write: &Write,
+    call: &Call,
     plans: &[&Plan],
     blank: impl FnOnce(&str) -> Plan,
     now: Timestamp,
 ) -> Result<Option<Written>, Refusal> {
-    let missing = || Refusal("todos is missing. Send the whole list, or [] to clear the plan.".into());
-    let todos = write.items.as_deref().ok_or_else(missing)?;
-    let latest = current(plans);
+    let (latest, nothing) = (current(plans), Items::default());
+    let standing = latest.filter(|plan| plan.phase != Phase::Cleared);
+    let todos = call.todos(standing.map_or(&nothing, |plan| &plan.items))?;
     if todos.is_empty() {
         return Ok(latest.map(|plan| clear(plan, now)));
     }
-    let revised = latest.filter(|plan| plan.phase != Phase::Cleared).map(|plan| (plan, merge(&plan.items, todos)));
-    let (mut plan, items) = match revised {
-        Some((plan, items)) if plan.is_active() => (plan.clone(), items?),
+    let (mut plan, mut items) = match standing.map(|plan| (plan, merge(&plan.items, &todos))) {
+        Some((plan, items)) if plan.is_active() || call.merges() => (plan.clone(), items?),
         Some((plan, Ok(items))) if list::continues(plan, &items) => (plan.clone(), items),
         _ => {
-            let items = merge(&Items::default(), todos)?;
-            let title = write.title.clone().or_else(|| items.first().map(|item| brief(&item.content, 80)));
+            let items = merge(&nothing, &todos)?;
+            let title = call.title().map(str::to_owned).or_else(|| items.first().map(|item| brief(&item.content, 80)));
             (blank(&title.unwrap_or_default()), items)
         }
     };
-    let before = plan.revision;
+    let (before, kept) = (plan.revision, keep_unfinished(&plan, &mut items));
     let diff = Some(plan.revise(items, now)).filter(|diff| !diff.is_empty());
-    Ok(Some(conclude(plan, before, diff, Phase::Open, now)))
+    Ok(Some(conclude(plan, before, Applied { diff, kept }, Phase::Open, now)))
 }
 
-/// Unlike `plan_write`, this knows a todo that has an id by that id alone, and a dependency must be an id.
+/// Unlike `plan_write`, this knows a todo that has an id by that id alone, and takes no dependency for a position.
 fn merge(known: &Items, todos: &[Draft]) -> Result<Items, Refusal> {
     let ids = list::identify(known, todos);
     let listed: HashSet<&ItemId> = ids.iter().collect();
+    let names = Names::new(&ids, list::contents(known, todos, &ids));
     let item = |(index, (todo, id)): (usize, (&Draft, &ItemId))| {
         let mut item = match (known.get(id), &todo.content) {
             (Some(old), _) => old.clone(),
@@ -141,8 +146,12 @@ fn merge(known: &Items, todos: &[Draft]) -> Result<Items, Refusal> {
         };
         item.content = todo.content.clone().unwrap_or(item.content);
         item.status = todo.status.unwrap_or(item.status);
+        item.agent_task = todo.agent_task.clone().or(item.agent_task);
         match &todo.blocked_by {
-            Some(written) => item.blocked_by = written.iter().map(|id| id.as_str().into()).collect(),
+            Some(written) => {
+                item.blocked_by =
+                    written.iter().map(|name| names.item(name).unwrap_or_else(|| name.as_str().into())).collect();
+            }
             None => item.blocked_by.retain(|id| listed.contains(id)),
         }
         Ok(item)
@@ -153,7 +162,7 @@ fn merge(known: &Items, todos: &[Draft]) -> Result<Items, Refusal> {
 /// A plan that has ended stays as it ended.
 fn clear(plan: &Plan, now: Timestamp) -> Written {
     if plan.is_active() {
-        return conclude(plan.clone(), plan.revision, None, Phase::Cleared, now);
+        return conclude(plan.clone(), plan.revision, Applied::default(), Phase::Cleared, now);
     }
     Written { plan: plan.clone(), facts: Vec::new(), summary: NOTHING_TO_CLEAR.to_owned(), renamed: HashMap::new() }
 }
@@ -161,16 +170,16 @@ fn clear(plan: &Plan, now: Timestamp) -> Written {
 pub const NOTHING_TO_CLEAR: &str = "There is no active plan to clear.";
 
 /// Every change counts as a revision, so that two processes can tell whose copy of a plan is newer.
-fn conclude(mut plan: Plan, before: u32, mut diff: Option<Diff>, phase: Phase, now: Timestamp) -> Written {
+fn conclude(mut plan: Plan, before: u32, mut applied: Applied, phase: Phase, now: Timestamp) -> Written {
     let revision = before.saturating_add(1);
-    let mut facts = Vec::from_iter(diff.clone().map(|diff| Fact::Revised { revision, diff }));
+    let mut facts = Vec::from_iter(applied.diff.clone().map(|diff| Fact::Revised { revision, diff }));
     if plan.phase != phase {
         plan.phase = phase.clone();
         facts.push(Fact::Entered { phase });
-        diff.get_or_insert_default();
+        applied.diff.get_or_insert_default();
     }
     if !facts.is_empty() {
         (plan.revision, plan.updated_at) = (revision, now);
     }
-    Written { summary: summary(&plan, diff.as_ref()), plan, facts, renamed: HashMap::new() }
+    Written { summary: applied.summary(&plan), plan, facts, renamed: HashMap::new() }
 }

@@ -7,17 +7,48 @@ const MAX_DEPTH: usize = 16;
 
 /// Whether a string holds a list or an object, rather than words.
 pub fn looks_structured(text: &str) -> bool {
-    unfenced(text).starts_with(['[', '{'])
+    let text = trimmed(text);
+    let text = text.strip_prefix("```").map_or(text, |inner| inner.trim_start_matches(char::is_alphabetic));
+    text.trim_start().starts_with(['[', '{'])
 }
 
+/// Markup after the value, such as `</parameter>`, is left over from the model's own notation for tool calls.
 pub fn parse(text: &str) -> Result<Value, String> {
-    let text = unfenced(text);
+    let text = unfenced(split_markup(text).0);
     serde_json::from_str(text)
         .or_else(|strict| as_json5(text).and_then(|text| json5::from_str(&text).ok()).ok_or_else(|| strict.to_string()))
 }
 
+/// The arguments that such markup has swallowed, as `<parameter name="message">Done` or `<parameter=message>Done`.
+pub fn swallowed(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    split_markup(text).1.split("<parameter").skip(1).filter_map(|parameter| {
+        let (opening, value) = parameter.split_once('>')?;
+        let name = opening.split_once('=')?.1.trim_matches([' ', '"', '\'']);
+        Some((name, value.split("</").next()?.trim()))
+    })
+}
+
+/// JSON has no `<` outside its strings.
+fn split_markup(text: &str) -> (&str, &str) {
+    let (mut quote, mut bytes) = (None, text.bytes().enumerate());
+    while let Some((at, byte)) = bytes.next() {
+        match (quote, byte) {
+            (Some(_), b'\\') => drop(bytes.next()),
+            (Some(open), _) if byte == open => quote = None,
+            (None, b'"' | b'\'') => quote = Some(byte),
+            (None, b'<') => return text.split_at(at),
+            _ => {}
+        }
+    }
+    (text, "")
+}
+
+fn trimmed(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+}
+
 fn unfenced(text: &str) -> &str {
-    let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let text = trimmed(text);
     let fenced = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
     fenced.map_or(text, |inner| inner.trim_start_matches(char::is_alphabetic).trim())
 }

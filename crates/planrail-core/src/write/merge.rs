@@ -21,7 +21,7 @@ pub fn merge(known: &Items, drafts: &[Draft]) -> Result<(Items, HashMap<ItemId, 
     let mut items = Vec::with_capacity(drafts.len());
     for (index, ((draft, old), id)) in drafts.iter().zip(&matches).zip(&ids).enumerate() {
         let content = draft.content.as_ref().or(old.map(|old| &old.content));
-        let content = content.ok_or_else(|| no_content(index, draft, known))?;
+        let content = content.ok_or_else(|| no_content("items", index, draft, known))?;
         let keep = |written: &Option<String>, field: fn(&Item) -> &Option<String>| {
             written.as_ref().or(old.and_then(|old| field(old).as_ref())).filter(|text| !text.is_empty()).cloned()
         };
@@ -40,6 +40,22 @@ pub fn merge(known: &Items, drafts: &[Draft]) -> Result<(Items, HashMap<ItemId, 
     }
     let renamed = new_ids.into_iter().filter(|(old, new)| old != new).map(|(old, new)| (old.clone(), new.clone()));
     Ok((Items::new(items)?, renamed.collect()))
+}
+
+/// The whole list that a merge stands for: every known item in its place, then the new ones. `field` names the list.
+pub fn whole_list(known: &Items, drafts: &[Draft], field: &str) -> Result<Vec<Draft>, Refusal> {
+    let (mut named, mut added) = (HashMap::new(), Vec::new());
+    for (index, (draft, old)) in drafts.iter().zip(recognise(known, drafts)).enumerate() {
+        match old {
+            None if draft.content.is_none() => return Err(no_content(field, index, draft, known)),
+            Some(old) if !named.contains_key(&old.id) => drop(named.insert(&old.id, draft.clone())),
+            // An id that comes twice is for the graph's check to name.
+            _ => added.push(draft.clone()),
+        }
+    }
+    let in_place =
+        |old: &Item| named.remove(&old.id).unwrap_or_else(|| Draft { id: Some(old.id.clone()), ..Draft::default() });
+    Ok(known.iter().map(in_place).chain(added).collect())
 }
 
 /// Whether a list written under a finished plan's title is another job, rather than that plan restated or retried.
@@ -110,21 +126,21 @@ pub(crate) fn assign_ids(known: &Items, drafts: &[Draft], matches: &[Option<&Ite
     given.map(|id| id.unwrap_or_else(&mut generate)).collect()
 }
 
-fn no_content(index: usize, draft: &Draft, known: &Items) -> Refusal {
+fn no_content(field: &str, index: usize, draft: &Draft, known: &Items) -> Refusal {
     let ids = list(known.iter().map(|item| name(&item.id)), 30);
     Refusal(match &draft.id {
         Some(id) if !known.is_empty() => {
             format!(
-                "items[{index}] has no content, and the plan has no item {}. Add content, or use one of: {ids}.",
+                "{field}[{index}] has no content, and the plan has no item {}. Add content, or use one of: {ids}.",
                 name(id)
             )
         }
-        _ => format!("items[{index}] has no content. A new item needs it; to update a plan, reuse its exact title."),
+        _ => format!("{field}[{index}] has no content. A new item needs it; to update a plan, reuse its exact title."),
     })
 }
 
 /// The ways in which a dependency can name an item of the new list.
-struct Names<'a> {
+pub(crate) struct Names<'a> {
     in_order: &'a [ItemId],
     ids: HashSet<&'a str>,
     /// `None` where two items have the same words.
@@ -132,10 +148,10 @@ struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    fn new(ids: &'a [ItemId], contents: impl Iterator<Item = Option<&'a String>>) -> Self {
+    pub(crate) fn new(ids: &'a [ItemId], contents: impl Iterator<Item = Option<&'a String>>) -> Self {
         let mut by_content = HashMap::new();
-        for (id, content) in ids.iter().zip(contents) {
-            by_content.entry(content.map_or("", String::as_str)).and_modify(|first| *first = None).or_insert(Some(id));
+        for (id, content) in ids.iter().zip(contents).filter_map(|(id, content)| Some((id, content?))) {
+            by_content.entry(content.as_str()).and_modify(|first| *first = None).or_insert(Some(id));
         }
         Names { in_order: ids, ids: ids.iter().map(ItemId::as_str).collect(), by_content }
     }
@@ -146,9 +162,13 @@ impl<'a> Names<'a> {
         self.one(written).map(|id| vec![id]).or_else(several).unwrap_or_else(|| vec![written.into()])
     }
 
+    /// The item with this id, or else the only one with these words.
+    pub(crate) fn item(&self, written: &str) -> Option<ItemId> {
+        self.ids.contains(written).then(|| written.into()).or_else(|| (*self.by_content.get(written)?).cloned())
+    }
+
     fn one(&self, written: &str) -> Option<ItemId> {
-        let by_index = || self.in_order.get(written.parse::<usize>().ok()?);
-        let by_id = self.ids.contains(written).then(|| written.into());
-        by_id.or_else(|| by_index().or_else(|| *self.by_content.get(written)?).cloned())
+        let index = written.parse::<usize>().ok().filter(|_| !self.ids.contains(written));
+        index.and_then(|index| self.in_order.get(index)).cloned().or_else(|| self.item(written))
     }
 }

@@ -1,9 +1,14 @@
 //! `plan_write`, from the model's arguments to the text that it gets back. Every host shares these steps:
 //!
-//! 1. [`Write::read`] takes the arguments in any form that has one meaning.
-//! 2. [`Write::intent`] says what they mean for the plan that has their title.
-//! 3. [`Revision::apply`] changes that plan, and [`summary`] tells the model.
+//! 1. [`Call::read`] takes the arguments in any form that has one meaning.
+//! 2. [`Call::intent`] says what they mean for the plan that has their title.
+//! 3. [`Revision::apply`] or [`Amendment::apply`] changes that plan, and [`summary`] tells the model.
+//!
+//! [`Write`] and [`Intent`] are the same steps for a whole list.
 
+mod amend;
+mod call;
+mod keep;
 mod loose;
 mod merge;
 mod read;
@@ -12,7 +17,10 @@ mod tool;
 
 use std::collections::HashMap;
 
-pub(crate) use merge::{assign_ids, recognise};
+pub use amend::Amendment;
+pub use call::{Call, Edit};
+pub(crate) use keep::keep_unfinished;
+pub(crate) use merge::{Names, assign_ids, recognise};
 pub use summary::summary;
 pub(crate) use summary::{changes, ready_next};
 pub use tool::{DESCRIPTION, schema};
@@ -60,10 +68,25 @@ pub struct Revision {
     message: Option<String>,
 }
 
+/// What a write did to its plan.
+#[derive(Debug, Default)]
+pub(crate) struct Applied {
+    /// `None` when neither the list nor the message changed.
+    pub diff: Option<Diff>,
+    /// Unfinished items that the list left out, and that stay because the plan would have ended without them.
+    pub kept: Vec<ItemId>,
+}
+
 /// Why a write changed nothing, in words that let the model fix it in one try.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("Refused, and the plan is unchanged: {0}")]
 pub struct Refusal(pub String);
+
+impl Refusal {
+    fn no_items() -> Refusal {
+        Refusal("items is missing. Send the whole list, as [{\"content\": \"…\"}, …].".into())
+    }
+}
 
 impl From<GraphError> for Refusal {
     fn from(error: GraphError) -> Self {
@@ -89,46 +112,66 @@ impl Write {
     /// `may_repeat` says whether a finished plan's own list, with nothing completed, can be a request to do the job
     /// again. It is false when the author may not know yet that the plan has finished.
     pub fn intent(&self, target: Option<&Plan>, may_repeat: bool) -> Result<Intent, Refusal> {
-        let revision = |(items, renamed)| Revision { items, renamed, message: self.message.clone() };
         let nothing = Items::default();
         match (self.items.as_deref(), target) {
             (Some([]), _) => Ok(Intent::Clear),
             (None, Some(plan)) if self.message.is_some() || self.waiting_for.is_some() => {
-                Ok(Intent::Revise(revision((plan.items.clone(), HashMap::new()))))
+                let (items, message) = (plan.items.clone(), self.message.clone());
+                Ok(Intent::Revise(Revision { items, renamed: HashMap::new(), message }))
             }
-            (None, _) => Err(Refusal("items is missing. Send the whole list, as [{\"content\": \"…\"}, …].".into())),
-            (Some(drafts), None) => Ok(Intent::Create(revision(merge::merge(&nothing, drafts)?))),
+            (None, _) => Err(Refusal::no_items()),
+            (Some(drafts), None) => Ok(Intent::Create(self.revision(&nothing, drafts)?)),
             (Some(drafts), Some(plan)) if !plan.is_active() && merge::is_new_work(&plan.items, drafts, may_repeat) => {
-                Ok(Intent::Create(revision(merge::merge(&nothing, &merge::spell_out(&plan.items, drafts))?)))
+                Ok(Intent::Create(self.revision(&nothing, &merge::spell_out(&plan.items, drafts))?))
             }
-            (Some(drafts), Some(plan)) => Ok(Intent::Revise(revision(merge::merge(&plan.items, drafts)?))),
+            (Some(drafts), Some(plan)) => Ok(Intent::Revise(self.revision(&plan.items, drafts)?)),
         }
+    }
+
+    fn revision(&self, known: &Items, drafts: &[Draft]) -> Result<Revision, Refusal> {
+        let (items, renamed) = merge::merge(known, drafts)?;
+        Ok(Revision { items, renamed, message: self.message.clone() })
     }
 }
 
 impl Revision {
-    /// Returns `None` when neither the list nor the message changed.
+    /// Returns `None` when neither the list nor the message changed. A list that would end the plan by leaving out
+    /// unfinished items changes only the items that it has.
     pub fn apply(self, plan: &mut Plan, now: Timestamp) -> Option<Diff> {
         self.apply_with(plan, now, |_, _| {})
     }
 
-    /// `correct` sees the plan as it stands, and may put back statuses that the new list has no right to change.
     pub(crate) fn apply_with(
-        mut self,
+        self,
         plan: &mut Plan,
         now: Timestamp,
         correct: impl FnOnce(&Plan, &mut Items),
     ) -> Option<Diff> {
+        self.carry_out(plan, now, correct).diff
+    }
+
+    /// `correct` sees the plan as it stands, and may put back statuses that the new list has no right to change.
+    pub(crate) fn carry_out(
+        mut self,
+        plan: &mut Plan,
+        now: Timestamp,
+        correct: impl FnOnce(&Plan, &mut Items),
+    ) -> Applied {
         plan.rename(&self.renamed);
         correct(plan, &mut self.items);
+        // After the corrections, which can end the only item that the list left open.
+        let kept = keep_unfinished(plan, &mut self.items);
         let diff = plan.revise(self.items, now);
-        let message = self.message.map(|message| Some(message).filter(|message| !message.is_empty()));
-        let new_message = message.filter(|message| *message != plan.message);
-        if diff.is_empty() && new_message.is_none() && self.renamed.is_empty() {
-            return None;
+        let changed = set_message(plan, self.message) || !diff.is_empty() || !self.renamed.is_empty();
+        if changed {
+            plan.updated_at = now;
         }
-        plan.message = new_message.unwrap_or(plan.message.take());
-        plan.updated_at = now;
-        Some(diff)
+        Applied { diff: changed.then_some(diff), kept }
     }
+}
+
+/// Returns whether the message changed.
+fn set_message(plan: &mut Plan, written: Option<String>) -> bool {
+    let message = written.map(|message| Some(message).filter(|message| !message.is_empty()));
+    message.filter(|message| *message != plan.message).map(|message| plan.message = message).is_some()
 }

@@ -4,47 +4,65 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
-use super::{Draft, Refusal, Write, loose};
+use super::{Call, Draft, Refusal, Write, loose};
 use crate::limits;
 use crate::plan::{GraphError, Status};
 use crate::text::{gist, quote};
 
 const LIST: &[&str] = &["items", "todos", "steps", "tasks", "plan", "item"];
-const CONTENT: &[&str] = &["content", "text", "step", "title", "task", "name", "description", "subject"];
+const CONTENT: &[&str] = &["content", "text", "step", "subject", "title", "task", "name", "item"];
 const DEPENDENCIES: &[&str] = &["blockedby", "dependson", "dependencies", "deps"];
+/// How often a value can be encoded in a string or wrapped. Each layer costs a pass over the value.
+const LAYERS: usize = 16;
+
+impl Call {
+    pub fn read(arguments: &Value) -> Result<Call, Refusal> {
+        let arguments = decode(arguments, "the arguments")?;
+        let holds_list = |value: &&Value| value.as_object().is_some_and(|it| Fields::new(it, "").get(LIST).is_some());
+        let arguments = Some(unwrapped(&arguments)).filter(holds_list).unwrap_or(&arguments);
+        let object = arguments.as_object().ok_or_else(|| Refusal("send an object with title and items.".into()))?;
+        let mut fields = Fields::new(object, "");
+        let list = fields.get(LIST);
+        let swallowed = list.and_then(Value::as_str).into_iter().flat_map(loose::swallowed).take(LAYERS);
+        let swallowed: Vec<_> = swallowed.map(|(name, text)| (gist(name), Value::from(text))).collect();
+        fields.entries.extend(swallowed.iter().map(|(name, value)| (name.clone(), value)));
+        let write = Write {
+            title: fields.words("title", &["title"])?,
+            items: list.map(Draft::read_list).transpose()?,
+            message: fields.words("message", &["message"])?.or(fields.has_text(&["message"]).then(String::new)),
+            waiting_for: fields.words("waitingFor", &["waitingfor"])?.filter(|question| is_something(question)),
+        };
+        Ok(Call { write, merge: fields.flag(&["merge"]) })
+    }
+}
 
 impl Write {
     pub fn read(arguments: &Value) -> Result<Write, Refusal> {
-        let arguments = unpack(arguments, "the arguments")?;
-        let object = arguments.as_object();
-        let fields = Fields::new(object.ok_or_else(|| Refusal("send an object with title and items.".into()))?, "");
-        Ok(Write {
-            title: fields.words("title", &["title"])?.filter(|title| !title.is_empty()),
-            items: fields.get(LIST).filter(|list| *list != "").map(Draft::read_list).transpose()?,
-            message: fields.words("message", &["message"])?,
-            waiting_for: fields.words("waitingFor", &["waitingfor"])?.filter(|question| is_something(question)),
-        })
+        Call::read(arguments).map(|call| call.write)
     }
 }
 
 impl Draft {
     /// A list, a list in a string, or one bare item.
     pub fn read_list(value: &Value) -> Result<Vec<Draft>, Refusal> {
-        let value = unpack(value, "items")?;
-        let entries = match &*value {
-            Value::Array(entries) => entries.as_slice(),
+        let value = decode(value, "items")?;
+        let inner = unpack(&value, "items")?;
+        let list = match &*inner {
             Value::Object(object) => match Fields::new(object, "").get(LIST) {
-                Some(inner @ Value::Array(_)) => return Draft::read_list(inner),
-                _ => std::slice::from_ref(&*value),
+                Some(list @ Value::Array(_)) => return Draft::read_list(list),
+                _ => &*inner,
             },
+            Value::Array(_) => &*inner,
+            Value::String(_) if value.is_object() => &*inner,
             _ => return Err(Refusal("items must be a list, as [{\"content\": \"…\"}, …].".into())),
         };
+        let entries = entries(list);
         if entries.len() > limits::ITEMS {
             return Err(GraphError::TooMany(entries.len()).into());
         }
         let written = entries.iter().enumerate().filter(|(_, entry)| !entry.is_null());
         let drafts: Vec<_> = written.map(|(index, entry)| Draft::read(index, entry)).collect::<Result<_, _>>()?;
-        if drafts.is_empty() && !entries.is_empty() {
+        if drafts.is_empty() && *list != Value::Array(Vec::new()) {
             return Err(Refusal("items holds only nulls. Send the items, or [] to clear the plan.".into()));
         }
         Ok(drafts)
@@ -52,33 +70,37 @@ impl Draft {
 
     fn read(index: usize, entry: &Value) -> Result<Draft, Refusal> {
         let place = format!("items[{index}]");
-        let object = match entry {
+        let unpacked = unpack(entry, "").ok().filter(|value| value.is_object());
+        let object = match unpacked.as_deref().unwrap_or(entry) {
             Value::Object(object) => Cow::Borrowed(object),
-            Value::String(text) => Cow::Owned(match loose::parse(text) {
-                Ok(Value::Object(object)) => object,
-                _ => Map::from_iter([("content".to_owned(), entry.clone())]),
-            }),
+            Value::String(_) => Cow::Owned(Map::from_iter([("content".to_owned(), entry.clone())])),
             _ => return Err(Refusal(format!("{place} must be an object, as {{\"content\": \"…\"}}."))),
         };
         let fields = Fields::new(&object, &format!("{place}."));
-        let agent_task = fields.text("agentTask", &["agenttask"])?;
-        if let Some(size) = agent_task.map(|task| task.len()).filter(|size| *size > limits::TASK_BYTES) {
+        // Beside a heading, a description is the brief. Alone, or beside a step's number, it is the step.
+        let described = fields.has_text(&["description"]);
+        let headed = fields.has_text(CONTENT);
+        let content = fields.words("content", if described && !headed { &["description"] } else { CONTENT })?;
+        let description = if described && headed { fields.text("description", &["description"])? } else { None };
+        let description = description.filter(|description| content.as_deref() != Some(description));
+        let agent_task = fields.text("agentTask", &["agenttask"])?.or(description);
+        if let Some(size) = agent_task.as_ref().map(|task| task.len()).filter(|size| *size > limits::TASK_BYTES) {
             let limit = limits::TASK_BYTES;
             return Err(fields
                 .refuse("agentTask", &format!("has {size} bytes and the limit is {limit}. Point to a file instead.")));
         }
         Ok(Draft {
-            id: fields.words("id", &["id"])?.filter(|id| !id.is_empty()).map(Into::into),
-            content: fields.words("content", CONTENT)?.filter(|content| !content.is_empty()),
+            id: fields.words("id", &["id"])?.map(Into::into),
+            content,
             status: fields.status()?,
             active_form: fields.words("activeForm", &["activeform"])?,
-            blocked_by: fields.get(DEPENDENCIES).map(|value| fields.dependencies(value)).transpose()?,
-            agent_task: fields.text("agentTask", &["agenttask"])?.map(Cow::into_owned),
+            blocked_by: fields.dependencies()?,
+            agent_task: agent_task.map(Cow::into_owned),
         })
     }
 }
 
-/// An object whose keys match in any spelling (`blockedBy`, `blocked_by`), and whose nulls count as left out.
+/// An object whose keys match in any spelling (`blockedBy`, `blocked_by`), and whose nulls and blank strings count as left out.
 struct Fields<'a> {
     entries: Vec<(String, &'a Value)>,
     place: String,
@@ -90,8 +112,25 @@ impl<'a> Fields<'a> {
         Fields { entries: entries.collect(), place: place.to_owned() }
     }
 
+    /// The values under any of `keys`, best key first, blank ones included.
+    fn all(&self, keys: &[&str]) -> impl Iterator<Item = &'a Value> {
+        keys.iter()
+            .flat_map(|wanted| self.entries.iter().filter(move |(key, _)| key == wanted))
+            .map(|(_, value)| *value)
+    }
+
     fn get(&self, keys: &[&str]) -> Option<&'a Value> {
-        keys.iter().find_map(|wanted| self.entries.iter().find(|(key, _)| key == wanted)).map(|(_, value)| *value)
+        self.all(keys).find(|value| !is_blank(value))
+    }
+
+    /// Whether a string was written, if only a blank one.
+    fn has_text(&self, keys: &[&str]) -> bool {
+        self.all(keys).any(|value| unwrapped(value).is_string())
+    }
+
+    fn flag(&self, keys: &[&str]) -> bool {
+        let is_yes = |word: Cow<str>| matches!(word.to_lowercase().as_str(), "true" | "yes" | "1");
+        self.get(keys).map(unwrapped).is_some_and(|value| *value == true || scalar(value).is_some_and(is_yes))
     }
 
     fn refuse(&self, field: &str, problem: &str) -> Refusal {
@@ -99,7 +138,8 @@ impl<'a> Fields<'a> {
     }
 
     fn text(&self, field: &str, keys: &[&str]) -> Result<Option<Cow<'a, str>>, Refusal> {
-        let written = self.get(keys).filter(|value| **value != false);
+        let written = self.all(keys).map(unwrapped).filter(|value| **value != false && !is_blank(value));
+        let written = written.min_by_key(|value| !value.is_string());
         written.map(|value| scalar(value).ok_or_else(|| self.refuse(field, "must be a string."))).transpose()
     }
 
@@ -114,7 +154,7 @@ impl<'a> Fields<'a> {
     }
 
     fn status(&self) -> Result<Option<Status>, Refusal> {
-        let Some(word) = self.words("status", &["status", "state"])?.filter(|word| !word.is_empty()) else {
+        let Some(word) = self.words("status", &["status", "state"])? else {
             return Ok(None);
         };
         let choices = Status::ALL.map(Status::as_str).join(", ");
@@ -122,19 +162,23 @@ impl<'a> Fields<'a> {
         Status::read(&word).map(Some).ok_or_else(unknown)
     }
 
-    fn dependencies(&self, value: &Value) -> Result<Vec<String>, Refusal> {
-        let value = unpack(value, "blockedBy").unwrap_or(Cow::Borrowed(value));
-        let entries = value.as_array().map_or(std::slice::from_ref(&*value), Vec::as_slice);
+    fn dependencies(&self) -> Result<Option<Vec<String>>, Refusal> {
+        let Some(value) = self.get(DEPENDENCIES) else { return Ok(None) };
+        let value = unpack(value, "blockedBy").unwrap_or(Cow::Borrowed(unwrapped(value)));
+        let entries = entries(&value);
+        if !entries.is_empty() && entries.iter().all(|entry| entry.is_string() && is_blank(entry)) {
+            return Ok(None);
+        }
         if entries.len() > limits::ITEMS {
             return Err(
                 self.refuse("blockedBy", "has more entries than a plan can have items. Name each dependency once.")
             );
         }
-        let named = entries.iter().filter(|entry| !entry.is_null() && *entry != "");
+        let named = entries.into_iter().filter(|entry| !is_blank(entry));
         let id = |entry| {
             scalar(entry).map(Cow::into_owned).ok_or_else(|| self.refuse("blockedBy", "must be a list of ids."))
         };
-        named.map(id).collect()
+        named.map(id).collect::<Result<_, _>>().map(Some)
     }
 }
 
@@ -151,14 +195,45 @@ fn is_something(text: &str) -> bool {
     !matches!(gist(text).as_str(), "" | "-" | "none" | "null" | "nothing" | "na" | "no" | "false" | "无")
 }
 
-/// The value itself, or what a string holds, however often it was encoded.
-fn unpack<'a>(value: &'a Value, field: &str) -> Result<Cow<'a, Value>, Refusal> {
-    match value {
-        Value::String(text) if loose::looks_structured(text.trim_start().trim_start_matches('"')) => {
-            let unreadable =
-                |cause| Refusal(format!("{field} came as a string that is not JSON ({cause}). Send JSON."));
-            Ok(Cow::Owned(unpack(&loose::parse(text).map_err(unreadable)?, field)?.into_owned()))
-        }
-        _ => Ok(Cow::Borrowed(value)),
+fn is_blank(value: &Value) -> bool {
+    let value = unwrapped(value);
+    value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty())
+}
+
+/// What is inside `{"item": …}`. Providers that turn a model's XML into JSON leave that around any value.
+fn unwrapped(mut value: &Value) -> &Value {
+    while let Some(inner) = value.as_object().filter(|object| object.len() == 1).and_then(|object| object.get("item")) {
+        value = inner;
     }
+    value
+}
+
+/// A list's entries, those of a wrapped list inside it among them. Anything else is a list of one.
+fn entries(value: &Value) -> Vec<&Value> {
+    let inside = |entry| match unwrapped(entry) {
+        list @ Value::Array(_) if entry.is_object() => entries(list),
+        one => vec![one],
+    };
+    value.as_array().map_or_else(|| vec![value], |list| list.iter().flat_map(inside).collect())
+}
+
+/// The value itself, or what a string holds, however often it was encoded.
+fn decode<'a>(value: &'a Value, field: &str) -> Result<Cow<'a, Value>, Refusal> {
+    peel(value, field, |value| value)
+}
+
+/// As [`decode`], through wrappers too.
+fn unpack<'a>(value: &'a Value, field: &str) -> Result<Cow<'a, Value>, Refusal> {
+    peel(value, field, unwrapped)
+}
+
+fn peel<'a>(value: &'a Value, field: &str, inside: fn(&Value) -> &Value) -> Result<Cow<'a, Value>, Refusal> {
+    let encodes = |text: &&str| loose::looks_structured(text.trim_start().trim_start_matches('"'));
+    let unreadable = |cause| Refusal(format!("{field} came as a string that is not JSON ({cause}). Send JSON."));
+    let mut value = Cow::Borrowed(inside(value));
+    for _ in 0..LAYERS {
+        let Some(text) = value.as_str().filter(encodes) else { break };
+        value = Cow::Owned(inside(&loose::parse(text).map_err(unreadable)?).clone());
+    }
+    Ok(value)
 }

@@ -1,14 +1,39 @@
 //! What a write tells its author.
 
+use super::Applied;
 use crate::ItemId;
 use crate::plan::{Diff, Item, Mention, Phase, Plan, Status};
 use crate::text::{list, name, quote};
 
 /// What changed, any unfinished item that went, and what is ready next. `diff` is `None` when nothing changed.
 pub fn summary(plan: &Plan, diff: Option<&Diff>) -> String {
+    with_next_step(plan, changes(plan, diff))
+}
+
+impl Applied {
+    /// As [`summary`], and says which items were kept.
+    pub(crate) fn summary(&self, plan: &Plan) -> String {
+        with_next_step(plan, self.changes(plan))
+    }
+
+    /// As [`changes`], and says which items were kept.
+    pub(crate) fn changes(&self, plan: &Plan) -> String {
+        let kept = self.kept.iter().filter_map(|id| plan.items.get(id));
+        let Some(kept) = unfinished("Left out while unfinished, and kept", kept) else {
+            return changes(plan, self.diff.as_ref());
+        };
+        let head = match &self.diff {
+            Some(diff) => changes(plan, Some(diff)),
+            None => format!("Plan {} is as it was.", quote(&plan.title, 200)),
+        };
+        format!("{head}\n{kept} Leaving items out does not finish a plan: to give these up, send them as cancelled.")
+    }
+}
+
+fn with_next_step(plan: &Plan, changes: String) -> String {
     let ended = || (!plan.is_active()).then(|| "Every item has ended. Give the person the result.".to_owned());
     let next = ready_next(plan).or_else(ended).filter(|_| plan.phase != Phase::Cleared);
-    [changes(plan, diff)].into_iter().chain(next).collect::<Vec<_>>().join("\n")
+    [changes].into_iter().chain(next).collect::<Vec<_>>().join("\n")
 }
 
 pub(crate) fn changes(plan: &Plan, diff: Option<&Diff>) -> String {
@@ -19,7 +44,7 @@ pub(crate) fn changes(plan: &Plan, diff: Option<&Diff>) -> String {
     match diff {
         _ if plan.phase == Phase::Cleared => {
             lines.push(format!("Plan {title} cleared."));
-            lines.extend(unfinished("Unfinished", &plan.items));
+            lines.extend(unfinished("Unfinished", plan.items.iter()));
             return lines.join("\n");
         }
         None => lines.push(format!("Nothing changed in plan {title} ({progress}). Do not write it again: act on it.")),
@@ -32,7 +57,7 @@ pub(crate) fn changes(plan: &Plan, diff: Option<&Diff>) -> String {
             lines.extend(tell("Added", &diff.added, |item| titled(&item.id, &item.content)));
             lines.extend(tell("Now", &diff.moved, |item| format!("{} {}", name(&item.id), item.status.as_str())));
             lines.extend(tell("Edited", &diff.edited, |item| name(&item.id)));
-            let dropped = unfinished("Dropped while unfinished", &diff.dropped);
+            let dropped = unfinished("Dropped while unfinished", diff.dropped.iter());
             lines.extend(
                 dropped.map(|line| {
                     format!("{line} A write replaces the whole list: if these should stay, send them again.")
@@ -54,8 +79,8 @@ fn titled(id: &ItemId, content: &str) -> String {
 }
 
 /// Every id is named, since a model can only put back what it is told about. Only the first few get their words.
-fn unfinished(label: &str, items: &[Item]) -> Option<String> {
-    let open = items.iter().filter(|item| item.status.is_open()).enumerate();
+fn unfinished<'a>(label: &str, items: impl Iterator<Item = &'a Item>) -> Option<String> {
+    let open = items.filter(|item| item.status.is_open()).enumerate();
     let names: Vec<_> =
         open.map(|(n, item)| if n < 20 { titled(&item.id, &item.content) } else { name(&item.id) }).collect();
     (!names.is_empty()).then(|| format!("{label}: {}.", names.join(", ")))

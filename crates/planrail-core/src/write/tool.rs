@@ -9,7 +9,7 @@ Plan when they would wait long enough to wonder, or when heavy tool output belon
 Do not plan a lookup, a one-line edit, a status check, small talk, or anything answerable this turn. \
 Plan first, then work. Use 3-10 milestones in the person's terms, never a single item. \
 Working alone, keep one item in_progress at a time. \
-Always send the whole list; a known item needs only id and status. \
+Send the whole list, or set merge; a known item needs only id and status. \
 Reuse the exact title to update: another title starts another plan. \
 Ask your questions before the plan, then run without asking. \
 On \"stop\", cancel what remains and say why in message.";
@@ -36,6 +36,7 @@ pub fn schema() -> Value {
                     },
                 },
             },
+            "merge": {"type": "boolean", "description": "Change or add only the items sent"},
             "message": text("A note shown under the plan"),
             "waitingFor": text("Only when you must stop for the person: their answer, a step only they can do, or a pause they asked for"),
         },

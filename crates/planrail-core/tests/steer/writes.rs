@@ -97,6 +97,24 @@ fn one_item_sent_names_the_lost_ones_and_keeps_their_worker_visible() {
 }
 
 #[test]
+fn only_the_finished_item_and_then_the_whole_list_is_one_plan_that_never_finished() {
+    let mut rig = Rig::new().planned("a b c");
+    says!(rig.write(json!({"title": TITLE, "items": [{"id": "a", "status": "completed"}]})).unwrap(), "1/3 done");
+    let cards = rig.cards_sent;
+    rig.mark("●○○").unwrap();
+    assert_eq!((&*rig.marks(), rig.cards_sent), ("●○○", cards));
+}
+
+#[test]
+fn a_stale_list_of_only_what_a_worker_finished_does_not_finish_the_plan() {
+    let mut rig = Rig::new().planned("a b");
+    rig.spawn("a").unwrap();
+    rig.finish("a1");
+    rig.write(json!({"title": TITLE, "items": [{"id": "a", "status": "in_progress"}]})).unwrap();
+    assert_eq!(rig.marks(), "●○");
+}
+
+#[test]
 fn a_dropped_items_worker_follows_its_words_and_not_its_generated_id() {
     let mut rig = Rig::new();
     rig.person("Please fix the monitor.");

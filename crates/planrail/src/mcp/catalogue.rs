@@ -15,7 +15,7 @@ const TAG: &str = "When a subagent works on an item, put [todo:ID] in the descri
 Nothing is completed for you: set each status yourself.";
 
 const TODO_WRITE: &str = "Write the todo list that the person watches live: a plan with no title. \
-Use it for work of three steps or more. Always send the whole list; [] clears it.";
+Use it for work of three steps or more. Send the whole list, or set merge; [] clears it.";
 
 const READ: &str = "Read a plan back, with each item's id, state and subagents. \
 Use it when you no longer have the list, as after a compaction.";
@@ -35,8 +35,11 @@ pub fn tools() -> Vec<Tool> {
         },
         "required": ["id", "content", "status"],
     });
-    let todos =
-        json!({"type": "object", "properties": {"todos": {"type": "array", "items": todo}}, "required": ["todos"]});
+    let todos = json!({
+        "type": "object",
+        "properties": {"todos": {"type": "array", "items": todo}, "merge": write::schema()["properties"]["merge"]},
+        "required": ["todos"],
+    });
     let which = json!({
         "type": "object",
         "properties": {"planId": {"type": "string", "description": "Left out: the current plan"}},

@@ -1,0 +1,86 @@
+//! One call of a planning tool, with everything that its arguments say.
+
+use std::borrow::Cow;
+
+use super::{Amendment, Draft, Intent, Refusal, Revision, Write, merge};
+use crate::plan::{Items, Plan};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub(super) write: Write,
+    /// Only the named items change, and new ones are appended.
+    pub(super) merge: bool,
+}
+
+/// What a [`Call`] means for the plan that has its title.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Edit {
+    Create(Revision),
+    Revise(Revision),
+    /// The list keeps its items and their words, so the cost does not depend on its length.
+    Amend(Amendment),
+    Clear,
+}
+
+impl Call {
+    pub fn title(&self) -> Option<&str> {
+        self.write.title.as_deref()
+    }
+
+    /// What the agent needs from the person before it can go on.
+    pub fn waiting_for(&self) -> Option<&str> {
+        self.write.waiting_for.as_deref()
+    }
+
+    pub(crate) fn merges(&self) -> bool {
+        self.merge
+    }
+
+    /// As [`Write::target`].
+    pub fn target<'a>(&self, plans: impl DoubleEndedIterator<Item = &'a Plan>) -> Result<Option<&'a Plan>, Refusal> {
+        self.write.target(plans)
+    }
+
+    /// `may_repeat` is as for [`Write::intent`].
+    pub fn intent(&self, target: Option<&Plan>, may_repeat: bool) -> Result<Edit, Refusal> {
+        let Write { items, message, waiting_for, .. } = &self.write;
+        match (items.as_deref(), target) {
+            (None, Some(_)) if self.merge || message.is_some() || waiting_for.is_some() => {
+                Ok(Edit::Amend(Amendment { statuses: Vec::new(), message: message.clone() }))
+            }
+            (Some([]), None) if self.merge => Err(Refusal::no_items()),
+            (Some(drafts), Some(plan)) if self.merge && !restarts(plan, drafts, may_repeat) => {
+                Ok(match Amendment::statuses_in(&plan.items, drafts) {
+                    Some(statuses) => Edit::Amend(Amendment { statuses, message: message.clone() }),
+                    None => {
+                        let whole = merge::whole_list(&plan.items, drafts, "items")?;
+                        Edit::Revise(self.write.revision(&plan.items, &whole)?)
+                    }
+                })
+            }
+            _ => Ok(match self.write.intent(target, may_repeat)? {
+                Intent::Create(revision) => Edit::Create(revision),
+                Intent::Revise(revision) => Edit::Revise(revision),
+                Intent::Clear => Edit::Clear,
+            }),
+        }
+    }
+
+    /// The list that `todo_write` is to put in the place of `known`.
+    pub(crate) fn todos(&self, known: &Items) -> Result<Cow<'_, [Draft]>, Refusal> {
+        match self.write.items.as_deref() {
+            None => Err(Refusal("todos is missing. Send the whole list, or [] to clear the plan.".into())),
+            Some(todos) if self.merge => merge::whole_list(known, todos, "todos").map(Cow::Owned),
+            Some(todos) => Ok(Cow::Borrowed(todos)),
+        }
+    }
+}
+
+/// A merge that names every item of a finished plan is a whole list, and like any other can be a new job.
+fn restarts(plan: &Plan, drafts: &[Draft], may_repeat: bool) -> bool {
+    drafts.len() >= plan.items.len()
+        && !plan.is_active()
+        && merge::recognise(&plan.items, drafts).iter().flatten().count() >= plan.items.len()
+        && merge::is_new_work(&plan.items, drafts, may_repeat)
+}

@@ -1,0 +1,53 @@
+//! Leaving items out never finishes a plan. Models that have finished one step often send only that step.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use crate::ItemId;
+use crate::plan::{Item, Items, Plan};
+use crate::text::gist;
+
+/// If `items` would end `plan` while leaving out unfinished items, puts back all that it leaves out, in the plan's
+/// order. Returns the unfinished ones among them.
+pub(crate) fn keep_unfinished(plan: &Plan, items: &mut Items) -> Vec<ItemId> {
+    if !plan.is_active() || items.iter().any(|item| item.status.is_open()) {
+        return Vec::new();
+    }
+    let successors = successors(&plan.items, items);
+    let left_out = plan.items.iter().filter(|old| !successors.contains_key(&old.id));
+    let unfinished: Vec<ItemId> = left_out.filter(|old| old.status.is_open()).map(|old| old.id.clone()).collect();
+    if !unfinished.is_empty() {
+        let whole = |rejoin| Items::new(whole_list(&plan.items, items, &successors, rejoin));
+        // Rejoining can close a cycle, and the two lists together can be over the limit.
+        *items = whole(true).or_else(|_| whole(false)).unwrap_or_else(|_| plan.items.clone());
+    }
+    unfinished
+}
+
+/// What stands for each known item in the new list: the item with its id, or else a new one with its words.
+fn successors<'a>(known: &'a Items, sent: &'a Items) -> HashMap<&'a ItemId, &'a Item> {
+    let mut added: HashMap<String, VecDeque<&Item>> = HashMap::new();
+    for item in sent.iter().filter(|item| known.get(&item.id).is_none()) {
+        added.entry(gist(&item.content)).or_default().push_back(item);
+    }
+    let mut successor = |old: &Item| sent.get(&old.id).or_else(|| added.get_mut(&gist(&old.content))?.pop_front());
+    known.iter().filter_map(|old| Some((&old.id, successor(old)?))).collect()
+}
+
+/// With `rejoin`, the items that were sent get back their dependencies on those that were not.
+fn whole_list(known: &Items, sent: &Items, successors: &HashMap<&ItemId, &Item>, rejoin: bool) -> Vec<Item> {
+    let carried = |old: &Item| match successors.get(&old.id) {
+        Some(&new) => {
+            let mut item = new.clone();
+            item.blocked_by.extend(old.blocked_by.iter().filter(|id| rejoin && !successors.contains_key(id)).cloned());
+            let earlier: HashMap<&ItemId, usize> = old.blocked_by.iter().zip(0..).collect();
+            item.blocked_by.sort_by_key(|id| earlier.get(id).copied().unwrap_or(usize::MAX));
+            item
+        }
+        None => {
+            let follow = |id| successors.get(id).map_or(id, |new| &new.id).clone();
+            Item { blocked_by: old.blocked_by.iter().map(follow).collect(), ..old.clone() }
+        }
+    };
+    let placed: HashSet<&ItemId> = successors.values().map(|item| &item.id).collect();
+    known.iter().map(carried).chain(sent.iter().filter(|item| !placed.contains(&item.id)).cloned()).collect()
+}
