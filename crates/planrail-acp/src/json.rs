@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 
+use planrail_core::message::{self, Fault, mend};
 use serde_json_borrow::Value;
 
 /// Looking up what is not there gives null.
@@ -14,32 +15,13 @@ pub fn decode(line: &[u8]) -> Cow<'_, str> {
 }
 
 /// Hands the parsed line to `read`.
-pub fn with<T>(line: &str, read: impl FnOnce(Json<'_>) -> T) -> Result<T, serde_json::Error> {
+pub fn with<T>(line: &str, read: impl FnOnce(Json<'_>) -> T) -> Result<T, Fault> {
+    message::check_values(line.as_bytes())?;
     let line = line.trim_start_matches('\u{feff}');
     match serde_json::from_str::<Value>(line) {
         Ok(value) => Ok(read(&value)),
         Err(error) => Ok(read(&serde_json::from_str(&mend(line).ok_or(error)?)?)),
     }
-}
-
-/// JavaScript agents cut long text in the middle of an emoji and send the half, which JSON allows and Rust's strings do
-/// not. Returns the line with each such half replaced, if it has any.
-fn mend(line: &str) -> Option<String> {
-    let unit = |at: usize| u16::from_str_radix(line.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let mut mended: Option<String> = None;
-    let mut at = 0;
-    while let Some(offset) = line.as_bytes().get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\')) {
-        at += offset;
-        at += match (unit(at), unit(at + 6)) {
-            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => 12,
-            (Some(0xd800..=0xdfff), _) => {
-                mended.get_or_insert_with(|| line.to_owned()).replace_range(at..at + 6, "\\ufffd");
-                6
-            }
-            _ => 2,
-        };
-    }
-    mended
 }
 
 /// A string that is not blank, or a number: models write ids both ways.

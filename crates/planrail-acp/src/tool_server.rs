@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
 use anyhow::Context;
+use planrail_core::message;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -56,6 +57,7 @@ impl ToolServer {
 
     /// The line with the server in it and every other byte as it was, if it opens a session that lacks the server.
     pub fn offer(&self, line: &[u8]) -> Option<String> {
+        message::check_values(line).ok()?;
         let line = std::str::from_utf8(line).ok()?;
         let request: Request<'_> = serde_json::from_str(line.trim_start_matches('\u{feff}')).ok()?;
         let reopens = match request.method.as_ref() {

@@ -4,6 +4,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, BufRead, Read, Write};
 use std::path::{Path, PathBuf};
 
+use planrail_core::message::Fault;
 use planrail_core::{Timestamp, limits};
 
 use crate::Side;
@@ -55,7 +56,8 @@ pub(crate) fn visit(mut source: impl BufRead, mut hear: impl FnMut(Timestamp, Si
             return Err("has no \"msg\"".to_owned());
         }
         start = json::whole(entry.get("start")).unwrap_or(start);
-        at = entry.get("t").as_f64().map_or(at, |t| Timestamp(start.saturating_add(t as i64)));
+        let t = entry.get("t").as_f64().or_else(|| entry.get("t").as_str()?.trim().parse().ok());
+        at = t.map_or(at, |t| Timestamp(start.saturating_add(t as i64)));
         if !entry.get("msg").is_null() {
             hear(at, from, entry.get("msg"));
         }
@@ -76,17 +78,19 @@ pub(crate) fn visit(mut source: impl BufRead, mut hear: impl FnMut(Timestamp, Si
         if line.is_empty() {
             continue;
         }
-        let not_json = |error: serde_json::Error| match error.is_eof() {
-            true => Err("is cut short".to_owned()),
-            false => Err(format!("is not JSON at column {}", error.column())),
+        let is_cut_short = |fault: &Fault| matches!(fault, Fault::NotJson(error) if error.is_eof());
+        let unreadable = |fault: Fault| match fault {
+            _ if is_cut_short(&fault) => Err("is cut short".to_owned()),
+            Fault::NotJson(error) => Err(format!("is not JSON at column {}", error.column())),
+            _ => Err(format!("is {fault}")),
         };
         let read = json::with(line, &mut read_entry);
         // A recorder that was killed leaves half a line at the end.
         let may_be_torn = !bytes.ends_with(b"\n") && (understood || line.starts_with("{\"t\""));
-        if may_be_torn && read.as_ref().is_err_and(serde_json::Error::is_eof) {
+        if may_be_torn && read.as_ref().is_err_and(is_cut_short) {
             break;
         }
-        match read.unwrap_or_else(not_json) {
+        match read.unwrap_or_else(unreadable) {
             Ok(()) => understood = true,
             Err(fault) if faults.len() < WARNINGS => faults.push((number, fault)),
             Err(_) => skipped += 1,

@@ -4,6 +4,7 @@
 
 pub mod export;
 pub mod limits;
+pub mod message;
 pub mod observed;
 pub mod plan;
 pub mod steer;

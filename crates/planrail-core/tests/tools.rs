@@ -1,8 +1,8 @@
 //! What models send, through both tools of the MCP server. `plan_write` is the same on OpenClaw.
 
-use planrail_core::Timestamp;
 use planrail_core::observed::tools::Tool;
-use planrail_core::plan::{Item, Mode, Plan};
+use planrail_core::plan::{Item, Items, Mode, Plan, Status};
+use planrail_core::{Timestamp, limits};
 use serde_json::{Value, json};
 
 struct Client {
@@ -166,6 +166,43 @@ fn a_merge_changes_the_items_that_it_names_and_appends_new_ones() {
         assert!(client.merge(json!([{"id": "a", "blockedBy": ["c"]}])).unwrap_err().contains("cycle"));
         client.write(json!([{"id": "b", "status": "in_progress"}])).unwrap();
         assert_eq!(client.shown(), ["b◉"]);
+    }
+}
+
+/// `firsts` items with ids of `id_length`, and as many that each wait for all of those, named by their words.
+fn two_layers(firsts: usize, id_length: usize) -> Vec<Value> {
+    let words = Vec::from_iter((0..firsts).map(|n| format!("w{n}")));
+    let first = |n: usize| json!({"id": format!("{n:x>id_length$}"), "content": words[n]});
+    (0..firsts)
+        .map(first)
+        .chain((0..firsts).map(|n| json!({"content": format!("Then {n}"), "blockedBy": words})))
+        .collect()
+}
+
+#[test]
+fn a_plan_is_held_to_its_size_however_it_would_get_there() {
+    for tool in Tool::ALL {
+        let mut client = Client::with(tool, json!(two_layers(70, 4)));
+        let before = client.plans.clone();
+        let long = two_layers(70, 4_000);
+        assert!(client.write(json!(long)).unwrap_err().contains("16 MiB"));
+        // Nor by giving long ids to what the stored items wait for.
+        let done = |item: &Value| json!({"id": item["id"], "content": item["content"], "status": "done"});
+        let _ = client.write(long[..70].iter().map(done).collect());
+        assert_eq!(client.plans, before);
+        client.write(json!(two_layers(55, 4_000))).unwrap();
+    }
+}
+
+#[test]
+fn a_stored_plan_over_the_limit_opens_and_goes_on_but_does_not_grow() {
+    let brief = Some("x".repeat(limits::PLAN_BYTES + 1));
+    let large = Item { agent_task: brief, ..Item::new("a", "Look", Status::Pending) };
+    for mut client in Client::both() {
+        client.plans[0].items = serde_json::from_value::<Items>(json!([large])).unwrap();
+        client.write(json!([{"id": "a", "status": "in_progress"}])).unwrap();
+        assert!(client.merge(json!(["Fix"])).unwrap_err().contains("16 MiB"));
+        assert_eq!(client.shown(), ["a◉"]);
     }
 }
 

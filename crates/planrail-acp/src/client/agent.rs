@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::bail;
-use planrail_core::limits;
+use planrail_core::message::Line;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::sync::mpsc;
@@ -84,15 +84,16 @@ async fn write(mut input: ChildStdin, mut lines: mpsc::UnboundedReceiver<String>
 
 async fn read(output: ChildStdout, client: Arc<Client>) -> io::Result<()> {
     let mut output = BufReader::new(output);
+    let (mut line, mut piece) = (Line::default(), Vec::new());
     loop {
-        let mut line = Vec::new();
-        match (&mut output).take(limits::MESSAGE_BYTES as u64 + 1).read_until(b'\n', &mut line).await? {
-            0 => return Ok(()),
-            length if length > limits::MESSAGE_BYTES => {
-                let limit = limits::MESSAGE_BYTES >> 20;
-                return Err(io::Error::other(format!("it sent a message over the limit of {limit} MiB")));
-            }
-            _ => client.receive(&String::from_utf8_lossy(&line)),
+        piece.clear();
+        let has_ended = (&mut output).take(Line::PIECE_BYTES).read_until(b'\n', &mut piece).await? == 0;
+        line.push(&piece);
+        if has_ended || piece.ends_with(b"\n") {
+            client.receive_line(&std::mem::take(&mut line));
+        }
+        if has_ended {
+            return Ok(());
         }
     }
 }

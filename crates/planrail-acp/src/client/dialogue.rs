@@ -4,6 +4,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use planrail_core::message::{INVALID_REQUEST, PARSE_ERROR};
 use planrail_core::plan::ExecutionStatus;
 use planrail_core::{SessionKey, Timestamp};
 use serde_json::Value;
@@ -104,9 +105,13 @@ impl Dialogue {
 
     pub(super) fn hear(&mut self, from: Side, message: Json<'_>, at: Timestamp) {
         (self.serial, self.heard_at) = (self.serial + 1, at);
-        let (id, params) = (Value::from(message.get("id")), message.get("params"));
+        let (id, params, error) = (Value::from(message.get("id")), message.get("params"), message.get("error"));
         match (from, message.get("method").as_str()) {
             (Side::Client, Some(method)) => self.client_asks(&id, method, params),
+            // The person never saw the request, and should know why the agent goes on without their answer.
+            (Side::Client, None) if matches!(error.get("code").as_i64(), Some(PARSE_ERROR | INVALID_REQUEST)) => {
+                self.push(Said::Error(error.get("message").as_str().unwrap_or_default().to_owned()));
+            }
             (Side::Client, None) => self.client_answers(&id, message.get("result").get("outcome")),
             (Side::Agent, Some("session/update")) => self.update(params),
             (Side::Agent, Some("session/request_permission")) if !id.is_null() => self.agent_asks(id, params),

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use planrail_core::message::{Envelope, Fault, Line};
 use planrail_core::{PlanId, Timestamp};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
@@ -180,6 +181,17 @@ impl Client {
         outcome
     }
 
+    fn receive_line(&self, line: &Line) {
+        match line.bytes() {
+            Ok([]) => {}
+            Ok(bytes) => self.receive(&crate::json::decode(bytes)),
+            Err(fault) => self.dialogue.send_modify(|dialogue| {
+                self.settle_unread(dialogue, &line.envelope(), &fault);
+                self.send_what_is_due(dialogue);
+            }),
+        }
+    }
+
     fn receive(&self, line: &str) {
         self.dialogue.send_modify(|dialogue| {
             self.hear(dialogue, Side::Agent, line, planrail_store::now());
@@ -191,14 +203,32 @@ impl Client {
         if self.tracker.feed(from, line.as_bytes(), at).is_own {
             return;
         }
-        // Agents also print what is not JSON.
         let unsupported = crate::json::with(line, |message| {
             dialogue.hear(from, message, at);
-            let is_other = message.get("method").as_str().is_some_and(|method| method != "session/request_permission");
-            Some(Value::from(message.get("id"))).filter(|id| from == Side::Agent && is_other && !id.is_null())
+            let method = message.get("method");
+            let is_other = !method.is_null() && method.as_str() != Some("session/request_permission");
+            Some(Value::from(message.get("id"))).filter(|id| is_other && !id.is_null())
         });
-        if let Ok(Some(id)) = unsupported {
-            self.send(dialogue, json!({"id": id, "error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}));
+        match unsupported {
+            _ if from == Side::Client => {}
+            Ok(None) => {}
+            Ok(Some(id)) => {
+                let error = json!({"code": METHOD_NOT_FOUND, "message": "Method not found"});
+                self.send(dialogue, json!({"id": id, "error": error}));
+            }
+            Err(fault) => self.settle_unread(dialogue, &Envelope::of(line.as_bytes()), &fault),
+        }
+    }
+
+    /// Neither side may be left waiting on a message that cannot be read. What has no id is let go: agents also print
+    /// what is not JSON.
+    fn settle_unread(&self, dialogue: &mut Dialogue, envelope: &Envelope, fault: &Fault) {
+        if let Some(id) = envelope.request() {
+            self.send(dialogue, fault.answer(id));
+        } else if let Some(id) = envelope.response().filter(|id| id.is_number() || id.is_string()) {
+            self.hear(dialogue, Side::Agent, &fault.answer(id).to_string(), planrail_store::now());
+        } else if envelope.is_notification() {
+            tracing::warn!("a message from the agent is {fault}, and was skipped");
         }
     }
 

@@ -128,6 +128,30 @@ fn unknown_requests_are_refused_and_noise_is_ignored() {
 }
 
 #[test]
+fn a_request_that_cannot_be_read_is_refused_and_the_person_is_told() {
+    let deep = "[".repeat(200) + &"]".repeat(200);
+    let (many, long) = (format!("[{}0]", "0,".repeat(1_000_000)), format!("\"{}\"", "x".repeat(64 << 20)));
+    let mut peer = Peer::working();
+    for (input, cause) in [(&*deep, "recursion"), ("1e999", "range"), (&many, "values"), (&long, "64 MiB")] {
+        let mut line = Line::default();
+        let start = r#"{"method":"session/request_permission","params":{"toolCall":{"rawInput":"#;
+        [start, input, "}},\"id\":9}\n"].iter().for_each(|piece| line.push(piece.as_bytes()));
+        peer.client.receive_line(&line);
+        assert_eq!(peer.heard("/id"), [9]);
+        assert!(matches!(&peer.dialogue().log.last().unwrap().said, Said::Error(text) if text.contains(cause)));
+    }
+    assert_eq!(peer.dialogue().stage, Stage::Working);
+}
+
+#[test]
+fn an_answer_that_cannot_be_read_still_ends_the_turn() {
+    let peer = Peer::working();
+    peer.client.receive(r#"{"id":3,"result":{"stopReason":"end_turn","usage":1e999}}"#);
+    assert_eq!(peer.dialogue().stage, Stage::Idle);
+    assert!(matches!(&peer.dialogue().log[1].said, Said::Error(text) if text.contains("range")));
+}
+
+#[test]
 fn pieces_of_a_reply_join_without_those_of_subagents() {
     let peer = Peer::working();
     for (text, parent) in [("Hel", None), ("Mine", Some("call")), ("lo", None)] {

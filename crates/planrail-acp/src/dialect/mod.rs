@@ -6,10 +6,10 @@ pub mod opencode;
 pub mod planrail;
 pub mod qwen;
 
-use planrail_core::Timestamp;
 use planrail_core::observed::{News, Output, Report};
 use planrail_core::plan::{ExecutionStatus, Status};
 use planrail_core::write::Draft;
+use planrail_core::{Timestamp, limits};
 use serde_json::json;
 
 use crate::json::{self, Json};
@@ -100,6 +100,8 @@ pub fn todos(entries: Json<'_>) -> Option<Vec<Draft>> {
             .flat_map(|entry| {
                 todo(entry).map_or_else(|| loosely(json!([serde_json::Value::from(entry)])), |todo| vec![todo])
             })
+            // One more than a plan can have is enough to be refused.
+            .take(limits::ITEMS + 1)
             .collect(),
         None => loosely(entries.into()),
     };

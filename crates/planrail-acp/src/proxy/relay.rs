@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use planrail_core::limits::MESSAGE_BYTES;
+use planrail_core::message;
 
 use crate::transcript::Recorder;
 use crate::{Heard, Options, Side, ToolServer, Tracker};
@@ -60,6 +61,9 @@ impl Relay {
                     outlet.pass(&line)?;
                 }
                 continue;
+            }
+            if let Err(fault) = message::check_values(&line) {
+                tracing::warn!("a message is {fault}, and is passed on unread");
             }
             let with_tools = self.tools.as_ref().filter(|_| from == Side::Client).and_then(|tools| tools.offer(&line));
             let line = with_tools.as_ref().map_or(line.as_slice(), String::as_bytes);

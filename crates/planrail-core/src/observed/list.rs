@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::ids::digest;
-use crate::plan::{Diff, GraphError, Item, Items, Plan, Status};
+use crate::plan::{Diff, Item, Items, Plan, Status};
 use crate::text::gist;
-use crate::write::{Draft, Names, Refusal, assign_ids, recognise};
+use crate::write::{Draft, Names, Refusal, Room, assign_ids, recognise};
 use crate::{ItemId, limits};
 
 /// A list that an agent has already accepted from its model, and reports.
@@ -24,7 +24,7 @@ impl List {
     /// Nobody would hear a refusal, so a broken graph loses its bad edges and keeps its items.
     pub(super) fn items(&self, known: &Items) -> Result<Items, Refusal> {
         if self.todos.len() > limits::ITEMS {
-            return Err(GraphError::TooMany(self.todos.len()).into());
+            return Err(Refusal(format!("the list is over the limit of {} items.", limits::ITEMS)));
         }
         let mut todos = self.todos.clone();
         let mut seen = HashSet::new();
@@ -39,24 +39,24 @@ impl List {
         let positions: HashMap<&str, usize> = ids.iter().enumerate().map(|(at, id)| (id.as_str(), at)).collect();
         let names = Names::new(&ids, contents(known, &todos, &ids));
         let build = |allowed: fn(usize, usize) -> bool| {
+            let mut room = Room::in_place_of(known);
             let item = |(at, (todo, id)): (usize, (&Draft, &ItemId))| {
                 let old = known.get(id);
-                let mut blocked_by = match (todo.blocked_by.as_deref().unwrap_or_default(), old) {
-                    ([blank], Some(old)) if blank.is_empty() => old.blocked_by.clone(),
+                let mut blocked_by: Vec<&str> = match (todo.blocked_by.as_deref().unwrap_or_default(), old) {
+                    ([blank], Some(old)) if blank.is_empty() => old.blocked_by.iter().map(ItemId::as_str).collect(),
                     (written, _) => written.iter().filter_map(|name| names.item(name)).collect(),
                 };
                 let mut seen = HashSet::new();
-                blocked_by
-                    .retain(|id| positions.get(id.as_str()).is_some_and(|&to| allowed(at, to) && seen.insert(to)));
+                blocked_by.retain(|id| positions.get(id).is_some_and(|&to| allowed(at, to) && seen.insert(to)));
                 let content = todo.content.as_ref().or(old.map(|old| &old.content)).cloned().unwrap_or_default();
                 let status = todo.status.or(old.map(|old| old.status)).unwrap_or(Status::Pending);
                 let agent_task = todo.agent_task.clone().or_else(|| old?.agent_task.clone());
-                Item { blocked_by, agent_task, ..Item::new(id.clone(), content, status) }
+                room.admit(Item { agent_task, ..Item::new(id.clone(), content, status) }, blocked_by.into_iter())
             };
-            Items::new(todos.iter().zip(&ids).enumerate().map(item).collect())
+            Ok(Items::new(todos.iter().zip(&ids).enumerate().map(item).collect::<Result<_, Refusal>>()?)?)
         };
         // Edges that all point up the list cannot form a cycle.
-        Ok(build(|from, to| to != from).or_else(|_| build(|from, to| to < from))?)
+        build(|from, to| to != from).or_else(|_: Refusal| build(|from, to| to < from))
     }
 
     /// The items that the entries repeat, if every entry repeats one.

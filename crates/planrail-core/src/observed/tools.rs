@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Origin, list};
 use crate::plan::{Fact, Item, Items, Phase, Plan, Status};
 use crate::text::brief;
-use crate::write::{Applied, Call, Draft, Edit, Names, Refusal, keep_unfinished};
+use crate::write::{Applied, Call, Draft, Edit, Names, Refusal, Room, keep_unfinished};
 use crate::{ItemId, PlanId, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,6 +138,7 @@ fn merge(known: &Items, todos: &[Draft]) -> Result<Items, Refusal> {
     let ids = list::identify(known, todos);
     let listed: HashSet<&ItemId> = ids.iter().collect();
     let names = Names::new(&ids, list::contents(known, todos, &ids));
+    let mut room = Room::in_place_of(known);
     let item = |(index, (todo, id)): (usize, (&Draft, &ItemId))| {
         let mut item = match (known.get(id), &todo.content) {
             (Some(old), _) => old.clone(),
@@ -148,13 +149,12 @@ fn merge(known: &Items, todos: &[Draft]) -> Result<Items, Refusal> {
         item.status = todo.status.unwrap_or(item.status);
         item.agent_task = todo.agent_task.clone().or(item.agent_task);
         match &todo.blocked_by {
-            Some(written) => {
-                item.blocked_by =
-                    written.iter().map(|name| names.item(name).unwrap_or_else(|| name.as_str().into())).collect();
+            Some(written) => room.admit(item, written.iter().map(|name| names.item(name).unwrap_or(name))),
+            None => {
+                let earlier = std::mem::take(&mut item.blocked_by);
+                room.admit(item, earlier.iter().filter(|id| listed.contains(id)).map(ItemId::as_str))
             }
-            None => item.blocked_by.retain(|id| listed.contains(id)),
         }
-        Ok(item)
     };
     Ok(Items::new(todos.iter().zip(&ids).enumerate().map(item).collect::<Result<_, Refusal>>()?)?)
 }

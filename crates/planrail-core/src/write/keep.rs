@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
+use super::{Refusal, Room};
 use crate::ItemId;
 use crate::plan::{Item, Items, Plan};
 use crate::text::gist;
@@ -16,8 +17,8 @@ pub(crate) fn keep_unfinished(plan: &Plan, items: &mut Items) -> Vec<ItemId> {
     let left_out = plan.items.iter().filter(|old| !successors.contains_key(&old.id));
     let unfinished: Vec<ItemId> = left_out.filter(|old| old.status.is_open()).map(|old| old.id.clone()).collect();
     if !unfinished.is_empty() {
-        let whole = |rejoin| Items::new(whole_list(&plan.items, items, &successors, rejoin));
-        // Rejoining can close a cycle, and the two lists together can be over the limit.
+        let whole = |rejoin| whole_list(&plan.items, items, &successors, rejoin);
+        // Rejoining can close a cycle, and the two lists together can be over the limits.
         *items = whole(true).or_else(|_| whole(false)).unwrap_or_else(|_| plan.items.clone());
     }
     unfinished
@@ -34,20 +35,31 @@ fn successors<'a>(known: &'a Items, sent: &'a Items) -> HashMap<&'a ItemId, &'a 
 }
 
 /// With `rejoin`, the items that were sent get back their dependencies on those that were not.
-fn whole_list(known: &Items, sent: &Items, successors: &HashMap<&ItemId, &Item>, rejoin: bool) -> Vec<Item> {
-    let carried = |old: &Item| match successors.get(&old.id) {
-        Some(&new) => {
-            let mut item = new.clone();
-            item.blocked_by.extend(old.blocked_by.iter().filter(|id| rejoin && !successors.contains_key(id)).cloned());
-            let earlier: HashMap<&ItemId, usize> = old.blocked_by.iter().zip(0..).collect();
-            item.blocked_by.sort_by_key(|id| earlier.get(id).copied().unwrap_or(usize::MAX));
-            item
-        }
-        None => {
-            let follow = |id| successors.get(id).map_or(id, |new| &new.id).clone();
-            Item { blocked_by: old.blocked_by.iter().map(follow).collect(), ..old.clone() }
-        }
-    };
+fn whole_list(
+    known: &Items,
+    sent: &Items,
+    successors: &HashMap<&ItemId, &Item>,
+    rejoin: bool,
+) -> Result<Items, Refusal> {
+    let (mut list, mut room) = (Vec::new(), Room::in_place_of(known));
+    for old in known.iter() {
+        list.push(match successors.get(&old.id) {
+            Some(&new) => {
+                let lost = old.blocked_by.iter().filter(|id| rejoin && !successors.contains_key(id));
+                let mut blocked_by: Vec<&ItemId> = new.blocked_by.iter().chain(lost).collect();
+                let earlier: HashMap<&ItemId, usize> = old.blocked_by.iter().zip(0..).collect();
+                blocked_by.sort_by_key(|id| earlier.get(id).copied().unwrap_or(usize::MAX));
+                room.admit(new.clone(), blocked_by.into_iter().map(ItemId::as_str))?
+            }
+            None => {
+                let blocked_by = old.blocked_by.iter().map(|id| successors.get(id).map_or(id, |new| &new.id).as_str());
+                room.admit(old.clone(), blocked_by)?
+            }
+        });
+    }
     let placed: HashSet<&ItemId> = successors.values().map(|item| &item.id).collect();
-    known.iter().map(carried).chain(sent.iter().filter(|item| !placed.contains(&item.id)).cloned()).collect()
+    for new in sent.iter().filter(|item| !placed.contains(&item.id)) {
+        list.push(room.admit(new.clone(), new.blocked_by.iter().map(ItemId::as_str))?);
+    }
+    Ok(Items::new(list)?)
 }

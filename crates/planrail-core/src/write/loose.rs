@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::message::{self, Fault};
+
 /// The JSON5 parser recurses, and no plan is nested deeper than this.
 const MAX_DEPTH: usize = 16;
 
@@ -13,10 +15,11 @@ pub fn looks_structured(text: &str) -> bool {
 }
 
 /// Markup after the value, such as `</parameter>`, is left over from the model's own notation for tool calls.
-pub fn parse(text: &str) -> Result<Value, String> {
+pub fn parse(text: &str, max_values: usize) -> Result<Value, Fault> {
     let text = unfenced(split_markup(text).0);
+    message::check_values_within(text.as_bytes(), max_values)?;
     serde_json::from_str(text)
-        .or_else(|strict| as_json5(text).and_then(|text| json5::from_str(&text).ok()).ok_or_else(|| strict.to_string()))
+        .or_else(|strict| as_json5(text).and_then(|text| json5::from_str(&text).ok()).ok_or(Fault::NotJson(strict)))
 }
 
 /// The arguments that such markup has swallowed, as `<parameter name="message">Done` or `<parameter=message>Done`.
@@ -30,17 +33,8 @@ pub fn swallowed(text: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// JSON has no `<` outside its strings.
 fn split_markup(text: &str) -> (&str, &str) {
-    let (mut quote, mut bytes) = (None, text.bytes().enumerate());
-    while let Some((at, byte)) = bytes.next() {
-        match (quote, byte) {
-            (Some(_), b'\\') => drop(bytes.next()),
-            (Some(open), _) if byte == open => quote = None,
-            (None, b'"' | b'\'') => quote = Some(byte),
-            (None, b'<') => return text.split_at(at),
-            _ => {}
-        }
-    }
-    (text, "")
+    let opening = message::outside_strings(text.as_bytes()).find(|(_, byte)| *byte == b'<');
+    text.split_at(opening.map_or(text.len(), |(at, _)| at))
 }
 
 fn trimmed(text: &str) -> &str {

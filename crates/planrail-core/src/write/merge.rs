@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::{Draft, Refusal};
-use crate::ItemId;
+use super::{Draft, Refusal, Room};
 use crate::plan::{Item, Items, Status};
 use crate::text::{gist, list, name};
+use crate::{ItemId, limits};
 
 /// The new list, and the known items that it calls by another id.
 pub fn merge(known: &Items, drafts: &[Draft]) -> Result<(Items, HashMap<ItemId, ItemId>), Refusal> {
@@ -16,30 +16,35 @@ pub fn merge(known: &Items, drafts: &[Draft]) -> Result<(Items, HashMap<ItemId, 
     let contents =
         drafts.iter().zip(&matches).map(|(draft, old)| draft.content.as_ref().or(old.map(|old| &old.content)));
     let names = Names::new(&ids, contents);
-    let skipped: HashSet<&ItemId> = known.iter().filter(|item| item.record.skipped).map(|item| &item.id).collect();
+    let skipped: HashSet<&str> = known.iter().filter(|item| item.record.skipped).map(|item| &*item.id).collect();
 
-    let mut items = Vec::with_capacity(drafts.len());
+    let (mut items, mut room) = (Vec::with_capacity(drafts.len()), Room::in_place_of(known));
     for (index, ((draft, old), id)) in drafts.iter().zip(&matches).zip(&ids).enumerate() {
         let content = draft.content.as_ref().or(old.map(|old| &old.content));
         let content = content.ok_or_else(|| no_content("items", index, draft, known))?;
         let keep = |written: &Option<String>, field: fn(&Item) -> &Option<String>| {
             written.as_ref().or(old.and_then(|old| field(old).as_ref())).filter(|text| !text.is_empty()).cloned()
         };
-        let mut blocked_by: Vec<ItemId> = match (&draft.blocked_by, old) {
+        let blocked_by: Vec<&str> = match (&draft.blocked_by, old) {
             (Some(written), _) => written.iter().flat_map(|dependency| names.resolve(dependency)).collect(),
-            (None, Some(old)) => old.blocked_by.iter().filter_map(|id| Some((*new_ids.get(id)?).clone())).collect(),
+            (None, Some(old)) => old.blocked_by.iter().filter_map(|id| Some(new_ids.get(id)?.as_str())).collect(),
             (None, None) => Vec::new(),
         };
-        blocked_by.retain(|dependency| !skipped.contains(dependency));
-        items.push(Item {
+        let item = Item {
             active_form: keep(&draft.active_form, |item| &item.active_form),
             agent_task: keep(&draft.agent_task, |item| &item.agent_task),
-            blocked_by,
             ..Item::new(id.clone(), content, draft.status.or(old.map(|old| old.status)).unwrap_or(Status::Pending))
-        });
+        };
+        items.push(room.admit(item, blocked_by.into_iter().filter(|dependency| !skipped.contains(dependency)))?);
     }
     let renamed = new_ids.into_iter().filter(|(old, new)| old != new).map(|(old, new)| (old.clone(), new.clone()));
-    Ok((Items::new(items)?, renamed.collect()))
+    let renamed: HashMap<ItemId, ItemId> = renamed.collect();
+    if !renamed.is_empty() {
+        // The known list takes the new ids before it is replaced.
+        let followers = known.iter().flat_map(|item| &item.blocked_by).filter_map(|id| renamed.get(id));
+        Room::in_place_of(known).take(followers.map(|id| id.len()).sum())?;
+    }
+    Ok((Items::new(items)?, renamed))
 }
 
 /// The whole list that a merge stands for: every known item in its place, then the new ones. `field` names the list.
@@ -157,18 +162,18 @@ impl<'a> Names<'a> {
     }
 
     /// What cannot be resolved is passed on as written, for the graph's check to name.
-    fn resolve(&self, written: &str) -> Vec<ItemId> {
-        let several = || written.split([',', '，']).map(|part| self.one(part.trim())).collect();
-        self.one(written).map(|id| vec![id]).or_else(several).unwrap_or_else(|| vec![written.into()])
+    fn resolve<'b>(&'b self, written: &'b str) -> Vec<&'b str> {
+        let several = || written.split([',', '，']).take(limits::ITEMS + 1).map(|part| self.one(part.trim())).collect();
+        self.one(written).map(|id| vec![id]).or_else(several).unwrap_or_else(|| vec![written])
     }
 
-    /// The item with this id, or else the only one with these words.
-    pub(crate) fn item(&self, written: &str) -> Option<ItemId> {
-        self.ids.contains(written).then(|| written.into()).or_else(|| (*self.by_content.get(written)?).cloned())
+    /// The id of the item with this id, or else of the only one with these words.
+    pub(crate) fn item(&self, written: &str) -> Option<&'a str> {
+        self.ids.get(written).copied().or_else(|| self.by_content.get(written)?.map(ItemId::as_str))
     }
 
-    fn one(&self, written: &str) -> Option<ItemId> {
+    fn one(&self, written: &str) -> Option<&'a str> {
         let index = written.parse::<usize>().ok().filter(|_| !self.ids.contains(written));
-        index.and_then(|index| self.in_order.get(index)).cloned().or_else(|| self.item(written))
+        index.and_then(|index| self.in_order.get(index)).map(ItemId::as_str).or_else(|| self.item(written))
     }
 }

@@ -12,6 +12,7 @@ mod keep;
 mod loose;
 mod merge;
 mod read;
+mod room;
 mod summary;
 mod tool;
 
@@ -21,6 +22,7 @@ pub use amend::Amendment;
 pub use call::{Call, Edit};
 pub(crate) use keep::keep_unfinished;
 pub(crate) use merge::{Names, assign_ids, recognise};
+pub(crate) use room::Room;
 pub use summary::summary;
 pub(crate) use summary::{changes, ready_next};
 pub use tool::{DESCRIPTION, schema};

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::{Map, Value};
 
 use super::{Call, Draft, Refusal, Write, loose};
-use crate::limits;
+use crate::limits::{self, MESSAGE_VALUES};
 use crate::plan::{GraphError, Status};
 use crate::text::{gist, quote};
 
@@ -14,6 +14,8 @@ const CONTENT: &[&str] = &["content", "text", "step", "subject", "title", "task"
 const DEPENDENCIES: &[&str] = &["blockedby", "dependson", "dependencies", "deps"];
 /// How often a value can be encoded in a string or wrapped. Each layer costs a pass over the value.
 const LAYERS: usize = 16;
+/// In a string that holds one item or its dependencies. Such strings nest, and what they hold adds up.
+const ITEM_VALUES: usize = 10 * limits::ITEMS;
 
 impl Call {
     pub fn read(arguments: &Value) -> Result<Call, Refusal> {
@@ -46,7 +48,7 @@ impl Draft {
     /// A list, a list in a string, or one bare item.
     pub fn read_list(value: &Value) -> Result<Vec<Draft>, Refusal> {
         let value = decode(value, "items")?;
-        let inner = unpack(&value, "items")?;
+        let inner = unpack(&value, "items", MESSAGE_VALUES)?;
         let list = match &*inner {
             Value::Object(object) => match Fields::new(object, "").get(LIST) {
                 Some(list @ Value::Array(_)) => return Draft::read_list(list),
@@ -70,7 +72,7 @@ impl Draft {
 
     fn read(index: usize, entry: &Value) -> Result<Draft, Refusal> {
         let place = format!("items[{index}]");
-        let unpacked = unpack(entry, "").ok().filter(|value| value.is_object());
+        let unpacked = unpack(entry, "", ITEM_VALUES).ok().filter(|value| value.is_object());
         let object = match unpacked.as_deref().unwrap_or(entry) {
             Value::Object(object) => Cow::Borrowed(object),
             Value::String(_) => Cow::Owned(Map::from_iter([("content".to_owned(), entry.clone())])),
@@ -164,7 +166,7 @@ impl<'a> Fields<'a> {
 
     fn dependencies(&self) -> Result<Option<Vec<String>>, Refusal> {
         let Some(value) = self.get(DEPENDENCIES) else { return Ok(None) };
-        let value = unpack(value, "blockedBy").unwrap_or(Cow::Borrowed(unwrapped(value)));
+        let value = unpack(value, "blockedBy", ITEM_VALUES).unwrap_or(Cow::Borrowed(unwrapped(value)));
         let entries = entries(&value);
         if !entries.is_empty() && entries.iter().all(|entry| entry.is_string() && is_blank(entry)) {
             return Ok(None);
@@ -219,21 +221,31 @@ fn entries(value: &Value) -> Vec<&Value> {
 
 /// The value itself, or what a string holds, however often it was encoded.
 fn decode<'a>(value: &'a Value, field: &str) -> Result<Cow<'a, Value>, Refusal> {
-    peel(value, field, |value| value)
+    peel(value, field, MESSAGE_VALUES, |value| value)
 }
 
 /// As [`decode`], through wrappers too.
-fn unpack<'a>(value: &'a Value, field: &str) -> Result<Cow<'a, Value>, Refusal> {
-    peel(value, field, unwrapped)
+fn unpack<'a>(value: &'a Value, field: &str, max_values: usize) -> Result<Cow<'a, Value>, Refusal> {
+    peel(unwrapped(value), field, max_values, |mut value| {
+        while !std::ptr::eq(unwrapped(&value), &value) {
+            value = value["item"].take();
+        }
+        value
+    })
 }
 
-fn peel<'a>(value: &'a Value, field: &str, inside: fn(&Value) -> &Value) -> Result<Cow<'a, Value>, Refusal> {
+fn peel<'a>(
+    value: &'a Value,
+    field: &str,
+    max_values: usize,
+    inside: fn(Value) -> Value,
+) -> Result<Cow<'a, Value>, Refusal> {
     let encodes = |text: &&str| loose::looks_structured(text.trim_start().trim_start_matches('"'));
-    let unreadable = |cause| Refusal(format!("{field} came as a string that is not JSON ({cause}). Send JSON."));
-    let mut value = Cow::Borrowed(inside(value));
+    let unreadable = |fault| Refusal(format!("{field} came as a string that is {fault}. Send JSON."));
+    let mut value = Cow::Borrowed(value);
     for _ in 0..LAYERS {
         let Some(text) = value.as_str().filter(encodes) else { break };
-        value = Cow::Owned(inside(&loose::parse(text).map_err(unreadable)?).clone());
+        value = Cow::Owned(inside(loose::parse(text, max_values).map_err(unreadable)?));
     }
     Ok(value)
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use planrail_core::plan::{Mode, Phase, Plan, Status};
 use planrail_core::text::brief;
 use planrail_core::write::{Intent, Write};
-use planrail_core::{PlanId, Timestamp, limits};
+use planrail_core::{PlanId, Timestamp, limits, message};
 use serde_json::Value;
 
 use super::sessions::Keys;
@@ -23,8 +23,7 @@ pub fn read(path: &Path, keys: &mut Keys) -> Result<Option<Plan>> {
         "it is over the limit of {} MiB.",
         limits::MESSAGE_BYTES >> 20
     );
-    let text = fs::read_to_string(path)?;
-    let file: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).context("it is not JSON")?;
+    let file: Value = message::parse(&fs::read(path)?).map_err(|fault| anyhow!("it is {fault}"))?;
     let is_qwen = file.get("todos").is_some();
     ensure!(is_qwen || file.get("items").is_some(), "it has neither items nor todos, so it is not a plan file.");
     let version = &file["version"];

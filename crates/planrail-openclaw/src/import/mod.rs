@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use planrail_core::plan::{Diff, Entry, Fact, Items, Mode, Phase, Plan};
 use planrail_core::text::one_line;
-use planrail_core::{PlanId, Timestamp};
+use planrail_core::{PlanId, Timestamp, limits};
 use planrail_store::{Store, Transaction};
 
 pub use find::default_folders;
@@ -18,6 +18,8 @@ pub use sessions::unclaimed_session;
 
 /// Files a transaction. A running gateway waits for the store no longer than one of these takes.
 const BATCH: usize = 200;
+/// Large plans end a transaction sooner, so that few of them are in memory at once.
+const BATCH_BYTES: usize = 1 << 20;
 
 /// What became of each file.
 #[derive(Debug, Default)]
@@ -49,23 +51,26 @@ pub fn import(
     // Where both layouts hold a plan, the first one's file is the older, whatever its times say.
     files.sort_by_key(|path| find::has_first_layout(path));
     let mut in_later_layout: HashSet<PlanId> = HashSet::new();
-    for (index, batch) in files.chunks(BATCH).enumerate() {
-        let mut plans = Vec::new();
-        for path in batch {
-            match file::read(path, &mut keys) {
-                Err(error) => report.failures.push(Failure { path: path.clone(), cause: format!("{error:#}") }),
-                Ok(None) => report.empty += 1,
-                Ok(Some(plan)) if !find::has_first_layout(path) => {
-                    in_later_layout.insert(plan.id.clone());
-                    plans.push(plan);
-                }
-                Ok(Some(plan)) if in_later_layout.contains(&plan.id) => report.known += 1,
-                Ok(Some(plan)) => plans.push(plan),
+    let (mut plans, mut bytes) = (Vec::new(), 0);
+    for (path, done) in files.iter().zip(1_usize..) {
+        let held = plans.len();
+        match file::read(path, &mut keys) {
+            Err(error) => report.failures.push(Failure { path: path.clone(), cause: format!("{error:#}") }),
+            Ok(None) => report.empty += 1,
+            Ok(Some(plan)) if !find::has_first_layout(path) => {
+                in_later_layout.insert(plan.id.clone());
+                plans.push(plan);
             }
+            Ok(Some(plan)) if in_later_layout.contains(&plan.id) => report.known += 1,
+            Ok(Some(plan)) => plans.push(plan),
         }
-        let now = planrail_store::now();
-        store.write(|write| plans.into_iter().try_for_each(|plan| save(write, plan, now, &mut report)))?;
-        progress(index * BATCH + batch.len(), files.len());
+        bytes += plans[held..].iter().map(|plan| limits::plan_bytes(&plan.items)).sum::<usize>();
+        if done.is_multiple_of(BATCH) || done == files.len() || bytes >= BATCH_BYTES {
+            let now = planrail_store::now();
+            store.write(|write| plans.drain(..).try_for_each(|plan| save(write, plan, now, &mut report)))?;
+            bytes = 0;
+            progress(done, files.len());
+        }
     }
     Ok(report)
 }

@@ -7,9 +7,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use planrail_classify::{Label, classify};
+use planrail_core::limits::MESSAGE_BYTES;
+use planrail_core::message;
 use serde_json::{Map, Value};
 
-const MAX_LINE_MIB: usize = 64;
+const MAX_LINE_MIB: usize = MESSAGE_BYTES >> 20;
 const DETAILS: &str = r#"Each line is a JSON object: the agent's "reply", and the person's message, if any, as "user".
 The reply is judged as if the turn had used no tool.
 
@@ -84,8 +86,8 @@ fn label(line: &[u8]) -> Result<Option<Label>> {
     if line.is_empty() {
         return Ok(None);
     }
-    let value = serde_json::from_str(line)
-        .map_err(|error| anyhow!("not JSON: {}", error.to_string().replace("at line 1 column", "at column")))?;
+    let value = message::parse(line.as_bytes())
+        .map_err(|fault| anyhow!(fault.to_string().replace("at line 1 column", "at column")))?;
     let Value::Object(fields) = value else {
         bail!(r#"expected one object a line, like {{"user": "…", "reply": "…"}}"#)
     };

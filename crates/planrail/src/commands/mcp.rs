@@ -35,8 +35,5 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     planrail_store::prune_daily();
     // One thread, so that calls take effect in the order in which they came.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    let served = runtime.block_on(crate::mcp::serve(session.into()));
-    // A read of standard input cannot be cancelled, and a plain drop would wait for it.
-    runtime.shutdown_background();
-    served
+    runtime.block_on(crate::mcp::serve(session.into()))
 }

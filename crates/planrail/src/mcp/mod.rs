@@ -2,18 +2,18 @@
 
 mod catalogue;
 mod planner;
+mod transport;
 
 use std::sync::{Mutex, PoisonError};
 
+use planrail_core::SessionKey;
 use planrail_core::observed::tools::Tool;
 use planrail_core::text::{brief, quote};
-use planrail_core::{SessionKey, limits};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 
@@ -23,9 +23,8 @@ struct Server(Mutex<Planner>);
 
 /// Serves standard input and output until the client closes them.
 pub async fn serve(session: SessionKey) -> anyhow::Result<()> {
-    let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout());
     let server = Server(Mutex::new(Planner::new(session)));
-    match server.serve(transport.with_max_line_length(limits::MESSAGE_BYTES + 1)).await {
+    match server.serve(transport::Stdio::open()).await {
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         Err(ServerInitializeError::ExpectedInitializeRequest(_)) => {
             anyhow::bail!("the client's first message was not MCP's initialize request")

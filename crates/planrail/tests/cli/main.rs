@@ -5,6 +5,7 @@ mod demo;
 mod frame;
 mod home;
 mod import;
+mod limits;
 mod plans;
 mod proxy;
 mod releases;

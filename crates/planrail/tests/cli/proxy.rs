@@ -168,6 +168,6 @@ fn an_endless_message_takes_bounded_memory_everywhere() {
     assert_eq!(success(run("acp --proxy -- wc -c")).trim(), "300000000");
     assert_has(&crate::home::failure(run("replay --json /dev/stdin")), "line 1 is over the limit of 64 MiB");
     let refused = run("mcp");
-    assert_has(&String::from_utf8_lossy(&refused.stderr), "exceeded the maximum line length");
+    assert_has(&String::from_utf8_lossy(&refused.stderr), "over the limit of 64 MiB");
     success(refused);
 }

@@ -51,6 +51,7 @@ fn a_transcript_opens_as_editors_and_crashes_leave_it() {
         clean
             .replace("\"totalTokens\":110", "\"totalTokens\":110.0")
             .replace("\"totalTokens\":220", "\"totalTokens\":220.0"),
+        clean.replace("{\"t\":", "{\"t\":\"").replace(",\"from\":", "\",\"from\":"),
         format!("{clean}{{\""),
         format!("{clean}{{\"t\":99999,\"from\":\"agent\",\"msg\":{{\"jsonr"),
     ] {
