@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use planrail_core::SessionKey;
-use planrail_core::limits::MESSAGE_BYTES;
+use planrail_core::message;
 use planrail_core::plan::Route;
 use planrail_core::steer::{Child, Effect, Event, Order, Origin, Reply, RunRecord, RunState, Sender, Spawn};
 use serde::Deserialize;
@@ -12,8 +12,6 @@ use serde_json::{Value, json};
 use super::config::{Config, Configure};
 
 const SPAWN: &str = "sessions_spawn";
-/// In one message. A plan of 1,000 items that each wait for all before them has half as many.
-const VALUES: usize = 1_000_000;
 
 #[derive(Deserialize)]
 pub struct Message {
@@ -144,15 +142,7 @@ pub struct Unreadable {
 }
 
 pub fn read(line: &[u8]) -> Result<Message, Unreadable> {
-    // A parsed value takes 36 times the room of `0,`. Those inside strings count too, since a model may put its list there.
-    let values = || line.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
-    let read = if line.len() > MESSAGE_BYTES {
-        Err(format!("the call is over the limit of {} MiB.", MESSAGE_BYTES >> 20))
-    } else if line.len() >= VALUES && values() > VALUES {
-        Err(format!("the call is over the limit of {VALUES} values. Point to a file instead."))
-    } else {
-        serde_json::from_slice(line).map_err(|cause| format!("the call could not be read ({cause})."))
-    };
+    let read = message::parse(line).map_err(|fault| format!("the call is {fault}."));
     // The shim writes the id first, so that it survives whatever is wrong with the rest.
     let id = || str::from_utf8(line.strip_prefix(b"{\"id\":")?.split(|byte| *byte == b',').next()?).ok()?.parse().ok();
     read.map_err(|cause| Unreadable { id: id(), cause })
