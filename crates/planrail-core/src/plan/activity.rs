@@ -32,7 +32,11 @@ pub enum Activity {
 
 impl Pulse {
     pub fn count(&mut self, tool: &str) {
-        self.activity = Activity::of_tool(tool);
+        self.step(Activity::of_tool(tool));
+    }
+
+    pub(crate) fn step(&mut self, activity: Activity) {
+        self.activity = activity;
         self.steps = self.steps.saturating_add(1);
     }
 }

@@ -15,6 +15,8 @@ use crate::{ItemId, Timestamp, limits};
 pub struct Items {
     list: Vec<Item>,
     positions: HashMap<ItemId, usize>,
+    /// The positions of each item's dependencies, so that a walk of the graph hashes nothing.
+    dependencies: Vec<Vec<usize>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -44,8 +46,9 @@ impl Items {
                 return Err(GraphError::DuplicateId(item.id.clone()));
             }
         }
-        let items = Items { list, positions };
+        let mut items = Items { list, positions, dependencies: Vec::new() };
         items.list.iter().try_for_each(|item| items.check_references(item))?;
+        items.find_dependencies();
         items.sort().map_err(GraphError::Cycle)?;
         Ok(items)
     }
@@ -63,6 +66,13 @@ impl Items {
         item.blocked_by.iter().filter_map(|id| self.get(id)).filter(|dependency| dependency.status != Status::Completed)
     }
 
+    /// Open items whose dependencies are all completed.
+    pub(crate) fn unblocked(&self) -> impl Iterator<Item = &Item> {
+        let is_done = |position: &usize| self.list[*position].status == Status::Completed;
+        let open = self.list.iter().zip(&self.dependencies).filter(|(item, _)| item.status.is_open());
+        open.filter(move |(_, dependencies)| dependencies.iter().all(is_done)).map(|(item, _)| item)
+    }
+
     /// Every item's position, each after those of its dependencies.
     pub fn topological(&self) -> Vec<usize> {
         self.sort().unwrap_or_default()
@@ -70,14 +80,15 @@ impl Items {
 
     /// Open items that can never start, because something that they wait for has failed or was cancelled.
     pub fn stranded(&self) -> Vec<&Item> {
-        let mut dead: HashSet<&ItemId> = HashSet::new();
-        for item in self.topological().into_iter().map(|position| &self.list[position]) {
-            let lost = matches!(item.status, Status::Failed | Status::Cancelled);
-            if lost || (item.status.is_open() && item.blocked_by.iter().any(|id| dead.contains(id))) {
-                dead.insert(&item.id);
-            }
+        let is_lost = |item: &Item| matches!(item.status, Status::Failed | Status::Cancelled);
+        if !self.list.iter().any(is_lost) {
+            return Vec::new();
         }
-        self.list.iter().filter(|item| item.status.is_open() && dead.contains(&item.id)).collect()
+        let mut dead: Vec<bool> = self.list.iter().map(is_lost).collect();
+        for at in self.topological().into_iter().filter(|at| self.list[*at].status.is_open()) {
+            dead[at] = self.dependencies[at].iter().any(|dependency| dead[*dependency]);
+        }
+        self.list.iter().zip(dead).filter(|(item, dead)| item.status.is_open() && *dead).map(|(item, _)| item).collect()
     }
 
     /// Returns whether the status changed.
@@ -99,6 +110,7 @@ impl Items {
             item.record.skipped |= item.id == *id;
             item.blocked_by.retain(|dependency| dependency != id);
         }
+        self.find_dependencies();
     }
 
     /// Takes each item's record from the list that this one replaces.
@@ -111,6 +123,11 @@ impl Items {
             };
             item.move_to(written, now);
         }
+    }
+
+    fn find_dependencies(&mut self) {
+        let of = |item: &Item| item.blocked_by.iter().filter_map(|id| self.position(id)).collect();
+        self.dependencies = self.list.iter().map(of).collect();
     }
 
     fn check_references(&self, item: &Item) -> Result<(), GraphError> {
@@ -149,17 +166,17 @@ impl Items {
         let mut path = Vec::new();
         for root in 0..self.list.len() {
             if visits[root] == Visit::New {
-                path.push((root, self.list[root].blocked_by.iter()));
+                path.push((root, self.dependencies[root].iter()));
             }
             while let Some((position, dependencies)) = path.last_mut() {
                 visits[*position] = Visit::OnPath;
-                match dependencies.next().and_then(|id| self.position(id)) {
+                match dependencies.next().copied() {
                     None => {
                         visits[*position] = Visit::Done;
                         order.push(*position);
                         path.pop();
                     }
-                    Some(next) if visits[next] == Visit::New => path.push((next, self.list[next].blocked_by.iter())),
+                    Some(next) if visits[next] == Visit::New => path.push((next, self.dependencies[next].iter())),
                     Some(next) if visits[next] == Visit::OnPath => {
                         let cycle = path.iter().map(|step| step.0).skip_while(|step| *step != next).chain([next]);
                         return Err(cycle.map(|step| self.list[step].id.clone()).collect());

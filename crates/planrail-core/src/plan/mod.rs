@@ -5,7 +5,9 @@ mod execution;
 mod history;
 mod item;
 mod items;
+mod language;
 mod notes;
+mod progress;
 mod touched;
 
 use std::collections::{HashMap, HashSet};
@@ -17,12 +19,12 @@ pub use execution::{Execution, ExecutionStatus, Remark};
 pub use history::{Diff, Entry, Fact, Mention};
 pub use item::{Item, Record, Status};
 pub use items::{GraphError, Items};
-pub use notes::{ExecutionNotes, ItemNotes};
+pub use language::Language;
+pub(crate) use notes::{Epoch, Nudge, PlanNotes, Reason, WatchRecord};
+pub use notes::{ExecutionNotes, ItemNotes, Notes};
 pub use touched::Touched;
 
 use crate::observed::Provenance;
-use crate::steer::Notes;
-use crate::view::Language;
 use crate::{ExecutionId, ItemId, PlanId, SessionKey, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -222,7 +224,6 @@ impl Plan {
     /// Open items whose dependencies are completed and that no execution works on, in plan order.
     pub fn startable(&self) -> Vec<&Item> {
         let busy = self.busy_items();
-        let free = |item: &&Item| item.status.is_open() && !busy.contains(&item.id);
-        self.items.iter().filter(free).filter(|item| self.items.waits_for(item).next().is_none()).collect()
+        self.items.unblocked().filter(|item| !busy.contains(&item.id)).collect()
     }
 }

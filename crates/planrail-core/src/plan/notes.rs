@@ -1,6 +1,105 @@
-//! What is known of an item or an execution beyond its own fields.
+//! What is stored of a steered plan beyond what its agent wrote. These are records: the rules keep their state in
+//! types of their own, and a field here is never renamed or given another meaning.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+
+use crate::clock::Moment;
+use crate::{ExecutionId, ItemId};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    #[serde(flatten)]
+    pub(crate) own: PlanNotes,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub items: BTreeMap<ItemId, ItemNotes>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub executions: BTreeMap<ExecutionId, ExecutionNotes>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct PlanNotes {
+    /// It was made in a session that must not be woken.
+    pub unattended: bool,
+    /// It has ended, and the agent owes nothing more.
+    pub closed: bool,
+    /// The epoch that its last stop began.
+    pub stopped_in: Epoch,
+    /// `updated_at` in the session's time. Format 1 has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub active_at: Option<Moment>,
+    /// Items just marked `in_progress`, which the next spawns take in this order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub queue: Vec<ItemId>,
+    /// Items whose status has changed without the agent being told.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unseen: BTreeSet<ItemId>,
+    /// Other things that the agent has not been told.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub news: Vec<String>,
+    /// Items whose limit on attempts is no longer the setting's.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub attempts_allowed: BTreeMap<ItemId, u32>,
+    #[serde(flatten)]
+    pub watch: WatchRecord,
+}
+
+/// What supervision remembers of a plan. `supervise::Watch` says what each field means.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct WatchRecord {
+    pub written_in_turn: u64,
+    #[serde(rename = "known_in_epoch")]
+    pub known_in_context: u64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub killed: Vec<(ExecutionId, Moment)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub killed_by_agent: Vec<(ExecutionId, Moment)>,
+    #[serde(rename = "push", skip_serializing_if = "Option::is_none")]
+    pub nudge: Option<Nudge>,
+    pub strikes: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub struck_in: Option<String>,
+    pub awaits_slot: bool,
+    pub most_completed: usize,
+    pub told_to_go_on: bool,
+    pub pause_ahead: bool,
+    pub wants_check_ins: bool,
+    pub answered: bool,
+    pub closing_nudges: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nudged_in: Option<String>,
+    pub alerted: bool,
+}
+
+/// A turn that planrail owes. It is paid when one begins, and written off after a few tries.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Nudge {
+    pub reason: Reason,
+    pub due: Moment,
+    pub tries: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Reason {
+    WorkerEnded,
+    WorkerStalled,
+    Command,
+    Restart,
+    Abandoned,
+    NeedlessQuestion,
+    ResultOwed,
+    EmptyPromise,
+}
+
+/// Counts a session's stops.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Epoch(u64);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -11,3 +110,35 @@ pub struct ItemNotes {}
 #[serde(default)]
 #[non_exhaustive]
 pub struct ExecutionNotes {}
+
+impl Notes {
+    /// All but `items` and `executions`. It is read back as a `Notes`.
+    pub fn head(&self) -> impl Serialize + '_ {
+        &self.own
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        *self == Notes::default()
+    }
+}
+
+impl Epoch {
+    pub fn next(self) -> Epoch {
+        Epoch(self.0.saturating_add(1))
+    }
+}
+
+impl Reason {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Reason::WorkerEnded => "a worker ended",
+            Reason::WorkerStalled => "a worker stalled",
+            Reason::Command => "the person gave a command",
+            Reason::Restart => "the host restarted",
+            Reason::Abandoned => "the turn ended with open items and nothing running",
+            Reason::NeedlessQuestion => "the agent asked leave to follow the plan",
+            Reason::ResultOwed => "the result was not delivered",
+            Reason::EmptyPromise => "the agent promised work and did none",
+        }
+    }
+}

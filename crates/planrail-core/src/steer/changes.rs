@@ -1,17 +1,8 @@
 //! What a session has changed since it was last stored.
 
-use super::{Memory, Promise, Session};
-use crate::plan::{Entry, Plan, Route};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Unsaved {
-    #[default]
-    Nothing,
-    /// Live metrics, which can wait for a batch.
-    Soon,
-    /// It must be stored before anybody hears of it.
-    Now,
-}
+use super::{Memory, Promise, Session, Unsaved};
+use crate::PlanId;
+use crate::plan::{Entry, Plan, Route, Touched};
 
 #[derive(Debug)]
 pub struct Changes<'a> {
@@ -35,39 +26,39 @@ pub struct PlanChange<'a> {
 
 impl Session {
     pub fn unsaved(&self) -> Unsaved {
-        self.plans.iter().map(|held| held.pending.unsaved).fold(self.unsaved, Ord::max)
+        self.schedule.plans().map(|plan| plan.unsaved()).fold(self.unsaved, Ord::max)
     }
 
     pub fn changes(&self) -> Changes<'_> {
-        let plans = self.plans.iter().filter(|held| held.is_unsaved()).map(|held| PlanChange {
-            plan: held,
-            history: &held.pending.history,
-            card_due: held.pending.card_due,
-            repost: held.pending.repost,
+        let plans = self.schedule.plans().filter(|plan| plan.unsaved() != Unsaved::Nothing).map(|plan| {
+            let pending = plan.pending();
+            PlanChange { plan, history: &pending.history, card_due: pending.card_due, repost: pending.repost }
         });
         Changes {
-            memory: (self.unsaved != Unsaved::Nothing).then_some(&self.memory),
+            memory: (self.unsaved != Unsaved::Nothing).then(|| self.memory.get_or_init(|| self.record())),
             plans: plans.collect(),
-            notices: &self.notices,
-            promises: &self.promises,
+            notices: &self.outbox.notices,
+            promises: &self.outbox.promises,
         }
     }
 
     /// Which parts of one of [`Session::changes`]' plans have changed. `None` when any may have.
-    pub fn touched(&self, _plan: &crate::PlanId) -> Option<&crate::plan::Touched> {
-        None
+    pub fn touched(&self, plan: &PlanId) -> Option<&Touched> {
+        self.schedule.plan(plan)?.pending().touched.as_ref()
     }
 
     pub fn saved(&mut self) {
         self.unsaved = Unsaved::Nothing;
-        self.notices.clear();
-        self.promises.clear();
-        self.plans.iter_mut().for_each(|held| held.pending = Default::default());
+        self.memory.take();
+        self.outbox.notices.clear();
+        self.outbox.promises.clear();
+        self.schedule.plans_saved();
     }
 
-    /// Queues a short message which, unlike an edit of the card, makes a sound.
-    pub(super) fn notify(&mut self, route: Option<Route>, text: String) {
-        self.remember();
-        self.notices.extend(route.map(|route| (route, text)));
+    fn record(&self) -> Memory {
+        let mut memory = Memory { clock: self.clock, ..Memory::default() };
+        self.schedule.write(&mut memory);
+        self.supervision.write(&mut memory);
+        memory
     }
 }

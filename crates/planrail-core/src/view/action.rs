@@ -38,10 +38,7 @@ impl Action {
         {
             return Vec::new();
         }
-        let action = |command: Command, moment: i64| {
-            let token = digest(&[&plan.id, command.verb(), command.item().map_or("", |id| id), &moment.to_string()]);
-            Action { command, press: Press { plan: plan.id.clone(), token } }
-        };
+        let action = |command: Command, moment: i64| Action { press: Press::new(plan, &command, moment), command };
         let mut actions = Vec::new();
         if plan.is_active() {
             let first = match plan.phase {
@@ -90,6 +87,16 @@ impl Command {
 }
 
 impl Press {
+    fn new(plan: &Plan, command: &Command, moment: i64) -> Press {
+        let token = digest(&[&plan.id, command.verb(), command.item().map_or("", |id| id), &moment.to_string()]);
+        Press { plan: plan.id.clone(), token }
+    }
+
+    /// Whether this is a Cancel that `plan` has ever offered. A Cancel is never stale.
+    pub fn cancels(&self, plan: &Plan) -> bool {
+        (0..=plan.commands).rev().any(|moment| *self == Press::new(plan, &Command::Cancel, moment.into()))
+    }
+
     pub fn read(data: &str) -> Option<Press> {
         let (plan, token) = data.trim().rsplit_once(':')?;
         Some(Press { plan: plan.into(), token: token.to_owned() })

@@ -5,7 +5,7 @@
 mod action;
 mod card;
 mod estimate;
-mod language;
+mod labels;
 mod state;
 
 use std::collections::{HashMap, HashSet};
@@ -13,9 +13,10 @@ use std::time::Duration;
 
 pub use action::{Action, Command, Press};
 pub use card::{Button, Card, Row};
-pub use language::{Language, duration};
+pub use labels::duration;
 pub use state::{Standing, State};
 
+pub use crate::plan::Language;
 use crate::plan::{Execution, ExecutionStatus, Item, Mode, Phase, Plan, Pulse, Remark, Status};
 use crate::text::brief;
 use crate::{ExecutionId, Timestamp};

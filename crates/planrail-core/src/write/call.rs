@@ -33,6 +33,12 @@ impl Call {
         self.write.waiting_for.as_deref()
     }
 
+    /// The same call, with this title if it has none.
+    pub(crate) fn or_titled(mut self, title: &str) -> Call {
+        self.write.title.get_or_insert_with(|| title.to_owned());
+        self
+    }
+
     pub(crate) fn merges(&self) -> bool {
         self.merge
     }

@@ -1,13 +1,16 @@
-//! A host that does only what a test tells it to, apart from answering for its run records.
+//! A host that does only what a test tells it to, apart from answering for its run records. Before each event it
+//! drops the session and restores it from what it has stored, so every test also shows that this changes nothing.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use planrail_core::plan::{Entry, Execution, Plan, Route};
+use planrail_core::host::{self, Host};
+use planrail_core::hosts::openclaw;
+use planrail_core::plan::{Entry, Execution, Plan, Route, Touched};
 use planrail_core::steer::{
-    Child, ConfirmationGate, Effect, Event, Memory, Order, Origin, Outcome, Reply, RunRecord, RunState, Sender,
-    Session, Settings, Spawn, Unsaved,
+    Child, ConfirmationGate, Effect, Event, Memory, Order, Origin, Outcome, PlanChange, Reply, RunRecord, RunState,
+    Sender, Session, Settings, Spawn, Step, Unsaved,
 };
 use planrail_core::view::{Action, PlanView, Standing};
 use planrail_core::{PlanId, SessionKey, Timestamp};
@@ -26,6 +29,7 @@ pub type Answer = Result<String, String>;
 
 pub struct Rig {
     pub session: Session,
+    pub host: Host,
     pub now: Timestamp,
     /// Where the person writes from.
     pub route: Route,
@@ -38,12 +42,48 @@ pub struct Rig {
     pub cards_sent: u32,
     promises: BTreeMap<(Timestamp, String), Outcome>,
     records: Vec<(String, RunRecord)>,
-    stored_memory: Value,
-    stored_plans: BTreeMap<PlanId, Value>,
+    stored: Stored,
+    /// `stored`, with the changes that can wait for a batch.
+    unbatched: Option<Stored>,
     settings: Arc<Settings>,
     boot: u32,
     run: u32,
     calls: u32,
+}
+
+#[derive(Clone, Default)]
+struct Stored {
+    memory: Option<String>,
+    plans: BTreeMap<PlanId, String>,
+}
+
+impl Stored {
+    fn take_in(&mut self, session: &Session) {
+        let changes = session.changes();
+        self.memory = changes.memory.map(|memory| serde_json::to_string(memory).unwrap()).or(self.memory.take());
+        for PlanChange { plan, .. } in changes.plans {
+            if let Some((touched, before)) = session.touched(&plan.id).zip(self.plans.get(&plan.id)) {
+                assert_covers(touched, &serde_json::from_str(before).unwrap(), plan);
+            }
+            self.plans.insert(plan.id.clone(), serde_json::to_string(plan).unwrap());
+        }
+    }
+}
+
+/// A store that writes only what was touched has all of the plan.
+fn assert_covers(touched: &Touched, before: &Plan, after: &Plan) {
+    let ids = |plan: &Plan| plan.items.iter().map(|item| item.id.clone()).collect::<Vec<_>>();
+    assert!(touched.order || ids(before) == ids(after));
+    for id in ids(before).iter().chain(&ids(after)).filter(|id| !touched.items.contains(*id)) {
+        assert_eq!(
+            (before.items.get(id), before.notes.items.get(id)),
+            (after.items.get(id), after.notes.items.get(id))
+        );
+    }
+    for (place, run) in after.executions.iter().enumerate().filter(|(place, _)| !touched.executions.contains(place)) {
+        assert_eq!(before.executions.get(place), Some(run));
+        assert_eq!(before.notes.executions.get(&run.id), after.notes.executions.get(&run.id));
+    }
 }
 
 /// Asserts that a text has each part, and none of those after `not`.
@@ -85,6 +125,7 @@ impl Rig {
         let settings = Arc::new(settings);
         let mut rig = Rig {
             session: Session::new(MAIN.into(), settings.clone()),
+            host: openclaw::HOST,
             now: Timestamp(1_800_000_000_000),
             route: chat("chat", "ann"),
             wakes: Vec::new(),
@@ -95,8 +136,8 @@ impl Rig {
             cards_sent: 0,
             promises: BTreeMap::new(),
             records: Vec::new(),
-            stored_memory: json!({}),
-            stored_plans: BTreeMap::new(),
+            stored: Stored::default(),
+            unbatched: None,
             settings,
             boot: 0,
             run: 0,
@@ -126,7 +167,19 @@ impl Rig {
     }
 
     pub fn send_from(&mut self, from: &str, event: Event) -> Reply {
+        self.reload();
         let step = self.session.handle(self.now, &from.into(), event);
+        self.carry_out(step)
+    }
+
+    /// For an event that only hosts of today's kind can send.
+    pub fn step(&mut self, event: host::Event) -> Reply {
+        self.reload();
+        let step = self.session.step(self.now, &MAIN.into(), event);
+        self.carry_out(step.into())
+    }
+
+    fn carry_out(&mut self, step: Step) -> Reply {
         if self.session.unsaved() == Unsaved::Now {
             self.save();
         }
@@ -161,12 +214,25 @@ impl Rig {
         self.restart_sidecar();
     }
 
+    /// It loses whatever could wait for a batch.
     pub fn restart_sidecar(&mut self) {
-        let memory: Memory = serde_json::from_value(self.stored_memory.clone()).unwrap();
-        let plans = memory.held().iter().map(|id| serde_json::from_value(self.stored_plans[id].clone()).unwrap());
-        let plans = plans.collect();
-        self.session = Session::restore(MAIN.into(), self.settings.clone(), memory, plans);
+        self.unbatched = None;
+        self.session = self.restore(&self.stored);
         self.send(Event::HostStarted { boot: self.boot.to_string() });
+    }
+
+    fn reload(&mut self) {
+        let mut all = self.unbatched.take().unwrap_or_else(|| self.stored.clone());
+        all.take_in(&self.session);
+        self.hear_changes();
+        self.session = self.restore(&all);
+        self.unbatched = Some(all);
+    }
+
+    fn restore(&self, stored: &Stored) -> Session {
+        let memory: Memory = serde_json::from_str(stored.memory.as_deref().unwrap_or("{}")).unwrap();
+        let plans = memory.held().iter().map(|id| serde_json::from_str(&stored.plans[id]).unwrap()).collect();
+        Session::restore(MAIN.into(), self.settings.clone(), memory, plans).on(self.host)
     }
 
     pub fn record(&mut self, child: &str, state: RunState, detail: Option<&str>) {
@@ -187,10 +253,14 @@ impl Rig {
     }
 
     fn save(&mut self) {
+        self.stored = self.unbatched.take().unwrap_or_else(|| self.stored.clone());
+        self.stored.take_in(&self.session);
+        self.hear_changes();
+    }
+
+    fn hear_changes(&mut self) {
         let changes = self.session.changes();
-        self.stored_memory = changes.memory.map_or(self.stored_memory.take(), |memory| json!(memory));
         for change in changes.plans {
-            self.stored_plans.insert(change.plan.id.clone(), json!(change.plan));
             self.history.extend_from_slice(change.history);
             self.cards_sent += u32::from(change.card_due || change.repost);
         }

@@ -1,0 +1,223 @@
+//! What a host tells the rules.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::SessionKey;
+use crate::command::CommandLine;
+use crate::plan::{Activity, Route};
+
+/// `run` and `call` are the host's ids of a turn and of a tool call. Where the agent chose to say nothing, a text is empty.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// A pass begins. One run has several when it is retried or sent back.
+    TurnBegan {
+        run: String,
+        origin: Origin,
+        /// Who wrote. `None` in a person's turn is somebody at the host's own console.
+        sender: Option<Sender>,
+        prompt: String,
+        route: Option<Route>,
+        /// A turn with no tools is asked for nothing.
+        has_tools: bool,
+    },
+    ToolsKnown {
+        can_spawn: bool,
+        can_message: bool,
+    },
+    /// `plan_write`, with its arguments as the model sent them.
+    Write {
+        arguments: Value,
+        route: Option<Route>,
+    },
+    /// `plan_report`, likewise.
+    Report(Value),
+    /// Any tool but a spawn is about to run.
+    ToolCalled {
+        run: String,
+        call: String,
+        tool: Tool,
+    },
+    ToolReturned {
+        call: String,
+        tool: Tool,
+        succeeded: bool,
+    },
+    /// In place of `ToolReturned`, when the call put a message in the chat.
+    MessageSent {
+        call: String,
+        text: String,
+    },
+    SpawnAsked {
+        run: String,
+        spawn: Spawn,
+    },
+    /// `child` is `None` when the host refused.
+    SpawnReturned {
+        spawn: Spawn,
+        child: Option<Child>,
+    },
+    /// The agent's reply, before it is delivered.
+    Draft {
+        run: String,
+        text: String,
+    },
+    /// The last words of a pass, and what the pass cost.
+    Output {
+        run: String,
+        text: String,
+        tokens: Option<u64>,
+    },
+    TurnEnded {
+        run: String,
+        failed: bool,
+    },
+    /// In place of `TurnEnded`, when the host cut the turn short. Most often somebody has pressed Stop.
+    TurnAborted {
+        run: String,
+    },
+    /// A person has written. If a turn is under way, the host hands it their words and builds no new prompt.
+    PersonWrote {
+        sender: Option<Sender>,
+        text: String,
+    },
+    /// The host's records of every subagent that the sending session has spawned, oldest first.
+    Runs(Vec<RunRecord>),
+    /// Somebody wrote `/stop` or a stop word in this session.
+    StopHeard(Sender),
+    /// Somebody gave a stop, and the host does not say for which session.
+    StopElsewhere(Sender),
+    Command {
+        sender: Sender,
+        line: CommandLine,
+    },
+    /// The session's conversation was started anew, or deleted.
+    Reset,
+    Compacted,
+    /// Events may have been lost. `boot` differs for each start of the host.
+    HostStarted {
+        boot: String,
+    },
+    Tick,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Tool {
+    /// As the agent and the owner's settings call it.
+    pub name: String,
+    pub kind: ToolKind,
+    /// What a live line says of it.
+    pub activity: Activity,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ToolKind {
+    /// One of planrail's own.
+    Plans,
+    /// It reads or searches, and changes nothing.
+    Looks,
+    /// It writes to the person who waits.
+    Talks,
+    /// It puts a question to the person, and returns with the answer.
+    Asks,
+    /// It ends the turn, to be resumed when the subagents have ended.
+    Yields,
+    /// It can kill a subagent.
+    Manages,
+    /// It does work, or arranges for it.
+    Works,
+}
+
+/// Who started a turn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Person,
+    /// The host tells of a subagent's end.
+    Announce,
+    /// An [`super::Effect::Wake`].
+    Wake,
+    /// The host, for another reason: after a restart, or for another session.
+    #[default]
+    Host,
+    Heartbeat,
+    /// A scheduled job or a subagent: nobody reads this session, and it must not be woken.
+    Unattended,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Spawn {
+    pub call: String,
+    pub label: String,
+    pub task: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Child {
+    pub key: SessionKey,
+    /// The turn that announces its end posts nothing.
+    pub private: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunRecord {
+    pub child: SessionKey,
+    pub state: RunState,
+    /// The error, or the host's summary of the result.
+    pub detail: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunState {
+    Queued,
+    Running,
+    Succeeded,
+    Failed,
+    TimedOut,
+    Killed,
+    Lost,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sender {
+    /// An owner of the gateway, or of the store.
+    Owner,
+    Member {
+        channel: String,
+        id: String,
+    },
+}
+
+impl Tool {
+    pub fn new(name: String, kind: ToolKind) -> Tool {
+        Tool { activity: Activity::of_tool(&name), name, kind }
+    }
+}
+
+impl ToolKind {
+    /// Looking, talking and planning bring no promised work about.
+    pub(crate) fn does_work(self) -> bool {
+        matches!(self, ToolKind::Works | ToolKind::Manages)
+    }
+}
+
+impl RunState {
+    pub fn is_live(self) -> bool {
+        matches!(self, RunState::Queued | RunState::Running)
+    }
+}
+
+impl Sender {
+    pub(crate) fn may_steer(&self, route: Option<&Route>) -> bool {
+        match self {
+            Sender::Owner => true,
+            Sender::Member { channel, id } => {
+                route.is_some_and(|route| route.channel == *channel && route.requester.as_ref() == Some(id))
+            }
+        }
+    }
+}

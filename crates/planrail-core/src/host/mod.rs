@@ -1,0 +1,84 @@
+//! What a host and the rules say to each other. Nothing here belongs to any one host.
+//!
+//! A host describes itself once, in a [`Host`], turns what happens into [`Event`]s, and carries out each [`Step`].
+
+mod event;
+mod step;
+
+use std::time::Duration;
+
+pub use event::{Child, Event, Origin, RunRecord, RunState, Sender, Spawn, Tool, ToolKind};
+pub use step::{Effect, Reply, Step};
+
+use crate::SessionKey;
+use crate::clock::Now;
+pub use crate::command::CommandLine;
+use crate::plan::Route;
+use crate::settings::Settings;
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Host {
+    /// The source of its plans, for people to read.
+    pub name: &'static str,
+    pub abilities: Abilities,
+    pub timing: Timing,
+    pub wording: Wording,
+}
+
+/// The rules ask for nothing that is not listed here.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Abilities {
+    /// It can change a call's arguments: [`Reply::SpawnPrivately`].
+    pub rewrites_calls: bool,
+    /// It can refuse an [`Event::Draft`], and give the agent another pass.
+    pub sends_drafts_back: bool,
+    /// It can start a turn: [`Effect::Wake`].
+    pub wakes: bool,
+}
+
+/// How long the host may take over what it does by itself. The rules wait that long before they step in.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Timing {
+    /// From a subagent's end to the turn that tells the agent of it. Zero if there is no such turn.
+    pub announce: Duration,
+    /// From its own start to resuming the turns that were cut short.
+    pub resume: Duration,
+    /// From a turn's end to its last words, and their delivery.
+    pub last_words: Duration,
+    /// From a pass that failed or was sent back to the next one.
+    pub next_pass: Duration,
+    /// From a wake's request to its turn, as a rule.
+    pub wake: Duration,
+    /// The same, at the very most. A later wake is somebody else's.
+    pub latest_wake: Duration,
+    /// Between a stop and the kills that it causes, in either order.
+    pub stop: Duration,
+    /// From a stop to the last turn that tells of a stopped subagent.
+    pub stop_echo: Duration,
+}
+
+/// The parts of a directive that differ between hosts.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Wording {
+    pub spawn_tool: &'static str,
+    /// How to end a turn with nothing delivered, as the end of a sentence.
+    pub stay_silent: &'static str,
+    /// The first sentence of a wake's prompt.
+    pub woken: &'static str,
+    pub restarted: &'static str,
+    /// How to reach a chat from a turn whose reply is not delivered, as the end of a sentence.
+    pub send_message: fn(&Route) -> String,
+}
+
+/// What every rule may read.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub key: &'a SessionKey,
+    pub settings: &'a Settings,
+    pub host: &'a Host,
+    pub now: Now,
+}

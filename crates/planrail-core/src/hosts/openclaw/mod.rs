@@ -1,0 +1,49 @@
+//! The OpenClaw gateway, on its own agent runtime.
+
+mod tools;
+
+use std::time::Duration;
+
+pub(crate) use tools::COORDINATOR_TOOLS;
+pub use tools::tool;
+
+use crate::host::{Abilities, Host, Timing, Wording};
+use crate::plan::Route;
+use crate::text::quote;
+
+pub const HOST: Host = Host {
+    name: "openclaw",
+    abilities: Abilities { rewrites_calls: true, sends_drafts_back: true, wakes: true },
+    timing: Timing {
+        announce: Duration::from_secs(20),
+        resume: Duration::from_secs(30),
+        last_words: Duration::from_secs(2),
+        next_pass: Duration::from_secs(5),
+        wake: Duration::from_secs(60),
+        latest_wake: Duration::from_secs(15 * 60),
+        stop: Duration::from_secs(30),
+        stop_echo: Duration::from_secs(60 * 60),
+    },
+    wording: Wording {
+        spawn_tool: "sessions_spawn",
+        stay_silent: "reply NO_REPLY",
+        woken: "This is no routine heartbeat: planrail woke you for work that the person is waiting for.",
+        restarted: "The gateway restarted.",
+        send_message,
+    },
+};
+
+/// What the agent said, which is nothing if it gave one of the gateway's tokens for silence.
+pub fn said(text: String) -> String {
+    if matches!(text.trim(), "NO_REPLY" | "HEARTBEAT_OK") { String::new() } else { text }
+}
+
+fn send_message(route: &Route) -> String {
+    let thread = route.thread.as_ref().map(|thread| format!(", threadId {}", quote(thread, 200)));
+    format!(
+        "use the message tool (action \"send\", channel {}, target {}{})",
+        quote(&route.channel, 200),
+        quote(&route.to, 200),
+        thread.unwrap_or_default()
+    )
+}

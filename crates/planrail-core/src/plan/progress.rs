@@ -1,0 +1,71 @@
+//! How far a steered plan has come, as the rules ask it.
+
+use super::{Epoch, Execution, ExecutionStatus, Language, Phase, Plan, Remark, Status};
+use crate::{ExecutionId, ItemId};
+
+impl Plan {
+    pub(crate) fn completed(&self) -> usize {
+        self.items.iter().filter(|item| item.status == Status::Completed).count()
+    }
+
+    /// A stopped worker, or one that asked a question, costs no attempt.
+    pub(crate) fn failures(&self, item: &ItemId) -> u32 {
+        self.runs_of(item).filter(|execution| execution.status == ExecutionStatus::Failed).count() as u32
+    }
+
+    pub(crate) fn attempts_left(&self, item: &ItemId, max_attempts: u32) -> u32 {
+        let allowed = self.notes.own.attempts_allowed.get(item).copied().unwrap_or(max_attempts);
+        allowed.saturating_sub(self.failures(item))
+    }
+
+    /// Oldest first.
+    pub(crate) fn runs_of<'a>(&'a self, item: &'a ItemId) -> impl DoubleEndedIterator<Item = &'a Execution> {
+        self.executions.iter().filter(move |execution| execution.item.as_ref() == Some(item))
+    }
+
+    /// The execution that the main agent spawned, above or at `id`.
+    pub(crate) fn root_of(&self, id: &ExecutionId) -> Option<&Execution> {
+        let line = std::iter::successors(self.execution(id), |run| self.execution(run.parent.as_ref()?));
+        line.take(self.executions.len()).last()
+    }
+
+    /// A subagent that the main agent waits for is running.
+    pub(crate) fn has_workers(&self) -> bool {
+        self.executions.iter().rev().any(|execution| execution.status.is_live() && execution.parent.is_none())
+    }
+
+    /// By anybody, the agent too.
+    pub(crate) fn is_stopped(&self) -> bool {
+        matches!(self.phase, Phase::Stopped { .. } | Phase::Cleared)
+    }
+
+    /// A person's stop has reached it, if only when it was over.
+    pub(crate) fn was_ever_stopped(&self) -> bool {
+        self.notes.own.stopped_in != Epoch::default()
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        (self.notes.own.closed || self.phase == Phase::Dormant) && !self.is_active()
+    }
+
+    /// Its items have ended, and the person has not had the result.
+    pub(crate) fn owes_result(&self) -> bool {
+        !self.is_active() && !self.is_stopped() && !self.is_closed()
+    }
+
+    /// The question of the last of `max_attempts` workers in a row that all stopped to ask. The agent cannot answer it.
+    pub(crate) fn unanswered<'a>(&'a self, item: &'a ItemId, max_attempts: u32) -> Option<&'a str> {
+        let asked = || self.runs_of(item).rev().take_while(|run| run.remark == Some(Remark::NeedsInput));
+        asked().next()?.result.as_deref().filter(|_| asked().count() >= max_attempts as usize)
+    }
+
+    pub(crate) fn language(&self) -> Language {
+        self.display.language.unwrap_or_else(|| Language::of_plan(self))
+    }
+}
+
+impl Execution {
+    pub(crate) fn was_stopped(&self) -> bool {
+        self.status == ExecutionStatus::Cancelled && self.remark != Some(Remark::NeedsInput)
+    }
+}

@@ -1,0 +1,104 @@
+//! Everything that planrail writes into a prompt. Titles, items and results go in through [`quote`], as data.
+
+mod brief;
+mod directive;
+pub(crate) mod record;
+pub(crate) mod refusal;
+
+pub(crate) use brief::worker_brief;
+pub(crate) use directive::{Audience, Directive};
+
+use crate::host::Host;
+use crate::plan::{Phase, Plan, Reason, StopReason};
+use crate::schedule::Revised;
+use crate::text::{list, name, quote};
+use crate::write::ready_next;
+
+/// For every agent, on every turn. It never changes, so it belongs where the provider caches the prompt.
+pub const RULES: &str = "<follow_through>
+Act in this turn: nothing happens after it ends. Work for later needs a plan, a subagent or a scheduled job. \
+Report results, not intentions. If you cannot do something, say so.
+</follow_through>";
+
+pub(crate) const PLAN_AVAILABLE: &str = "<plan_available>
+If this will take several steps or minutes, or needs subagents, call plan_write first so that the person sees \
+progress. Otherwise just answer.
+</plan_available>";
+
+pub(crate) const REPORT_RECORDED: &str = "Recorded. End your turn now, with your result as your reply.";
+
+pub(crate) fn nothing_to_do(host: &Host) -> String {
+    format!(
+        "<orchestration_directive>\nThe person has had every result, and no plan needs anything. {}.\n\
+         </orchestration_directive>",
+        capitalized(host.wording.stay_silent)
+    )
+}
+
+/// What a nudge tells the agent, beyond how its plans stand.
+pub(crate) fn nudge(reason: Reason, host: &Host) -> String {
+    match reason {
+        Reason::EmptyPromise => "You said that you would do this, but nothing is running or scheduled. Do it now with \
+             your tools, and give the result. If you cannot, say why. Do not promise again."
+            .to_owned(),
+        Reason::NeedlessQuestion => {
+            "The person has already asked for this plan, so do not ask whether to go on. Start \
+             the next item now. If you truly need something from them, say what in plan_write's waitingFor."
+                .to_owned()
+        }
+        Reason::Abandoned => format!(
+            "Your last turn ended with open items and nothing running. Go on now, or mark what is done, or cancel what \
+             will not be done. If you need the person, say what for in plan_write's waitingFor. If they already have \
+             your answer, do not repeat it: update the plan and {}.",
+            host.wording.stay_silent
+        ),
+        Reason::Restart => format!("{} Go on from how the plan stands.", host.wording.restarted),
+        Reason::WorkerEnded | Reason::WorkerStalled | Reason::Command | Reason::ResultOwed => String::new(),
+    }
+}
+
+/// `request` is what a promise was about.
+pub(crate) fn wake(host: &Host, nudge: &str, request: Option<&str>) -> String {
+    let request = request.map(|text| format!("The person had asked: {}", quote(text, 1_000)));
+    let lines = [host.wording.woken, nudge, request.as_deref().unwrap_or_default()];
+    let lines: Vec<&str> = lines.into_iter().filter(|line| !line.is_empty()).collect();
+    format!("<planrail_wake>\n{}\n</planrail_wake>", lines.join("\n"))
+}
+
+pub(crate) fn also_open<'a>(plans: impl Iterator<Item = &'a Plan>) -> Option<String> {
+    let titles: Vec<String> = plans.map(|plan| quote(&plan.title, 60)).collect();
+    (!titles.is_empty()).then(|| format!("Also open: {}.", list(titles.into_iter(), 20)))
+}
+
+/// The first lines of a write's result.
+pub(crate) fn written(plan: &Plan, revised: &Revised) -> Vec<String> {
+    let corrections =
+        revised.corrections.iter().map(|it| format!("{} stays {}: {}.", name(&it.item), it.status.as_str(), it.why));
+    let corrections = Some(list(corrections, 20).replace("., ", ".\n")).filter(|lines| !lines.is_empty());
+    let ready = ready_next(plan).filter(|_| matches!(plan.phase, Phase::Open | Phase::Stalled));
+    [revised.applied.changes(plan)].into_iter().chain(corrections).chain(ready).collect()
+}
+
+pub(crate) fn stopped_for_requester(plan: &Plan) -> String {
+    let advice = "Leave it, unless they now ask for it: then set the items to do back to pending with plan_write.";
+    stopped_block(plan, &format!("{advice}\n{}", record::items(plan)))
+}
+
+pub(crate) fn stopped_for_bystander(plan: &Plan) -> String {
+    stopped_block(plan, "Leave it: somebody else asked for it, and only they can bring it back.")
+}
+
+pub(crate) fn stopped(plan: &Plan, host: &Host) -> String {
+    let advice = "Do not resume it, spawn for it or pass on its workers' results. If this turn is about that plan,";
+    stopped_block(plan, &format!("{advice} {}.", host.wording.stay_silent))
+}
+
+fn stopped_block(plan: &Plan, advice: &str) -> String {
+    let by = if plan.phase == (Phase::Stopped { reason: StopReason::Agent }) { "You" } else { "The person" };
+    format!("<plan_stopped>\n{by} stopped plan {}. {advice}\n</plan_stopped>", quote(&plan.title, 200))
+}
+
+fn capitalized(words: &str) -> String {
+    let mut chars = words.chars();
+    chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
+}

@@ -1,0 +1,124 @@
+//! Why a call was turned down, in words that lead to the right next step.
+
+use crate::ItemId;
+use crate::grant::Denied;
+use crate::host::{Host, Tool};
+use crate::plan::{Phase, Plan};
+use crate::schedule::{Obstacle, Schedule};
+use crate::text::{list, name, quote};
+use crate::write::Refusal;
+
+pub(crate) const PLAN_FIRST: &str = "There is no open plan. Call plan_write first, with an item for each \
+piece of work, so that the person can follow it. Then spawn with the item's id as the label.";
+
+pub(crate) const ASK_FIRST: &str = "Not saved yet: one check before a new plan. If you have open questions about its \
+scope, put them to the person now and end your turn. If you have none, call plan_write again at once with the same \
+arguments. Do not ask for permission to start.";
+
+pub(crate) const NOT_A_WORKER: &str =
+    "plan_report is for a subagent that works on a plan. Give your result as your reply.";
+pub(crate) const NOT_CONFIRMED: &str = "Not recorded: your start is not confirmed yet. Call it again.";
+pub(crate) const NOT_THE_OWNER: &str =
+    "The coordinator owns the plan, so you cannot write it. Do your item, and give its result with plan_report.";
+pub(crate) const WORKER_STOPPED: &str = "This work was stopped. Do nothing more, and end your turn.";
+
+/// Why nothing may start for a plan, if its phase is the reason.
+pub(crate) fn hold(plan: &Plan) -> Option<String> {
+    let why = match plan.phase {
+        Phase::Proposed => "waits for the person to press Start",
+        Phase::Paused => "is paused until the person resumes it",
+        Phase::Waiting { .. } => "waits for the person's answer",
+        Phase::Interrupted | Phase::Dormant => {
+            "was interrupted, and waits for the person. When they ask for it, spawn with an item's id as the label"
+        }
+        Phase::Stopped { .. } | Phase::Cleared => {
+            "was stopped. Only if the person asks for it, reopen its items with plan_write"
+        }
+        Phase::Open | Phase::Stalled => return None,
+    };
+    Some(format!("Plan {} {why}.", quote(&plan.title, 200)))
+}
+
+pub(crate) fn denied(plan: &Plan, denied: Denied) -> String {
+    let title = quote(&plan.title, 200);
+    match (denied, hold(plan)) {
+        (Denied::Voided, _) => {
+            format!("Plan {title} was stopped. Only the person can ask for it again. End your turn.")
+        }
+        (_, Some(why)) => why,
+        (_, None) => format!("Plan {title} waits for the person who asked for it."),
+    }
+}
+
+pub(crate) fn write(denied: Denied) -> Refusal {
+    Refusal(match denied {
+        Denied::Voided | Denied::Held => {
+            "the person stopped this work. Only they can ask for it again. End your turn.".into()
+        }
+        Denied::NotTheirs => {
+            "somebody else asked for this plan, and only they can change it now. For other work, use another title."
+                .into()
+        }
+    })
+}
+
+pub(crate) fn write_of_delegate(own: &Plan) -> Refusal {
+    let title = quote(&own.title, 200);
+    Refusal(if own.is_active() {
+        format!("you work on your parent's plan, and can only update it. Use the title {title}.")
+    } else {
+        format!("plan {title} has ended. Give your result as your reply.")
+    })
+}
+
+pub(crate) fn no_spawn(why: &str) -> String {
+    format!("No subagent was started. {why}")
+}
+
+pub(crate) fn nothing_ready(plan: &Plan) -> String {
+    format!(
+        "No subagent was started: no item of plan {} is ready. End your turn to wait for the running ones, or add an \
+         item with plan_write and spawn with its id as the label.",
+        quote(&plan.title, 200)
+    )
+}
+
+pub(crate) fn obstacle(plan: &Plan, item: &ItemId, obstacle: &Obstacle) -> String {
+    let item = name(item);
+    match obstacle {
+        Obstacle::HasWorker => {
+            format!("Item {item} already has a worker. End your turn: you will be told when it ends.")
+        }
+        Obstacle::Ended(_) if plan.is_closed() => PLAN_FIRST.to_owned(),
+        Obstacle::Ended(status) => format!("Item {item} is {}.", status.as_str()),
+        Obstacle::BlockedBy(others) => {
+            let others = others.iter().map(|other| format!("{} ({})", name(&other.id), other.status.as_str()));
+            format!("Item {item} is blocked by {}.", list(others, 8))
+        }
+        Obstacle::NoAttemptLeft => {
+            format!("Item {item} has no attempt left. Skip it, plan another way, or tell the person.")
+        }
+    }
+}
+
+pub(crate) fn tool_after_stop(tool: &Tool) -> String {
+    format!(
+        "{} was not run. This work was stopped, and only the person can ask for it again. End your turn.",
+        name(&tool.name)
+    )
+}
+
+pub(crate) fn tool_of_coordinator(tool: &Tool, plan: &Plan, schedule: &Schedule, host: &Host) -> String {
+    let (tool, title) = (name(&tool.name), quote(&plan.title, 200));
+    let next = match (plan.startable().first(), hold(plan)) {
+        (_, Some(why)) => return format!("{tool} was not run. {why}"),
+        (Some(item), None) => format!(
+            "Call {} with label {} for {}.",
+            host.wording.spawn_tool,
+            schedule.label_for(plan, &item.id),
+            quote(&item.content, 100)
+        ),
+        (None, None) => "No item is ready. For more work, add an item with plan_write and spawn for it.".to_owned(),
+    };
+    format!("{tool} was not run: while plan {title} is open you coordinate, and subagents do the work. {next}")
+}

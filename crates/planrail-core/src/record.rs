@@ -1,0 +1,192 @@
+//! What is stored of a session. These are records: the rules keep their state in types of their own, and a field here
+//! is never renamed or given another meaning. One that format 1 lacks has a default that suits format 1.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::clock::{Clock, Moment};
+use crate::grant::Grant;
+use crate::host::{Origin, Sender};
+use crate::plan::{Epoch, Nudge, Reason, Route};
+use crate::supervise::Promise;
+use crate::{ExecutionId, ItemId, PlanId};
+
+/// Of a session.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    pub(crate) held: Vec<PlanId>,
+    pub(crate) clock: Clock,
+
+    pub(crate) plans_created: u64,
+    pub(crate) boot: String,
+    pub(crate) workers: BTreeMap<ExecutionId, WorkerRecord>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) spawns: Vec<SpawnRecord>,
+    /// When the run records are next read, and the milliseconds since the reading before.
+    pub(crate) poll: (Moment, u64),
+
+    pub(crate) turns: u64,
+    #[serde(rename = "epoch")]
+    pub(crate) context: u64,
+    pub(crate) turn: Option<TurnRecord>,
+    pub(crate) announces_aloud: bool,
+    pub(crate) lacks_spawn: bool,
+    pub(crate) lacks_message: bool,
+    pub(crate) refused_spawns: u32,
+    pub(crate) request: RequestRecord,
+    pub(crate) gated: Vec<Gated>,
+    /// Format 1 has `halted` in its place.
+    pub(crate) epochs: Option<EpochsRecord>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) halted: bool,
+    pub(crate) stop_heard_at: Option<Moment>,
+    /// Who gave that stop, if it was not heard in this session.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) stop_heard_from: Option<Sender>,
+    pub(crate) woke: Option<WakeRecord>,
+    pub(crate) last_wake: Option<Moment>,
+    pub(crate) wake_epoch: Epoch,
+    pub(crate) promise: Option<Promise>,
+    #[serde(rename = "promise_push")]
+    pub(crate) promise_nudge: Option<Nudge>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct WorkerRecord {
+    pub plan: PlanId,
+    pub item_words: Option<String>,
+    pub parent: Option<ExecutionId>,
+    pub private: bool,
+    pub boot: String,
+    pub last_seen: Moment,
+    pub calls_in_flight: BTreeSet<String>,
+    pub last_words: Option<String>,
+    pub report: Option<Report>,
+    pub stall_told: bool,
+    pub stop_tries: u32,
+}
+
+/// A worker's own word on how its item went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Report {
+    pub verdict: Verdict,
+    pub result: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Verdict {
+    Done,
+    Failed,
+    NeedsInput,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SpawnRecord {
+    pub call: String,
+    pub label: String,
+    pub task: TaskMark,
+    pub plan: PlanId,
+    pub item: Option<ItemId>,
+    pub epoch: Epoch,
+    pub parent: Option<ExecutionId>,
+    pub at: Moment,
+    pub lapsed: bool,
+}
+
+/// Enough of a spawn's task to find it again in a child's prompt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TaskMark {
+    pub start: String,
+    pub bytes: usize,
+    pub digest: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct TurnRecord {
+    pub run: String,
+    pub origin: Origin,
+    /// Format 1 has none, and `origin` says what the turn may do.
+    pub grants: Vec<Grant>,
+    pub stage: StageRecord,
+    pub last_seen: Moment,
+    pub private: bool,
+    pub lacks_tools: bool,
+    pub route: Option<Route>,
+    pub reason: Option<Reason>,
+    pub plans: BTreeSet<PlanId>,
+    pub calls_in_flight: BTreeSet<String>,
+    pub side_calls_left: u32,
+    pub worked: bool,
+    pub yielded: bool,
+    pub aborted: bool,
+    pub may_have_killed: bool,
+    pub gated: bool,
+    pub made_plan: bool,
+    pub sent: Option<String>,
+    pub reply: Option<String>,
+    pub sent_back: Option<SentBack>,
+    pub judged_before: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum StageRecord {
+    #[default]
+    Running,
+    Ended {
+        judge_at: Moment,
+    },
+    Judged,
+}
+
+/// A draft that was refused.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SentBack {
+    pub reason: Reason,
+    pub draft: String,
+    /// The host began another pass. Otherwise it ignored the refusal, and delivered the draft.
+    pub honoured: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct RequestRecord {
+    pub text: String,
+    pub route: Option<Route>,
+    pub asks_to_wait: bool,
+    #[serde(rename = "pushed")]
+    pub nudged: bool,
+}
+
+/// A plan that the confirmation gate turned back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Gated {
+    pub title: String,
+    pub items: BTreeSet<String>,
+    pub turn: u64,
+    pub at: Moment,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct EpochsRecord {
+    pub current: Epoch,
+    pub last_stop: Epoch,
+    pub last_asked: Epoch,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct WakeRecord {
+    pub route: Option<Route>,
+    pub at: Moment,
+}
+
+impl Memory {
+    /// The plans to restore with it.
+    pub fn held(&self) -> &[PlanId] {
+        &self.held
+    }
+}

@@ -1,0 +1,211 @@
+//! The host's run records, which alone decide when a subagent has ended, and how.
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
+
+use super::holds::IDLE;
+use super::tracked::Shown;
+use super::workers::{Attempt, Evidence, Worker};
+use super::{Schedule, report};
+use crate::clock::{Moment, Now};
+use crate::host::{Context, Effect, RunRecord, RunState};
+use crate::plan::{ExecutionStatus, Fact, Remark, Status};
+use crate::record::{Report, Verdict};
+use crate::text::quote;
+use crate::{ExecutionId, ItemId, PlanId, SessionKey};
+
+const FIRST_POLL: Duration = Duration::from_millis(400);
+const SLOWEST_POLL: Duration = Duration::from_secs(30);
+/// A worker with no record, and no sign of life for this long, is lost.
+const UNRECORDED: Duration = Duration::from_secs(10 * 60);
+
+/// When to read the records next: soon after a sign of an end, and ever less often without one.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Poll {
+    pub due: Moment,
+    pub interval: Duration,
+}
+
+/// The end of a subagent that the main agent spawned.
+pub(crate) struct Ended {
+    pub plan: PlanId,
+    pub execution: ExecutionId,
+    pub item: Option<ItemId>,
+    pub ending: Ending,
+    pub private: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Ending {
+    Completed,
+    /// It failed, or stopped to ask.
+    Unfinished,
+    /// Somebody killed it before it had reported.
+    Killed,
+    /// It went with its host.
+    Lost,
+    /// It ended while the host was down, and a day has passed.
+    LongAgo,
+}
+
+struct End {
+    status: ExecutionStatus,
+    remark: Option<Remark>,
+    result: Option<String>,
+}
+
+impl Schedule {
+    pub fn is_another_boot(&self, boot: &str) -> bool {
+        *self.boot != boot
+    }
+
+    /// An end may have been missed, and no spawn outlives its host.
+    pub fn host_started(&mut self, boot: String, now: Now) {
+        if !self.workers.is_empty() {
+            *self.poll.edit_live() = Poll { due: now.steady, interval: Duration::ZERO };
+        }
+        if self.is_another_boot(&boot) {
+            *self.boot.edit_live() = boot;
+            self.lapse_spawns();
+        }
+    }
+
+    pub fn poll_deadline(&self) -> Option<Moment> {
+        (!self.workers.is_empty()).then_some(self.poll.due)
+    }
+
+    pub fn hurry_poll(&mut self, now: Now) {
+        *self.poll.edit_live() = Poll { due: self.poll.due.min(now + FIRST_POLL), interval: FIRST_POLL };
+    }
+
+    pub fn poll_runs(&mut self, cx: Context) {
+        let interval = (self.poll.interval * 2).clamp(FIRST_POLL, SLOWEST_POLL);
+        *self.poll.edit_live() = Poll { due: cx.now + interval, interval };
+        let parents: BTreeSet<_> = self.workers.values().map(|worker| parent_session(cx, worker)).collect();
+        self.effects.extend(parents.into_iter().map(|parent| Effect::ListRuns { parent }));
+    }
+
+    /// Each subagent that `parent` spawned and that has not been seen to end, with the record that counts for it.
+    pub fn match_records<'a>(
+        &self,
+        cx: Context,
+        parent: &SessionKey,
+        records: &'a [RunRecord],
+    ) -> Vec<(ExecutionId, Option<&'a RunRecord>)> {
+        // A child that went on after a yield has several records. A live one counts, or else the last.
+        let mut current: HashMap<&str, &RunRecord> = HashMap::new();
+        for record in records.iter().filter(|record| self.workers.contains_key(record.child.as_str())) {
+            let known = current.entry(&record.child).or_insert(record);
+            if !known.state.is_live() {
+                *known = record;
+            }
+        }
+        let children = self.workers.iter().filter(|(_, worker)| parent_session(cx, worker) == *parent);
+        children.map(|(id, _)| (id.clone(), current.get(id.as_str()).copied())).collect()
+    }
+
+    pub fn read_record(&mut self, cx: Context, id: &ExecutionId, record: Option<&RunRecord>) -> Option<Ended> {
+        let worker = self.workers.get(id)?;
+        let state = self.true_state(cx, worker, record.map(|record| record.state))?;
+        match &worker.attempt {
+            Attempt::Running(evidence) => {
+                let end = End::of(evidence, state, record.and_then(|record| record.detail.as_deref()))?;
+                self.end_worker(cx, id, end, state)
+            }
+            Attempt::Stopping { .. } => {
+                self.confirm_stop(cx, id, state.is_live());
+                None
+            }
+        }
+    }
+
+    /// `None` while a worker that has no record may yet get one.
+    fn true_state(&self, cx: Context, worker: &Worker, recorded: Option<RunState>) -> Option<RunState> {
+        let (outlived_host, silence) = (worker.boot != *self.boot, cx.now.since(worker.last_seen));
+        let is_in_call = worker.evidence().is_some_and(|evidence| !evidence.calls_in_flight.is_empty());
+        let lost = match recorded {
+            Some(RunState::Succeeded) => false,
+            // Whatever the record says, nothing has run since the host started.
+            Some(RunState::Queued | RunState::Running) => outlived_host && silence > IDLE,
+            Some(_) => outlived_host,
+            None => outlived_host || (silence > UNRECORDED && !is_in_call),
+        };
+        if lost { Some(RunState::Lost) } else { recorded }
+    }
+
+    fn end_worker(&mut self, cx: Context, id: &ExecutionId, end: End, state: RunState) -> Option<Ended> {
+        let worker = self.workers.edit().remove(id)?;
+        let (plan, now) = (self.plans.get_mut(&worker.plan)?, cx.now);
+        let long_ago = now.since(worker.last_seen.max(plan.active_at(now))) > IDLE && worker.boot != *self.boot;
+        let run = plan.edit_execution(id, Shown::OnCard)?;
+        // The clock of a worker that ended unseen stops where it was last seen.
+        run.ended_at = Some(if state == RunState::Lost || long_ago { now.wall_at(worker.last_seen) } else { now.wall });
+        (run.status, run.remark, run.result) = (end.status, end.remark, end.result);
+        let run = run.clone();
+        plan.record(Fact::ExecutionEnded { execution: id.clone(), status: run.status }, now);
+        if run.parent.is_some() {
+            return None;
+        }
+        match run.item.as_ref().filter(|item| plan.items.get(item).is_some_and(|item| item.status.is_open())) {
+            Some(item) => {
+                let may_retry = || plan.attempts_left(item, cx.settings.max_attempts) > 0;
+                let status = match (run.status, run.remark) {
+                    (ExecutionStatus::Completed, _) => Status::Completed,
+                    (_, Some(Remark::NeedsInput)) => Status::Pending,
+                    (_, Some(Remark::Interrupted)) if may_retry() => Status::Pending,
+                    _ => Status::Failed,
+                };
+                plan.mark(item, status, now);
+                if let Some(record) = plan.edit_record(item, Shown::OnCard).filter(|_| !status.is_open()) {
+                    record.ended_at = run.ended_at;
+                }
+            }
+            None => {
+                plan.stamp(now);
+                let result = quote(run.result.as_deref().unwrap_or_default(), 600);
+                plan.tell(format!("Subagent {} {}. It said: {result}", quote(&run.label, 80), run.status.as_str()));
+            }
+        }
+        let ending = match (state, run.status) {
+            _ if long_ago => Ending::LongAgo,
+            (RunState::Lost, _) => Ending::Lost,
+            (RunState::Killed, ExecutionStatus::Failed) => Ending::Killed,
+            (_, ExecutionStatus::Completed) => Ending::Completed,
+            _ => Ending::Unfinished,
+        };
+        Some(Ended { plan: worker.plan, execution: run.id, item: run.item, ending, private: worker.private })
+    }
+}
+
+pub(super) fn parent_session(cx: Context, worker: &Worker) -> SessionKey {
+    worker.parent().map_or_else(|| cx.key.clone(), |parent| parent.as_str().into())
+}
+
+impl End {
+    /// `None` while it runs. A worker's report stands, whatever then became of its process.
+    fn of(evidence: &Evidence, state: RunState, detail: Option<&str>) -> Option<End> {
+        use ExecutionStatus::{Cancelled, Completed, Failed};
+        let end = |status, remark, result| Some(End { status, remark, result });
+        let detail = detail.and_then(report::keep);
+        let failed = |cause: &str| end(Failed, None, Some(detail.clone().unwrap_or_else(|| cause.to_owned())));
+        match (state, &evidence.report) {
+            (RunState::Queued | RunState::Running, _) => None,
+            (_, Some(Report { verdict, result })) => {
+                let result = result.clone().or(evidence.last_words.clone());
+                match verdict {
+                    Verdict::Done => end(Completed, None, result),
+                    Verdict::Failed => end(Failed, None, result),
+                    Verdict::NeedsInput => end(Cancelled, Some(Remark::NeedsInput), result),
+                }
+            }
+            (RunState::Succeeded, None) => match evidence.last_words.clone().or(detail.clone()) {
+                Some(words) if report::is_usage_limit(&words) => end(Failed, None, Some(words)),
+                words => end(Completed, Some(Remark::Assumed), words),
+            },
+            (RunState::Failed, None) => failed("The run ended with an error."),
+            (RunState::TimedOut, None) => failed("The run timed out."),
+            (RunState::Killed, None) => failed("The run was killed."),
+            (RunState::Lost, None) => end(Failed, Some(Remark::Interrupted), None),
+        }
+    }
+}

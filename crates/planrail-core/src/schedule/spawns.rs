@@ -1,0 +1,245 @@
+//! A spawn, from the call to the execution that it becomes.
+
+use std::time::Duration;
+
+use super::Schedule;
+use super::tracked::Shown;
+use super::workers::{Role, Worker};
+use crate::clock::{Moment, Now};
+use crate::grant::{Permit, Start};
+use crate::host::{Child, Context, Spawn};
+use crate::ids::digest;
+use crate::plan::{Activity, Diff, Epoch, Execution, Fact, Mention, Phase, Status};
+use crate::record::TaskMark;
+use crate::text::{brief, gist};
+use crate::{ExecutionId, ItemId, PlanId};
+
+/// A spawn whose return has not been seen by then has failed.
+const LONGEST_SPAWN: Duration = Duration::from_secs(5 * 60);
+/// Once its turn has ended, it holds its item only this long.
+const LATEST_RETURN: Duration = Duration::from_secs(30);
+const TASK_START_CHARS: usize = 64;
+
+/// A spawn in flight. It holds its item, so that two in one turn cannot take the same one or swap.
+#[derive(Clone, Debug)]
+pub(super) struct Reservation {
+    pub call: String,
+    pub label: String,
+    pub task: TaskMark,
+    pub target: Target,
+    /// The subagent that spawns, when it is not the main agent.
+    pub parent: Option<ExecutionId>,
+    pub at: Moment,
+    pub claim: Claim,
+}
+
+/// What a spawn is for, and under which epoch's leave.
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    pub plan: PlanId,
+    pub item: Option<ItemId>,
+    pub epoch: Epoch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Claim {
+    Holds,
+    /// Its item is free again. A stop still voids it, should it return after all.
+    Lapsed,
+}
+
+impl Reservation {
+    fn new(spawn: &Spawn, target: Target, parent: Option<ExecutionId>, now: Now) -> Self {
+        let label = [spawn.label.trim(), &spawn.task].into_iter().find(|words| !words.is_empty()).unwrap_or_default();
+        let (call, label, task) = (spawn.call.clone(), brief(label, 200), TaskMark::of(spawn.task.trim()));
+        Reservation { call, label, task, target, parent, at: now.steady, claim: Claim::Holds }
+    }
+
+    pub fn plan(&self) -> &PlanId {
+        &self.target.plan
+    }
+}
+
+impl TaskMark {
+    fn of(task: &str) -> Self {
+        TaskMark { start: task.chars().take(TASK_START_CHARS).collect(), bytes: task.len(), digest: digest(&[task]) }
+    }
+
+    fn is_in(&self, prompt: &str) -> bool {
+        let places = prompt.match_indices(&self.start).take(16).filter_map(|(at, _)| prompt[at..].get(..self.bytes));
+        places.map(|task| digest(&[task])).any(|found| found == self.digest)
+    }
+}
+
+impl Schedule {
+    pub fn reserve(&mut self, cx: Context, permit: &Permit<Start>, item: Option<ItemId>, spawn: &Spawn) {
+        let target = Target { plan: permit.plan().clone(), item, epoch: permit.epoch() };
+        self.reservations.edit().push(Reservation::new(spawn, target, None, cx.now));
+    }
+
+    /// Returns whether there was such a spawn in flight.
+    pub fn cancel_reservation(&mut self, call: &str) -> bool {
+        self.take_reservation(call).is_some()
+    }
+
+    pub fn has_reservation(&self, call: &str) -> bool {
+        self.reservations.iter().any(|reservation| reservation.call == call)
+    }
+
+    /// A spawn went ahead while planrail was down. That is a fact, and takes no permit.
+    pub fn reserve_in_hindsight(&mut self, cx: Context, target: Target, spawn: &Spawn) {
+        self.reservations.edit().push(Reservation::new(spawn, target, None, cx.now));
+    }
+
+    pub fn nested_spawn_asked(&mut self, cx: Context, parent: &ExecutionId, spawn: &Spawn) {
+        self.take_reservation(&spawn.call);
+        let Some(plan) = self.plan_of(parent) else { return };
+        // It is stopped with its parent, whatever the epoch.
+        let target = Target { plan: plan.id.clone(), item: None, epoch: plan.notes.own.stopped_in };
+        self.reservations.edit().push(Reservation::new(spawn, target, Some(parent.clone()), cx.now));
+    }
+
+    pub fn nested_spawn_returned(&mut self, cx: Context, parent: &ExecutionId, spawn: &Spawn, child: Option<&Child>) {
+        self.nested_spawn_asked(cx, parent, spawn);
+        match child {
+            Some(child) => _ = self.spawn_accepted(cx, &spawn.call, child),
+            None => _ = self.take_reservation(&spawn.call),
+        }
+    }
+
+    /// Returns the plan one of whose items has got a worker.
+    pub fn spawn_accepted(&mut self, cx: Context, call: &str, child: &Child) -> Option<PlanId> {
+        let (id, reservation) = (ExecutionId::from(child.key.as_str()), self.take_reservation(call));
+        if self.plan_of(&id).is_some() {
+            self.workers.edit().entry(id).and_modify(|worker| worker.private = child.private);
+            return None;
+        }
+        self.start(cx, reservation?, id, child.private)
+    }
+
+    /// A child can begin before its spawn returns. It is then known by its task.
+    pub fn start_early(&mut self, cx: Context, child: &ExecutionId, prompt: &str) -> Option<PlanId> {
+        let holding = self.reservations.iter().filter(|reservation| reservation.claim == Claim::Holds);
+        let mut fitting = holding.filter(|reservation| reservation.task.is_in(prompt));
+        let (Some(only), None) = (fitting.next(), fitting.next()) else { return None };
+        let reservation = self.take_reservation(&only.call.clone())?;
+        self.start(cx, reservation, child.clone(), cx.host.abilities.rewrites_calls)
+    }
+
+    pub fn has_spawns_in_flight(&self) -> bool {
+        !self.reservations.is_empty()
+    }
+
+    /// No subagent runs or is about to.
+    pub fn is_idle(&self) -> bool {
+        self.workers.is_empty() && self.holding().next().is_none()
+    }
+
+    /// The plan has a subagent that runs or is about to.
+    pub fn is_working_on(&self, plan: &PlanId) -> bool {
+        self.workers.values().any(|worker| worker.plan == *plan && worker.evidence().is_some())
+            || self.reservations.iter().any(|reservation| reservation.plan() == plan)
+    }
+
+    /// Until then, the main agent may still prove to have started a worker.
+    pub fn spawns_return_by(&self) -> Option<Moment> {
+        let own = self.holding().filter(|reservation| reservation.parent.is_none());
+        own.map(|reservation| reservation.at + LATEST_RETURN).max()
+    }
+
+    /// The main agent no longer waits for its spawns, so those that are overdue free their items.
+    pub fn lapse_overdue_spawns(&mut self, now: Now) {
+        let is_overdue = |it: &Reservation| it.parent.is_none() && now.steady >= it.at + LATEST_RETURN;
+        if self.holding().any(is_overdue) {
+            let overdue = self.reservations.edit_live().iter_mut().filter(|reservation| is_overdue(reservation));
+            overdue.for_each(|reservation| reservation.claim = Claim::Lapsed);
+        }
+    }
+
+    pub(super) fn lapse_spawns(&mut self) {
+        self.reservations.edit_live().iter_mut().for_each(|reservation| reservation.claim = Claim::Lapsed);
+    }
+
+    pub fn reservation_deadline(&self) -> Option<Moment> {
+        self.reservations.iter().map(|reservation| reservation.at + LONGEST_SPAWN).min()
+    }
+
+    pub fn forget_lost_spawns(&mut self, now: Now) {
+        self.reservations.edit_live().retain(|reservation| now.steady < reservation.at + LONGEST_SPAWN);
+    }
+
+    pub(super) fn is_reserved(&self, plan: &PlanId, item: &ItemId) -> bool {
+        self.holding().any(|reservation| reservation.plan() == plan && reservation.target.item.as_ref() == Some(item))
+    }
+
+    fn holding(&self) -> impl Iterator<Item = &Reservation> {
+        self.reservations.iter().filter(|reservation| reservation.claim == Claim::Holds)
+    }
+
+    fn take_reservation(&mut self, call: &str) -> Option<Reservation> {
+        let place = self.reservations.iter().position(|reservation| reservation.call == call)?;
+        Some(self.reservations.edit().remove(place))
+    }
+
+    fn start(&mut self, cx: Context, reservation: Reservation, id: ExecutionId, private: bool) -> Option<PlanId> {
+        let Reservation { label, target, parent, .. } = reservation;
+        let (plan, now) = (self.plans.get_mut(&target.plan)?, cx.now);
+
+        // The plan may have moved on while the spawn was in flight.
+        let wanted = target.item.as_ref().and_then(|item| plan.items.get(item));
+        let unwanted = target.epoch < plan.notes.own.stopped_in
+            || plan.is_stopped()
+            || wanted.is_some_and(|item| item.status == Status::Cancelled)
+            || parent.as_ref().and_then(|parent| plan.execution(parent)).is_some_and(Execution::was_stopped);
+        let taken = wanted.filter(|item| {
+            let to_do = item.status.is_open() || item.status == Status::Failed;
+            to_do && !unwanted && !plan.busy_items().contains(&item.id) && plan.items.waits_for(item).next().is_none()
+        });
+        let role = match (&parent, taken) {
+            (Some(parent), _) => Role::Nested(parent.clone()),
+            (None, Some(item)) => Role::Item { words: words_of(&item.content) },
+            (None, None) => Role::Delegate,
+        };
+        let item = taken.map(|item| item.id.clone());
+        let mut execution = Execution { item: item.clone(), parent, ..Execution::start(id.clone(), &label, now.wall) };
+        execution.pulse.activity = Activity::Queued;
+        if let Some(item) = &item {
+            execution.attempt = plan.failures(item) + 1;
+            plan.allow_attempt(item, cx.settings.max_attempts);
+            plan.mark(item, Status::InProgress, now);
+            let notes = plan.edit_notes();
+            notes.unseen.remove(item);
+            notes.queue.retain(|queued| queued != item);
+            notes.closed = false;
+            if plan.phase == Phase::Stalled {
+                plan.enter(Phase::Open, now);
+            }
+        }
+        plan.record(Fact::ExecutionStarted { execution: id.clone(), item: item.clone() }, now);
+        plan.add_execution(execution);
+        self.workers.edit().insert(id.clone(), Worker::new(target.plan.clone(), role, private, &self.boot, now));
+        if unwanted {
+            self.stop_worker(cx, &target.plan, &id);
+        }
+        item.map(|_| target.plan)
+    }
+
+    /// An item that a careless write dropped, and the next put back, gets its running worker back.
+    pub(super) fn rebind_workers(&mut self, cx: Context, plan: &PlanId, diff: &Diff) {
+        let Some(plan) = self.plans.get_mut(plan) else { return };
+        for (id, worker) in self.workers.iter() {
+            let Role::Item { words } = &worker.role else { continue };
+            let is_loose = plan.execution(id).is_some_and(|run| run.item.is_none() && run.status.is_live());
+            let is_its_item = |item: &&Mention| is_loose && item.status.is_open() && *words == words_of(&item.content);
+            if let Some(item) = diff.added.iter().find(is_its_item).filter(|it| !plan.busy_items().contains(&it.id)) {
+                plan.edit_item(&item.id, Shown::OnCard).set_status(&item.id, Status::InProgress, cx.now.wall);
+                plan.edit_execution(id, Shown::OnCard).into_iter().for_each(|run| run.item = Some(item.id.clone()));
+            }
+        }
+    }
+}
+
+/// An id will not do to know an item again: a generated one can go to another item, or come back as a new one.
+fn words_of(content: &str) -> String {
+    brief(&gist(content), 200)
+}

@@ -1,0 +1,118 @@
+//! Choosing what the coordinator is told at the start of a pass and after a write. [`crate::prompt`] has the words.
+
+use super::Supervisor;
+use super::nudging::same_chat;
+use super::watch::CheckIns;
+use crate::PlanId;
+use crate::grant::Rights;
+use crate::host::Origin;
+use crate::plan::{Phase, Plan, Reason};
+use crate::prompt::{self, Audience, Directive, record};
+
+/// Further plans are only named, so that the prompt stays bounded.
+const PLANS_IN_FULL: usize = 10;
+const FULL_AFTER_TURNS: u64 = 3;
+const STALE_AFTER_TURNS: u64 = 8;
+
+impl Supervisor<'_> {
+    pub(super) fn brief_coordinator(&mut self) -> String {
+        let Some(turn) = self.state.running_turn() else { return String::new() };
+        let (rights, cause, reason, host) = (self.state.rights(), turn.cause().clone(), turn.reason(), self.cx.host);
+        let mut open = self.plan_ids(|plan| plan.is_active() || plan.owes_result());
+        open.reverse();
+        open.sort_by_key(|plan| !turn.has_taken_up(plan));
+        let others = open.split_off(open.len().min(PLANS_IN_FULL));
+
+        let mut parts = self.stopped_plans(&rights);
+        let echoes_stop = !parts.is_empty() && !rights.are_a_persons();
+        for id in &open {
+            parts.extend(self.plan_record(id, cause.origin));
+            let is_its_business = |plan: &Plan| !rights.are_background() || plan.notes.own.unattended;
+            if self.schedule.plan(id).is_some_and(|plan| is_its_business(plan)) {
+                // What a turn cannot act on is kept for one that can.
+                let news = if cause.has_tools { self.schedule.take_news(id) } else { Default::default() };
+                parts.extend(self.directive(id, &rights).map(|directive| directive.in_full(news)));
+            }
+        }
+        parts.extend(prompt::also_open(others.iter().filter_map(|plan| Some(&**self.schedule.plan(plan)?))));
+
+        let is_wake = cause.origin == Origin::Wake;
+        let nudge = reason.filter(|_| is_wake).map(|reason| prompt::nudge(reason, host)).unwrap_or_default();
+        if is_wake && (!open.is_empty() || !nudge.is_empty()) {
+            let request = (reason == Some(Reason::EmptyPromise)).then(|| &*self.state.consent.request().text);
+            parts.push(prompt::wake(host, &nudge, request));
+        } else if open.is_empty() && !echoes_stop {
+            if (is_wake || cause.private) && self.schedule.plans().next().is_some() {
+                parts.push(prompt::nothing_to_do(host));
+            } else if !is_wake && cause.origin != Origin::Announce && cause.has_tools {
+                parts.push(prompt::PLAN_AVAILABLE.to_owned());
+            }
+        }
+        parts.join("\n")
+    }
+
+    /// The result of a write has already said what is ready.
+    pub(super) fn after_write(&mut self, id: &PlanId) -> Vec<String> {
+        let news = self.schedule.take_news(id);
+        self.directive(id, &self.state.rights()).map(|directive| directive.after_write(news)).unwrap_or_default()
+    }
+
+    fn directive(&self, id: &PlanId, rights: &Rights) -> Option<Directive<'_>> {
+        let (plan, watch) = (self.schedule.plan(id)?, self.state.watches.get(id)?);
+        let cause = self.state.running_turn().map(|turn| turn.cause());
+        let woken = cause.filter(|cause| cause.origin == Origin::Wake);
+        let audience = match cause {
+            _ if rights.speak_for(plan) => Audience::Requester,
+            _ if rights.are_a_persons() => Audience::Bystander,
+            Some(cause) if cause.private => Audience::Nobody { can_message: self.state.agent.can_message() },
+            _ if woken.is_some_and(|cause| !same_chat(plan.route.as_ref(), cause.route.as_ref())) => {
+                Audience::OtherChat
+            }
+            _ if woken.is_some() => Audience::ChatUnasked,
+            _ => Audience::Chat,
+        };
+        Some(Directive {
+            cx: self.cx,
+            schedule: self.schedule,
+            plan,
+            audience,
+            has_tools: cause.is_none_or(|cause| cause.has_tools),
+            coordinates: self.coordinates(),
+            pause_ahead: watch.check_ins() == CheckIns::PauseAhead,
+            answered: watch.since_progress().answered,
+        })
+    }
+
+    /// One line while the agent remembers the plan, and all of it when that is in doubt.
+    fn plan_record(&mut self, id: &PlanId, origin: Origin) -> Option<String> {
+        let (plan, known) = (self.schedule.plan(id)?, self.state.watches.get(id)?.known());
+        let (context, age) =
+            (self.state.agent.context(), self.state.agent.turns().saturating_sub(known.written_in_turn));
+        if age < FULL_AFTER_TURNS && known.in_context == context && plan.phase != Phase::Dormant {
+            return Some(record::reminder(plan));
+        }
+        let text = record::in_full(plan, (age >= STALE_AFTER_TURNS).then_some(age));
+        // A heartbeat is not the turn that will need it.
+        if known.in_context != context && origin != Origin::Heartbeat {
+            self.watch(id)?.shown_in(context);
+        }
+        Some(text)
+    }
+
+    fn stopped_plans(&mut self, rights: &Rights) -> Vec<String> {
+        let (now, host, for_person) = (self.cx.now, self.cx.host, rights.are_a_persons());
+        let stopped = self.schedule.plans().rev().filter(|plan| matches!(plan.phase, Phase::Stopped { .. }));
+        // The host goes on announcing the ends of a stopped plan's workers for some time.
+        let told = stopped.filter(|plan| {
+            !plan.is_closed() || (!for_person && now.since(plan.active_at(now)) < host.timing.stop_echo)
+        });
+        let told = told.take(PLANS_IN_FULL).map(|plan| match for_person {
+            true if rights.speak_for(plan) => (Some(plan.id.clone()), prompt::stopped_for_requester(plan)),
+            true => (None, prompt::stopped_for_bystander(plan)),
+            false => (None, prompt::stopped(plan, host)),
+        });
+        let (seen, parts): (Vec<_>, Vec<_>) = told.unzip();
+        seen.iter().flatten().for_each(|plan| _ = self.schedule.take_news(plan));
+        parts
+    }
+}

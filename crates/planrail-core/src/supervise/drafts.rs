@@ -1,0 +1,62 @@
+//! A reply on its way out, which can still be sent back.
+
+use planrail_classify::Label;
+
+use super::Supervisor;
+use super::turn::{Planning, Turn};
+use super::watch::CheckIns;
+use crate::host::Reply;
+use crate::plan::{Plan, Reason};
+use crate::prompt;
+
+impl Supervisor<'_> {
+    /// Sends an empty promise or a needless question back, once a turn.
+    pub fn review_draft(&mut self, run: &str, text: &str) -> Reply {
+        self.replied(run, text);
+        self.keep_turn_if_it_matters();
+        let Some(turn) = self.state.running_turn().filter(|turn| turn.run() == run).cloned() else {
+            return Reply::None;
+        };
+        let rights = self.state.rights();
+        let may_go_back =
+            self.cx.host.abilities.sends_drafts_back && turn.cause().has_tools && turn.sent_back().is_none();
+        if !may_go_back || rights.are_background() || rights.are_void() {
+            return Reply::None;
+        }
+        let reason = match self.label(&turn) {
+            Label::Promise if self.hold_to_promise(&turn) => Reason::EmptyPromise,
+            Label::Confirmation if self.hold_back_question(&turn) => Reason::NeedlessQuestion,
+            _ => return Reply::None,
+        };
+        self.state.turn.edit().iter_mut().for_each(|turn| turn.send_back(reason));
+        Reply::Refusal(prompt::nudge(reason, self.cx.host))
+    }
+
+    fn hold_back_question(&mut self, turn: &Turn) -> bool {
+        let concerned = self.concerned(turn);
+        let needless = |id| self.schedule.plan(id).is_some_and(|plan| self.needs_no_leave(plan, turn));
+        let Some(first) = concerned.first().filter(|_| concerned.iter().all(needless)) else { return false };
+        self.schedule.record_nudge(first, Reason::NeedlessQuestion, self.cx.now);
+        concerned.iter().for_each(|plan| self.watch(plan).into_iter().for_each(|watch| watch.tell_to_go_on()));
+        true
+    }
+
+    pub(super) fn needs_no_leave(&self, plan: &Plan, turn: &Turn) -> bool {
+        let watch = self.state.watches.get(&plan.id);
+        self.cx.settings.confirmation_guard
+            && self.may_be_nudged(plan)
+            && turn.deeds().planning != Planning::TurnedBack
+            && watch.is_some_and(|it| it.check_ins() == CheckIns::NotAsked && !it.since_progress().told_to_go_on)
+            && !plan.startable().is_empty()
+    }
+
+    /// A draft that was held back is delivered after all, when nothing came in its place.
+    pub(super) fn rescue_draft(&mut self, turn: &mut Turn) {
+        let replaced = turn.delivered().is_some() || turn.deeds().worked;
+        let held_back = turn.sent_back().filter(|sent_back| sent_back.honoured && !replaced && !turn.cause().private);
+        if let Some(draft) = held_back.map(|sent_back| sent_back.draft.clone()) {
+            turn.replied(&draft);
+            self.notify(turn.cause().route.as_ref().or(self.state.request_route()).cloned(), draft);
+        }
+    }
+}

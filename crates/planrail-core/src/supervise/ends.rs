@@ -1,0 +1,68 @@
+//! Whether and when a worker's start, end or silence calls for a turn.
+
+use super::Supervisor;
+use crate::host::RunRecord;
+use crate::plan::{Phase, Reason};
+use crate::schedule::{Ended, Ending, Hold};
+use crate::text::brief;
+use crate::{PlanId, SessionKey};
+
+impl Supervisor<'_> {
+    /// One of the plan's items has got a worker.
+    pub fn worker_started(&mut self, plan: &PlanId) {
+        if let Some(watch) = self.watch(plan) {
+            watch.moved_on();
+            watch.drop_reminder();
+        }
+    }
+
+    pub fn read_runs(&mut self, parent: &SessionKey, records: &[RunRecord]) {
+        for (id, record) in self.schedule.match_records(self.cx, parent, records) {
+            if let Some(ended) = self.schedule.read_record(self.cx, &id, record) {
+                self.worker_ended(&ended);
+            }
+        }
+    }
+
+    pub fn notice_stalls(&mut self) {
+        for plan in self.schedule.notice_stalls(self.cx) {
+            self.nudge(&plan, Reason::WorkerStalled, self.cx.now.steady);
+        }
+    }
+
+    fn worker_ended(&mut self, ended: &Ended) {
+        let id = &ended.plan;
+        self.state.agent.edit().expect_announcement(ended.private);
+        let Some(plan) = self.schedule.plan(id) else { return };
+        let (completed, is_open) = (plan.completed(), plan.phase == Phase::Open);
+        let question = ended.item.as_ref().and_then(|item| plan.unanswered(item, self.cx.settings.max_attempts));
+        let question = question.filter(|_| is_open).map(|words| brief(words, 300));
+        self.watch(id).into_iter().for_each(|watch| _ = watch.count_progress(completed));
+        match (ended.ending, question) {
+            (Ending::LongAgo, _) if is_open => self.hand_over(id, Hold::Interrupted),
+            (Ending::Killed, _) if self.worker_killed(ended) => {}
+            (_, Some(question)) => {
+                self.hold(id, Hold::Waiting { question });
+                self.alert(id);
+            }
+            (_, None) => self.nudge_for_end(ended),
+        }
+    }
+
+    fn nudge_for_end(&mut self, ended: &Ended) {
+        let Some(plan) = self.schedule.plan(&ended.plan) else { return };
+        let (now, timing, room) = (self.cx.now, &self.cx.host.timing, self.schedule.room(self.cx));
+        // After a yield, the host announces nothing until the last subagent has ended.
+        let unannounced = plan.has_workers() && self.state.turn.as_ref().is_some_and(|turn| turn.deeds().yielded);
+        let due = match ended.ending {
+            Ending::Completed if unannounced && plan.startable().is_empty() && room > 1 => return,
+            Ending::Lost => now + timing.resume,
+            _ if unannounced => now.steady,
+            _ => now + timing.announce,
+        };
+        // The slot that it leaves may be what another plan waits for.
+        for plan in self.plan_ids(|plan| plan.id == ended.plan || (room == 1 && !plan.startable().is_empty())) {
+            self.nudge(&plan, Reason::WorkerEnded, due);
+        }
+    }
+}

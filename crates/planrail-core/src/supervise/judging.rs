@@ -1,0 +1,191 @@
+//! What the end of a turn means for each plan: go on, wait for the person, stall, or close.
+
+use planrail_classify::{Label, classify};
+
+use super::Supervisor;
+use super::gate::Gate;
+use super::nudging::same_chat;
+use super::turn::{Planning, Turn};
+use super::watch::{CheckIns, Watch};
+use crate::PlanId;
+use crate::grant::Rights;
+use crate::host::Origin;
+use crate::plan::{Phase, Plan, Reason, StopReason};
+use crate::schedule::Hold;
+use crate::text::clip;
+
+const QUESTION_CHARS: usize = 300;
+
+/// Where a turn leaves an open plan.
+enum Left {
+    AskingLeave,
+    WithQuestion,
+    AtPause,
+    /// A worker runs, or a turn is owed.
+    UnderWay,
+    WithoutSlot,
+    /// Nothing can start, and the agent has answered the person. The card offers them the decision.
+    AtDeadEnd,
+    Abandoned,
+}
+
+impl Supervisor<'_> {
+    pub fn judge_turn(&mut self) {
+        if self.state.turn.as_ref().is_none_or(Turn::is_judged) {
+            return;
+        }
+        let Some(mut turn) = self.state.turn.edit_live().as_mut().map(Turn::conclude) else { return };
+        self.schedule.lapse_overdue_spawns(self.cx.now);
+        if turn.deeds().planning == Planning::Made && self.state.gate.is_in_a_round() {
+            *self.state.gate.edit() = Gate::default();
+        }
+        let rights = self.state.rights_of(&turn);
+        if !rights.are_void() {
+            self.rescue_draft(&mut turn);
+        }
+        let (label, concerned) = (self.label(&turn), self.concerned(&turn));
+        // A stop leaves alone the plans of other people, which must still be seen through.
+        let judged =
+            |plan: &Plan| !plan.is_closed() && !rights.are_void_for(plan) && !self.passes_by(&turn, &rights, plan);
+        for id in self.plan_ids(judged) {
+            let Some(plan) = self.schedule.plan(&id) else { continue };
+            if plan.is_stopped() {
+                self.judge_stopped(&id, &turn, &rights);
+            } else if plan.is_active() {
+                self.judge_open(&id, &turn, if concerned.contains(&id) { label } else { Label::Other });
+            } else {
+                self.judge_finished(&id, &turn, label);
+            }
+        }
+        if !rights.are_void() && !rights.are_background() {
+            self.judge_promise(&turn, label);
+        }
+    }
+
+    /// The open plans that a turn's words are about: those that it took up or, failing that, all. An answer to a
+    /// bystander is about none, since only the requester could end a wait that it began.
+    pub(super) fn concerned(&self, turn: &Turn) -> Vec<PlanId> {
+        let rights = self.state.rights_of(turn);
+        let open = self.plan_ids(|plan| plan.is_active() && !rights.are_a_bystanders(plan));
+        let (taken, others): (Vec<_>, Vec<_>) = open.into_iter().partition(|plan| turn.has_taken_up(plan));
+        if taken.is_empty() { others } else { taken }
+    }
+
+    pub(super) fn label(&self, turn: &Turn) -> Label {
+        turn.words().map_or(Label::Other, |words| classify(&self.state.consent.request().text, words))
+    }
+
+    /// The turn had business of its own, or could do nothing for a plan that still waits for its own wake.
+    fn passes_by(&self, turn: &Turn, rights: &Rights, plan: &Plan) -> bool {
+        let cause = turn.cause();
+        let elsewhere = cause.origin == Origin::Wake && !same_chat(plan.route.as_ref(), cause.route.as_ref());
+        let awaits_wake = self.state.watches.get(&plan.id).and_then(Watch::nudge).is_some();
+        !turn.has_taken_up(&plan.id) && (rights.are_background() || ((elsewhere || !cause.has_tools) && awaits_wake))
+    }
+
+    fn judge_open(&mut self, id: &PlanId, turn: &Turn, label: Label) {
+        let (taken_up, heard) = (turn.has_taken_up(id), turn.delivered().is_some());
+        if turn.deeds().worked {
+            self.watch(id).into_iter().for_each(|watch| watch.set_answered(false));
+        }
+        let Some((plan, watch)) = self.schedule.plan(id).zip(self.state.watches.get(id)) else { return };
+        match plan.phase {
+            Phase::Open => {}
+            Phase::Waiting { .. } if taken_up && !heard => return self.alert(id),
+            _ => return,
+        }
+        let (left, now, announce) =
+            (self.how_left(plan, watch, turn, label), self.cx.now, self.cx.host.timing.announce);
+        let Some(watch) = self.watch(id) else { return };
+        match left {
+            Left::AskingLeave => {
+                watch.tell_to_go_on();
+                watch.owe(Reason::NeedlessQuestion, now.steady);
+            }
+            Left::WithQuestion | Left::AtPause => {
+                let question = turn.words().filter(|_| matches!(left, Left::WithQuestion)).map(last_paragraph);
+                self.hold(id, Hold::Waiting { question: question.unwrap_or_default() });
+                if !heard && !turn.was_aborted() {
+                    self.alert(id);
+                }
+            }
+            // The host's announcement of an end in mid-turn has been waiting for this moment.
+            Left::UnderWay => watch.defer(Reason::WorkerEnded, now + announce),
+            Left::WithoutSlot => watch.await_slot(),
+            Left::AtDeadEnd if taken_up => self.spare_alert(id),
+            // The answer may have been about something else.
+            Left::AtDeadEnd => self.alert(id),
+            Left::Abandoned => {
+                if label == Label::Other && heard {
+                    watch.set_answered(true);
+                }
+                if watch.strike(turn.run()) {
+                    watch.owe(Reason::Abandoned, now.steady);
+                }
+                if watch.nudge().is_none() {
+                    self.give_up(id);
+                }
+            }
+        }
+    }
+
+    fn how_left(&self, plan: &Plan, watch: &Watch, turn: &Turn, label: Label) -> Left {
+        let heard = turn.delivered().is_some();
+        let can_start = !plan.startable().is_empty();
+        let at_rest = !plan.has_workers() && watch.nudge().is_none();
+        // Nobody heard a private one, and there is nothing to give leave for while all that can run does.
+        let leave_matters = if heard { can_start || at_rest } else { watch.check_ins() != CheckIns::NotAsked };
+        match label {
+            Label::Confirmation if self.needs_no_leave(plan, turn) => Left::AskingLeave,
+            Label::Confirmation if turn.went_out_despite(Reason::NeedlessQuestion) => Left::AskingLeave,
+            Label::Confirmation if leave_matters => Left::WithQuestion,
+            Label::Question => Left::WithQuestion,
+            _ if !at_rest => Left::UnderWay,
+            _ if watch.check_ins() == CheckIns::PauseAhead || turn.was_aborted() => Left::AtPause,
+            _ if can_start && self.schedule.room(self.cx) == 0 => Left::WithoutSlot,
+            Label::Other if heard && !can_start => Left::AtDeadEnd,
+            _ => Left::Abandoned,
+        }
+    }
+
+    fn judge_finished(&mut self, id: &PlanId, turn: &Turn, label: Label) {
+        let (now, announce) = (self.cx.now, self.cx.host.timing.announce);
+        let Some(plan) = self.schedule.plan(id) else { return };
+        let has_more_to_hear = plan.has_workers() || !plan.notes.own.unseen.is_empty();
+        let reached = turn.used_message_tool() || same_chat(plan.route.as_ref(), turn.cause().route.as_ref());
+        let delivered = turn.delivered().is_some() && reached && label != Label::Promise;
+        let cannot_be_woken = plan.notes.own.unattended || !self.cx.host.abilities.wakes;
+        let may_be_nudged = self.may_be_nudged(plan);
+        let Some(watch) = self.watch(id) else { return };
+        if has_more_to_hear {
+            watch.defer(Reason::WorkerEnded, now + announce);
+        } else if delivered || (watch.since_progress().answered && !turn.deeds().worked) || cannot_be_woken {
+            self.close(id);
+        } else if may_be_nudged && watch.nudge().is_none() {
+            match watch.request_result(turn.run()) {
+                true => watch.owe(Reason::ResultOwed, now.steady),
+                false => self.give_up(id),
+            }
+        }
+    }
+
+    /// A stopped plan wakes nobody, so what the agent said of it in private is passed on.
+    fn judge_stopped(&mut self, id: &PlanId, turn: &Turn, rights: &Rights) {
+        let Some(plan) = self.schedule.plan(id) else { return };
+        let own_doing = matches!(plan.phase, Phase::Cleared | Phase::Stopped { reason: StopReason::Agent });
+        let closes = own_doing || rights.speak_for(plan);
+        if let Some(reply) = turn.reply().filter(|_| own_doing && turn.delivered().is_none() && !rights.are_void()) {
+            self.notify(plan.route.clone(), reply.to_owned());
+        }
+        if closes {
+            self.close(id);
+        }
+    }
+}
+
+/// A question usually ends the reply that holds it.
+fn last_paragraph(words: &str) -> String {
+    let asks = |paragraph: &&str| paragraph.contains(['?', '？']);
+    let paragraph = words.rsplit("\n\n").find(asks).or(words.rsplit("\n\n").next()).unwrap_or(words);
+    clip(paragraph.trim(), QUESTION_CHARS).into_owned()
+}

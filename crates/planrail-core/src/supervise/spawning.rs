@@ -1,0 +1,104 @@
+//! The main agent's spawns: which plan and item each is for, and whether it may go ahead.
+
+use super::Supervisor;
+use crate::ItemId;
+use crate::grant::{Permit, Rights, Start};
+use crate::host::{Child, Reply, Spawn};
+use crate::plan::Plan;
+use crate::prompt::refusal;
+use crate::schedule::Target;
+
+/// The item is `None` for a delegate.
+type Place = (Permit<Start>, Option<ItemId>);
+
+impl Supervisor<'_> {
+    pub fn spawn_asked(&mut self, run: String, spawn: &Spawn) -> Reply {
+        self.call_began(run, spawn.call.clone());
+        self.schedule.cancel_reservation(&spawn.call);
+        match self.place(spawn, &self.state.rights()) {
+            Ok(None) => Reply::None,
+            Ok(Some((permit, item))) => {
+                self.take_up(permit.plan());
+                self.schedule.reserve(self.cx, &permit, item, spawn);
+                let attended = self.schedule.plan(permit.plan()).is_some_and(|plan| !plan.notes.own.unattended);
+                if attended && self.cx.host.abilities.rewrites_calls { Reply::SpawnPrivately } else { Reply::None }
+            }
+            Err(reason) => {
+                self.call_ended(&spawn.call, false);
+                Reply::Refusal(reason)
+            }
+        }
+    }
+
+    pub fn spawn_returned(&mut self, spawn: &Spawn, child: Option<&Child>) {
+        self.call_ended(&spawn.call, child.is_some());
+        let Some(child) = child else {
+            if self.schedule.cancel_reservation(&spawn.call) && self.schedule.is_idle() {
+                self.state.agent.edit().spawn_refused();
+            }
+            return;
+        };
+        self.state.agent.edit().forget_refusals();
+        let is_known = self.schedule.plan_of(&child.key.as_str().into()).is_some();
+        if !is_known && !self.schedule.has_reservation(&spawn.call) {
+            match self.place_in_hindsight(spawn) {
+                Some(target) => self.schedule.reserve_in_hindsight(self.cx, target, spawn),
+                // The host announces the end of a subagent that no plan has as it always does.
+                None if !child.private => self.state.agent.edit().expect_announcement(false),
+                None => {}
+            }
+        }
+        if let Some(plan) = self.schedule.spawn_accepted(self.cx, &spawn.call, child) {
+            self.worker_started(&plan);
+        }
+    }
+
+    /// For a spawn that went ahead while planrail was down.
+    fn place_in_hindsight(&self, spawn: &Spawn) -> Option<Target> {
+        let turn = self.state.turn.as_ref();
+        let rights = turn.map_or_else(|| self.state.rights(), |turn| self.state.rights_of(turn));
+        let named = || self.schedule.named_item(spawn).map(|(plan, item)| (plan.id.clone(), Some(item)));
+        let open = || Some((self.schedule.plans().rfind(|plan| plan.is_active())?.id.clone(), None));
+        let (plan, item) = match self.place(spawn, &rights) {
+            Ok(place) => place.map(|(permit, item)| (permit.plan().clone(), item))?,
+            Err(_) => named().or_else(open)?,
+        };
+        Some(Target { plan, item, epoch: rights.latest_epoch() })
+    }
+
+    /// `None` is a spawn that is no business of any plan.
+    fn place(&self, spawn: &Spawn, rights: &Rights) -> Result<Option<Place>, String> {
+        let taken = |plan: &Plan| self.state.has_taken_up(&plan.id);
+        let unplanned = rights.are_background() && !self.schedule.plans().any(|plan| taken(plan) && plan.is_active());
+        // A job that runs every day may well repeat the words of yesterday's plan.
+        let is_history = |plan: &Plan| unplanned && plan.is_closed() && !plan.is_stopped();
+        if let Some((plan, item)) = self.schedule.named_item(spawn).filter(|(plan, _)| !is_history(plan)) {
+            let permit = rights.authorize(plan).map_err(|denied| refusal::no_spawn(&refusal::denied(plan, denied)))?;
+            return match self.schedule.obstacle(self.cx, &permit, &item) {
+                Some(obstacle) => Err(refusal::no_spawn(&refusal::obstacle(plan, &item, &obstacle))),
+                None => Ok(Some((permit, Some(item)))),
+            };
+        }
+        if unplanned { Ok(None) } else { self.place_unnamed(rights).map(Some) }
+    }
+
+    /// This turn's plans come first. One that was left long ago has to be named.
+    fn place_unnamed(&self, rights: &Rights) -> Result<Place, String> {
+        let offers_work =
+            |plan: &&Plan| plan.is_active() && refusal::hold(plan).is_none() && rights.authorize::<Start>(plan).is_ok();
+        let mut open: Vec<&Plan> = self.schedule.plans().map(|plan| &**plan).filter(offers_work).collect();
+        let Some(latest) = open.iter().copied().max_by_key(|plan| self.state.has_taken_up(&plan.id)) else {
+            let held =
+                self.schedule.plans().rev().filter(|plan| !plan.is_closed()).find_map(|plan| refusal::hold(plan));
+            return Err(refusal::no_spawn(held.as_deref().unwrap_or(refusal::PLAN_FIRST)));
+        };
+        open.sort_by_key(|plan| !self.state.has_taken_up(&plan.id));
+        let (plan, item) = match self.schedule.next_item(&open) {
+            _ if !self.cx.settings.coordinator_mode => (latest, None),
+            Some((plan, item)) => (plan, Some(item)),
+            None => return Err(refusal::nothing_ready(latest)),
+        };
+        let permit = rights.authorize(plan).map_err(|denied| refusal::no_spawn(&refusal::denied(plan, denied)))?;
+        Ok((permit, item))
+    }
+}
