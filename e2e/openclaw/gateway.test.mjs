@@ -1,7 +1,7 @@
 // Plans on a real gateway, installed as a user installs it. The model and Telegram are fakes.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, describe } from "node:test";
+import { after, afterEach, before, describe } from "node:test";
 import { startRig } from "../rigs/openclaw/index.mjs";
 import cards from "./scenarios/cards.mjs";
 import guards from "./scenarios/guards.mjs";
@@ -9,6 +9,9 @@ import orchestration from "./scenarios/orchestration.mjs";
 import recovery from "./scenarios/recovery.mjs";
 import steering from "./scenarios/steering.mjs";
 import { configWith, createStage, settings } from "./stage.mjs";
+
+/** Enough to reach back to the start of a scenario that timed out. */
+const LOG_CHARS = 60_000;
 
 /** Filled in when the gateway is up. */
 const on = {};
@@ -27,6 +30,9 @@ before(async () => {
   Object.assign(on, rig, { scene: createStage(rig) });
 });
 after(() => on.stop?.());
+afterEach((scenario) => {
+  if (!scenario.passed) scenario.diagnostic(`The gateway's log:\n${on.gateway?.log().slice(-LOG_CHARS)}`);
+});
 
 describe("side by side", { concurrency: 5 }, () => {
   for (const scenarios of [cards, orchestration, guards, steering]) scenarios(on);

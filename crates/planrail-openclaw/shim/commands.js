@@ -24,10 +24,10 @@ export function registerCommands({ api, shared }) {
 
   // A press on Feishu arrives as the command `/plan press …`, which would wait for the agent's turn to end. This hook does
   // not wait. A group has no private answer.
-  api.on("before_dispatch", async ({ content, channel, senderId, isGroup }) => {
+  api.on("before_dispatch", async ({ content, channel, senderId, isGroup }, { sessionKey = "" }) => {
     const [, words] = content.trim().match(/^\/plan (press \S+)$/) ?? [];
     if (!words) return;
-    const { refusal, error } = await send("", { channel, id: senderId }, words);
+    const { refusal, error } = await send(sessionKey, { channel, id: senderId }, words);
     return { handled: true, text: error ?? (isGroup ? undefined : refusal) };
   });
 

@@ -1,4 +1,5 @@
 // What the sidecar asks of the gateway. It asks again for whatever does not come about.
+import { isIncognito } from "./sidecar.js";
 
 /** @import {Plugin} from "./index.js" */
 
@@ -35,7 +36,7 @@ export async function sendRuns(plugin, sessionKey) {
  */
 async function listRuns({ api }, sessionKey) {
   const runs = await api.runtime.tasks.async.runs.bindSession({ sessionKey }).list();
-  return runs.filter((run) => run.childSessionKey).sort((a, b) => a.createdAt - b.createdAt);
+  return runs.filter((run) => run.childSessionKey && !isIncognito(run.childSessionKey)).sort((a, b) => a.createdAt - b.createdAt);
 }
 
 /**

@@ -2,6 +2,7 @@
 import { isAbortRequestText } from "openclaw/plugin-sdk/command-primitives-runtime";
 import definitions from "./definitions.json" with { type: "json" };
 import { sendRuns } from "./effects.js";
+import { isIncognito } from "./sidecar.js";
 import { remember } from "./tools.js";
 
 /** @import {Plugin} from "./index.js" */
@@ -14,23 +15,16 @@ const WRAPPERS = new Set(["tool_call", "tool_search", "tool_describe", "tool_sea
 const SENDS = new Set(["send", "reply", "thread-reply", "upload-file", "sendAttachment"]);
 const MENTION = /^\s*(@\S+|<@\S+>|<at\b.*?<\/at>)[\s,:]*/;
 
-/**
- * The gateway promises that nothing of an incognito session is written to disk.
- * @param {string | undefined} session
- * @returns {session is string}
- */
-export const isKept = (session) => Boolean(session) && !session?.includes(":incognito-");
-
 /** @param {Plugin} plugin */
 export function registerHooks(plugin) {
   const { api, shared, isOn } = plugin;
   /** @type {(session: string | undefined, hook: object) => void} */
-  const tell = (session, hook) => void (isKept(session) && shared.sidecar.tell(session, { hook }));
+  const tell = (session, hook) => void (session && shared.sidecar.tell(session, { hook }));
   /** @type {typeof tell} */
-  const insist = (session, hook) => void (isKept(session) && shared.sidecar.insist(session, { hook }));
+  const insist = (session, hook) => void (session && shared.sidecar.insist(session, { hook }));
   /** @type {(session: string | undefined, hook: object) => Promise<import("./sidecar.js").Answer>} */
   const ask = async (session, hook) => {
-    if (isKept(session) && shared.sidecar.isRunning) return shared.sidecar.ask(session, hook, PATIENCE_MS);
+    if (session && shared.sidecar.isRunning) return shared.sidecar.ask(session, hook, PATIENCE_MS);
     tell(session, hook);
     return {};
   };
@@ -41,8 +35,8 @@ export function registerHooks(plugin) {
     // The gateway may know of a worker's end a moment before the sidecar asks.
     if (inputProvenance?.sourceTool && isOn(sessionKey)) await sendRuns(plugin, sessionKey);
     const cause = { trigger, kind: inputProvenance?.kind, source: inputProvenance?.sourceTool };
-    const route = shared.routes.get(sessionKey);
-    const { text } = await ask(sessionKey, { prompt: { run: runId, sessionId, cause, prompt: prompt.slice(0, WORDS), route } });
+    const [route, sender] = [shared.routes.get(sessionKey), shared.senders.get(sessionKey)];
+    const { text } = await ask(sessionKey, { prompt: { run: runId, sessionId, cause, prompt: prompt.slice(0, WORDS), route, sender } });
     return { appendSystemContext: isOn(sessionKey) ? definitions.rules : undefined, appendContext: text || undefined };
   });
   api.on(
@@ -68,10 +62,10 @@ export function registerHooks(plugin) {
     const elsewhere = sent !== undefined && sourceReplyRoute !== "current-source";
     const message = { sent, target: elsewhere ? text(target || to || channelId) || undefined : undefined };
     const afterTool = { call: describe(event), ...outcome, ...message, private: completionTarget === "parent" };
-    (outcome.child ? insist : tell)(ctx.sessionKey, { afterTool });
+    if (!isIncognito(outcome.child)) (outcome.child ? insist : tell)(ctx.sessionKey, { afterTool });
   });
   api.on("subagent_spawned", ({ childSessionKey }, { requesterSessionKey }) => {
-    if (requesterSessionKey) shared.sidecar.tell(requesterSessionKey, { spawned: childSessionKey });
+    if (requesterSessionKey && !isIncognito(childSessionKey)) shared.sidecar.tell(requesterSessionKey, { spawned: childSessionKey });
   });
 
   api.on("before_agent_finalize", async ({ lastAssistantMessage }, { sessionKey, runId = "" }) => {
@@ -89,10 +83,12 @@ export function registerHooks(plugin) {
   api.on("message_received", ({ content, senderId, messageId }, { sessionKey, channelId }) => {
     if (!isOn(sessionKey)) return;
     remember(shared.requests, sessionKey, messageId);
-    if (isAbortRequestText(content)) insist(sessionKey, { stop: { sender: { channel: channelId, id: senderId } } });
+    // This hook has no owner's mark, so the sidecar goes by the gateway's list of owners.
+    const sender = { channel: channelId, id: senderId };
+    if (isAbortRequestText(content)) insist(sessionKey, { stop: { sender } });
     // The mention may be of another bot, so this counts only where the gateway kills the workers for it.
     else if (isAbortRequestText(content.replace(MENTION, ""))) insist(sessionKey, { stop: { sender: { channel: channelId } } });
-    else if (!content.startsWith("/")) tell(sessionKey, { received: { text: text(content) } });
+    else if (!content.startsWith("/")) tell(sessionKey, { received: { text: text(content), sender } });
   });
   // `before_reset` also fires for a session that stays, when a new chat is opened beside it.
   api.on("session_end", ({ reason, sessionKey }, ctx) => {

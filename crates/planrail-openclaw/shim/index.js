@@ -3,9 +3,9 @@ import { randomUUID } from "node:crypto";
 import { findBinary } from "./binary.js";
 import { registerCommands } from "./commands.js";
 import { carryOut } from "./effects.js";
-import { isKept, registerHooks } from "./hooks.js";
+import { registerHooks } from "./hooks.js";
 import manifest from "./package.json" with { type: "json" };
-import { Sidecar } from "./sidecar.js";
+import { Sidecar, isIncognito } from "./sidecar.js";
 import { registerTools } from "./tools.js";
 
 /**
@@ -13,6 +13,7 @@ import { registerTools } from "./tools.js";
  * @typedef {object} Shared
  * @property {Sidecar} sidecar
  * @property {Map<string, import("./sidecar.js").Route>} routes Where the latest turn of each session came from.
+ * @property {Map<string, {channel: string, id?: string, owner?: boolean}>} senders Who began it.
  * @property {Map<string, string>} requests The id of each session's latest message.
  * @property {unknown} [configured] The gateway's config as the sidecar last got it.
  * @typedef {{api: Api, shared: Shared, isOn: (session?: string) => session is string}} Plugin
@@ -23,7 +24,7 @@ const globals = /** @type {Record<symbol, any>} */ (globalThis);
 /** @type {string} */
 const boot = (globals[Symbol.for("planrail.boot")] ??= randomUUID());
 /** @type {Shared} */
-const shared = (globals[Symbol.for(`planrail@${manifest.version}`)] ??= { sidecar: new Sidecar(), routes: new Map(), requests: new Map() });
+const shared = (globals[Symbol.for(`planrail@${manifest.version}`)] ??= { sidecar: new Sidecar(), routes: new Map(), senders: new Map(), requests: new Map() });
 
 /** @param {Api} api */
 function configuration(api) {
@@ -52,7 +53,7 @@ export default {
       /** @returns {session is string} */
       isOn(session) {
         const own = agents.get(session?.split(":")[1] ?? "");
-        return isKept(session) && own !== "off" && (own?.enabled ?? settings.enabled) !== false;
+        return Boolean(session) && !isIncognito(session) && own !== "off" && (own?.enabled ?? settings.enabled) !== false;
       },
     };
     api.registerService({

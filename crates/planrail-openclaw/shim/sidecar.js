@@ -20,6 +20,12 @@ const HUNG_MS = 30_000;
 /** Events kept for a sidecar that is down or does not read. The run records make up for any that are dropped. */
 const BACKLOG_BYTES = 16 << 20;
 
+/**
+ * The gateway promises that nothing of an incognito session is written to disk, so nothing of one goes down the pipe.
+ * @param {string | undefined} session
+ */
+export const isIncognito = (session) => Boolean(session?.includes(":incognito-"));
+
 export class Sidecar {
   /** @type {Host | undefined} */
   #host;
@@ -63,6 +69,7 @@ export class Sidecar {
    * @param {object} body
    */
   tell(session, body) {
+    if (isIncognito(session)) return;
     const line = encode({ session, body });
     if (this.#child && this.#child.stdin.writableLength < BACKLOG_BYTES) this.#child.stdin.write(line);
     else if (this.#host && !this.#child && this.#backlog.length < BACKLOG_BYTES) this.#backlog += line;
@@ -74,7 +81,7 @@ export class Sidecar {
    * @param {object} body
    */
   insist(session, body) {
-    if (!this.#child) return this.tell(session, body);
+    if (!this.#child || isIncognito(session)) return this.tell(session, body);
     const id = ++this.#lastId;
     this.#child.stdin.write(encode({ id, session, body }));
     this.#waiting.set(id, { answer() {}, since: Date.now(), resend: encode({ session, body }) });
@@ -88,6 +95,7 @@ export class Sidecar {
    * @returns {Promise<Answer>}
    */
   ask(session, hook, patienceMs) {
+    if (isIncognito(session)) return Promise.resolve({ error: "An incognito session has no plans." });
     const child = this.#child;
     if (!child) return Promise.resolve({ error: `planrail is not running: ${this.#whyDown}` });
     const [oldest] = this.#waiting.values();

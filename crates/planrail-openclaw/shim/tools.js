@@ -30,13 +30,14 @@ export function registerTools({ api, shared, isOn }) {
   });
 
   api.registerTool(
-    ({ sessionKey, deliveryContext, nativeChannelId, requesterSenderId }) => {
+    ({ sessionKey, deliveryContext, nativeChannelId, requesterSenderId, senderIsOwner, messageChannel }) => {
       if (!isOn(sessionKey)) return null;
       const { channel, to, accountId, threadId } = deliveryContext ?? {};
       const request = shared.requests.get(sessionKey);
       const place = { account: accountId, chat: nativeChannelId, thread: threadId?.toString(), request, requester: requesterSenderId };
       const route = channel && to ? { channel, to, ...place } : undefined;
       remember(shared.routes, sessionKey, route);
+      remember(shared.senders, sessionKey, { channel: messageChannel ?? channel ?? "", id: requesterSenderId, owner: senderIsOwner });
       return tool("plan_write", definitions.write, { title: "", items: [] }, (asSent) =>
         shared.sidecar.ask(sessionKey, { write: { arguments: asSent, route } }, PATIENCE_MS),
       );

@@ -3,6 +3,7 @@
 //! Reads are methods of [`Store`]. Writes are methods of [`Transaction`], so that a change of state, its history and its
 //! "card is due" mark are committed together.
 
+mod active;
 mod check;
 mod children;
 mod error;

@@ -112,6 +112,11 @@ impl Session {
         self.record_changed(Unsaved::Soon);
     }
 
+    /// The host has started anew since the session's last [`host::Event::HostStarted`].
+    pub fn is_another_boot(&self, boot: &str) -> bool {
+        self.schedule.is_another_boot(boot)
+    }
+
     /// Takes over a plan that the session does not hold: an imported one, or an old one that a person has named.
     pub fn adopt(&mut self, plan: Plan) {
         if self.schedule.plan(&plan.id).is_none() {

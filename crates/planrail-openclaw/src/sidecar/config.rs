@@ -6,9 +6,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use planrail_chat::Accounts;
 use planrail_core::SessionKey;
-use planrail_core::steer::{Sender, Settings};
+use planrail_core::host::{self, Sender};
+use planrail_core::hosts::openclaw;
+use planrail_core::steer::Settings;
+use planrail_engine::Host;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+use super::keys;
 
 /// As the shim sends it.
 #[derive(Deserialize)]
@@ -28,16 +33,17 @@ pub struct Configure {
 }
 
 /// The settings that cannot differ between agents.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Shared {
     pub feishu_monthly_ticks: u32,
     pub retention_days: u32,
 }
 
+#[derive(Clone)]
 pub struct Config {
-    pub shared: Shared,
-    pub boot: String,
+    pub(super) shared: Shared,
+    boot: String,
     channels: Value,
     owners: Vec<String>,
     default: Arc<Settings>,
@@ -51,7 +57,7 @@ impl Default for Shared {
 }
 
 impl Config {
-    pub fn read(Configure { boot, settings, channels, owners, slots, .. }: Configure) -> Result<Config> {
+    pub(super) fn read(Configure { boot, settings, channels, owners, slots, .. }: Configure) -> Result<Config> {
         let with = |own: &Value| -> serde_json::Result<Arc<Settings>> {
             let mut merged = settings.clone();
             merged.extend(own.as_object().cloned().unwrap_or_default());
@@ -73,24 +79,46 @@ impl Config {
         })
     }
 
-    /// A session's key is `agent:ID:…`.
-    pub fn settings(&self, session: &SessionKey) -> &Arc<Settings> {
-        session.split(':').nth(1).and_then(|agent| self.agents.get(agent)).unwrap_or(&self.default)
+    /// Slack and Discord run a native command in a session of its sender's own, `PREFIX:USER`.
+    pub(super) fn is_slash_session(&self, session: &str) -> bool {
+        let slack = &self.channels["slack"];
+        let accounts = slack["accounts"].as_object().into_iter().flat_map(Map::values).chain([slack]);
+        let mut chosen = accounts.filter_map(|account| account["slashCommand"]["sessionPrefix"].as_str());
+        let prefix = keys::rest(session).rsplit_once(':').map_or("", |(prefix, _)| prefix);
+        session.contains(":slash:") || chosen.any(|it| !prefix.is_empty() && it.trim().eq_ignore_ascii_case(prefix))
     }
 
-    pub fn courier(&self) -> planrail_chat::Config {
+    pub(super) fn courier(&self) -> planrail_chat::Config {
         let accounts = Accounts::read(&self.channels);
         planrail_chat::Config { accounts, feishu_monthly_ticks: self.shared.feishu_monthly_ticks }
     }
 
     /// An owner is listed as `ID`, `CHANNEL:ID` or `CHANNEL:user:ID`.
-    pub fn sender(&self, channel: String, id: String) -> Sender {
+    pub(super) fn sender(&self, channel: String, id: String) -> Sender {
         let wanted = id.to_lowercase();
         let is_listed = self.owners.iter().any(|owner| {
             let local = owner.strip_prefix(&channel).and_then(|rest| rest.strip_prefix(':')).unwrap_or(owner);
             !wanted.is_empty() && local.strip_prefix("user:").unwrap_or(local) == wanted
         });
         if is_listed { Sender::Owner } else { Sender::Member { channel, id } }
+    }
+}
+
+impl Host for Config {
+    fn description(&self, _: &SessionKey) -> host::Host {
+        openclaw::HOST
+    }
+
+    fn settings(&self, session: &SessionKey) -> &Arc<Settings> {
+        keys::agent(session).and_then(|agent| self.agents.get(agent)).unwrap_or(&self.default)
+    }
+
+    fn boot(&self) -> &str {
+        &self.boot
+    }
+
+    fn outlives_its_work(&self, child: &SessionKey) -> bool {
+        !keys::is_subagent(child)
     }
 }
 
@@ -116,6 +144,15 @@ mod tests {
         assert_eq!((ops.max_attempts, ops.confirmation_gate, ops.slots), (1, ConfirmationGate::Off, 2));
         assert_eq!(of("agent:main:main").max_attempts, 3);
         assert!(ops.enabled && !of("agent:toy:main").enabled);
+    }
+
+    #[test]
+    fn a_slash_session_is_known_by_any_prefix_that_slack_is_given() {
+        let slack = json!({"accounts": {"work": {"slashCommand": {"sessionPrefix": "Cmd"}}}});
+        let config = config(json!({"channels": {"slack": slack}}));
+        let is_slash = |rest: &str| config.is_slash_session(&format!("agent:main:{rest}"));
+        assert!(is_slash("cmd:u9") && is_slash("slack:slash:u9") && is_slash("discord:slash:7"));
+        assert!(!is_slash("slack:channel:c1") && !is_slash("cmds:u9") && !is_slash("main"));
     }
 
     #[test]

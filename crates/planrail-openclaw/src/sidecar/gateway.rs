@@ -1,48 +1,57 @@
-//! One gateway's worth of sessions: each message goes to the session that it concerns, and the answer goes back.
+//! OpenClaw's side of the engine: lines from the shim in, answers and effects out. It has no thread, pipe or clock, so
+//! the simulation can drive it too.
 
-use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
-use planrail_chat::{Courier, has_card};
-use planrail_core::plan::{Mode, Plan};
-use planrail_core::steer::{Event, Order, Reply, Sender, Session};
+use anyhow::{Result, bail};
+use planrail_chat::has_card;
+use planrail_core::host::{Event, Reply, Sender};
 use planrail_core::view::PlanView;
 use planrail_core::{SessionKey, Timestamp};
+use planrail_engine::{Engine, Handled, Now};
 use planrail_store::Store;
 
-use super::address;
 use super::config::{Config, Configure};
-use super::sessions::Sessions;
 use super::wire::{self, Body, Hook, Message, Unreadable};
+use super::{address, keys};
 use crate::import::unclaimed_session;
 
-/// How often the inbox is read while a session is in memory, and while none is.
-const INBOX_EVERY: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(2));
-/// A press that has waited longer was made while the gateway was down, and may no longer be meant.
-const PRESS_LASTS: Duration = Duration::from_secs(10 * 60);
-const TICKS_AT_ONCE: usize = 50;
-const LAST_CARDS: Duration = Duration::from_secs(2);
+const NO_PLANS_HERE: &str = "An incognito session has no plans.";
 
 pub struct Gateway {
-    config: Config,
-    sessions: Sessions,
-    courier: Courier,
-    inbox_due: Timestamp,
+    pub engine: Engine<Config>,
+    /// Answers and effects for the shim, as JSON Lines.
+    lines: Vec<u8>,
+    /// A config that the courier has not been given.
+    chat: Option<planrail_chat::Config>,
+}
+
+impl Config {
+    /// From the shim's first line.
+    pub fn from_line(line: &[u8]) -> Result<Config> {
+        let Ok(Message { body: Body::Configure(configure), .. }) = wire::read(line) else { bail!("it is no config") };
+        Config::read(*configure)
+    }
 }
 
 impl Gateway {
-    pub fn start(store: Store, home: &Path, configure: Configure) -> Result<Self> {
-        let (config, now) = (Config::read(configure)?, planrail_store::now());
+    /// Every session with work under way is due at once.
+    pub fn start(store: Store, config: Config, now: Now) -> Result<Self> {
         store.set_retention_days(config.shared.retention_days)?;
-        let courier = Courier::spawn(home, config.courier())?;
-        let mut gateway = Gateway { config, sessions: Sessions::new(store, now)?, courier, inbox_due: now };
-        // Before the first message, so that the events of running subagents find their sessions.
-        while gateway.tick_a_session(now) {}
-        Ok(gateway)
+        Ok(Engine::start(store, config, now)?.into())
     }
 
-    pub fn receive(&mut self, message: Result<Message, Unreadable>, now: Timestamp) {
+    pub fn receive_line(&mut self, line: &[u8], now: Now) {
+        self.receive(wire::read(line), now);
+    }
+
+    /// What is ready for the shim.
+    pub fn take_lines(&mut self) -> Vec<u8> {
+        self.write_effects();
+        std::mem::take(&mut self.lines)
+    }
+
+    pub(super) fn receive(&mut self, message: Result<Message, Unreadable>, now: Now) {
         let (id, reply) = match message {
             Ok(Message { id, session, body }) => (id, self.handle(session.into(), body, now)),
             Err(Unreadable { id, cause }) => (id, Err(anyhow::anyhow!(cause))),
@@ -50,132 +59,96 @@ impl Gateway {
         if let Err(cause) = &reply {
             tracing::warn!("{cause:#}");
         }
+        self.write_effects();
         match (id, reply) {
-            (Some(id), Ok(reply)) => wire::answer(id, reply),
-            (Some(id), Err(cause)) => wire::fail(id, &format!("{cause:#}")),
+            (Some(id), Ok(reply)) => wire::answer(&mut self.lines, id, reply),
+            (Some(id), Err(cause)) => wire::fail(&mut self.lines, id, &format!("{cause:#}")),
             (None, _) => {}
         }
     }
 
-    /// Does a bounded part of what is due.
-    pub fn tick(&mut self, now: Timestamp) {
-        let _ticked = (0..TICKS_AT_ONCE).take_while(|_| self.tick_a_session(now)).count();
-        log(self.sessions.save_batch(now, now).map_err(Into::into));
-        if self.inbox_due <= now {
-            self.inbox_due = now + if self.sessions.is_empty() { INBOX_EVERY.1 } else { INBOX_EVERY.0 };
-            log(self.read_inbox(now));
+    /// Returns how long it is until the next tick.
+    pub fn tick(&mut self, now: Now) -> Duration {
+        if let Err(cause) = self.engine.tick(now) {
+            tracing::warn!("{cause}");
         }
+        self.engine.next_tick().saturating_sub(now.steady)
     }
 
-    pub fn next_deadline(&self) -> Timestamp {
-        self.sessions.next_deadline().map_or(self.inbox_due, |deadline| deadline.min(self.inbox_due))
+    pub(super) fn take_chat_config(&mut self) -> Option<planrail_chat::Config> {
+        self.chat.take()
     }
 
-    pub fn shut_down(mut self) {
-        while self.sessions.save_batch(Timestamp(i64::MAX), planrail_store::now()).unwrap_or(false) {}
-        self.courier.shutdown(LAST_CARDS);
+    fn write_effects(&mut self) {
+        self.engine.effects().for_each(|(root, effect)| wire::request(&mut self.lines, &root, effect));
     }
 
-    fn handle(&mut self, from: SessionKey, body: Body, now: Timestamp) -> Result<Reply> {
-        let hook = match body {
-            Body::Configure(configure) => return self.configure(*configure).map(|()| Reply::None),
-            Body::Spawned(child) => {
-                self.sessions.link(&from, child);
-                return Ok(Reply::None);
+    fn handle(&mut self, from: SessionKey, body: Body, now: Now) -> Result<Reply> {
+        match body {
+            // The shim sends none of this. The promise is kept at both ends of the pipe.
+            Body::Hook(hook) if keys::is_incognito(&from) && matches!(*hook, Hook::Command { .. }) => {
+                return Ok(Reply::Refusal(NO_PLANS_HERE.to_owned()));
             }
-            Body::Hook(hook) => *hook,
-        };
-        let adopted = match &hook {
-            Hook::Prompt { session_id: Some(id), .. } => self.sessions.store.open_plans(&unclaimed_session(id))?,
-            _ => Vec::new(),
-        };
-        let is_own_chat = |target: &str| {
-            let mut routes = self.sessions.get(&from).into_iter().flat_map(Session::routes).peekable();
-            routes.peek().is_none() || routes.any(|route| address::reaches(target, route))
-        };
-        match hook.into_event(&from, &self.config, is_own_chat) {
-            Event::StopHeard(_) if from.contains(":slash:") => self.stop_heard_somewhere(now),
-            Event::Command { sender, order } => self.command(from, sender, order, now),
-            Event::SpawnReturned { spawn, child: Some(child) } => {
-                let key = child.key.clone();
-                let reply = self.apply(&from, Event::SpawnReturned { spawn, child: Some(child) }, adopted, now);
-                self.sessions.link(&from, key);
-                reply
-            }
-            event => self.apply(&from, event, adopted, now),
-        }
-    }
-
-    /// Slack's and Discord's own `/stop` does not say which session it is for. The one whose workers it killed will know.
-    fn stop_heard_somewhere(&mut self, now: Timestamp) -> Result<Reply> {
-        let nobody = Sender::Member { channel: String::new(), id: String::new() };
-        for key in self.sessions.each_mut().map(|session| session.key().clone()).collect::<Vec<_>>() {
-            self.apply(&key, Event::StopHeard(nobody.clone()), Vec::new(), now)?;
+            _ if keys::is_incognito(&from) || body.child().is_some_and(keys::is_incognito) => {}
+            Body::Configure(configure) => self.configure(*configure)?,
+            Body::Spawned(child) => self.engine.link(now, &from, &child)?,
+            Body::Hook(hook) => return self.handle_hook(&from, *hook, now),
         }
         Ok(Reply::None)
     }
 
-    /// A command that names a plan goes to that plan's session, wherever it was typed.
-    fn command(&mut self, from: SessionKey, sender: Sender, order: Order, now: Timestamp) -> Result<Reply> {
-        let named = order.plan_id().map(|id| self.sessions.store.plan(&id)).transpose()?.flatten();
-        let named = named.filter(|plan| plan.mode == Mode::Steered);
-        let session = named.as_ref().map_or(from, |plan| plan.session.clone());
-        self.apply(&session, Event::Command { sender, order }, named.into_iter().collect(), now)
+    fn handle_hook(&mut self, from: &SessionKey, hook: Hook, now: Now) -> Result<Reply> {
+        let mut is_own_chat = true;
+        match hook {
+            Hook::Stop { sender } if self.engine.host().is_slash_session(from) => {
+                return self.slash_stop(sender.into_sender(self.engine.host()), now).map(|()| Reply::None);
+            }
+            Hook::Prompt { session_id: Some(ref id), .. } => {
+                self.engine.adopt_plans(now, from, unclaimed_session(id))?
+            }
+            Hook::AfterTool { target: Some(ref target), .. } => {
+                let own = self.engine.session(now, from)?.filter(|session| session.key() == from);
+                let mut routes = own.into_iter().flat_map(|session| session.routes()).peekable();
+                is_own_chat = routes.peek().is_none() || routes.any(|route| address::reaches(target, route));
+            }
+            _ => {}
+        }
+        let event = hook.into_event(from, self.engine.host(), is_own_chat);
+        Ok(with_cards_as_text(self.engine.handle(now, from, event)?, now.wall))
     }
 
-    fn apply(&mut self, from: &SessionKey, event: Event, adopted: Vec<Plan>, now: Timestamp) -> Result<Reply> {
-        let root = self.sessions.root_of(from).clone();
-        let settings = self.config.settings(&root);
-        if !settings.enabled {
-            return Ok(Reply::None);
+    /// Slack's and Discord's own `/stop` comes in a session of the sender's, and does not say which one it is for.
+    fn slash_stop(&mut self, sender: Sender, now: Now) -> Result<()> {
+        // Each is told before any failure is returned, so that one damaged session does not keep the stop from the rest.
+        let mut outcome = Ok(());
+        for key in self.engine.active_sessions(now)? {
+            outcome = outcome.and(self.engine.handle(now, &key, Event::StopElsewhere(sender.clone())).map(drop));
         }
-        let (step, nudge) = self.sessions.change(&root, (settings, &self.config.boot), now, |session| {
-            adopted.into_iter().for_each(|plan| session.adopt(plan));
-            session.handle(now, from, event)
-        })?;
-        if nudge {
-            self.courier.nudge();
-        }
-        step.effects.into_iter().for_each(|effect| wire::request(&root, effect));
-        Ok(self.with_cards_as_text(&root, step.reply, now))
-    }
-
-    fn with_cards_as_text(&self, root: &SessionKey, reply: Reply, now: Timestamp) -> Reply {
-        let Reply::Answer { text, plans } = reply else { return reply };
-        let shown = self.sessions.get(root).into_iter().flat_map(|session| session.plans());
-        let cardless = shown.filter(|plan| {
-            plans.contains(&plan.id) && !plan.route.as_ref().is_some_and(|route| has_card(&route.channel))
-        });
-        let cards = cardless.map(|plan| PlanView::new(plan, now).card_text());
-        let parts: Vec<String> = Some(text).filter(|text| !text.is_empty()).into_iter().chain(cards).collect();
-        Reply::Answer { text: parts.join("\n\n"), plans }
+        Ok(outcome?)
     }
 
     fn configure(&mut self, configure: Configure) -> Result<()> {
-        self.config = Config::read(configure)?;
-        self.courier.configure(self.config.courier());
-        self.sessions.each_mut().for_each(|session| session.configure(self.config.settings(session.key()).clone()));
-        Ok(self.sessions.store.set_retention_days(self.config.shared.retention_days)?)
-    }
-
-    fn tick_a_session(&mut self, now: Timestamp) -> bool {
-        self.sessions.next_due(now).map(|key| log(self.apply(&key, Event::Tick, Vec::new(), now))).is_some()
-    }
-
-    /// Whoever can write to the store owns it. A press that a crash repeats is stale the second time.
-    fn read_inbox(&mut self, now: Timestamp) -> Result<()> {
-        for (number, press, at) in self.sessions.store.presses()? {
-            if now.since(at) < PRESS_LASTS {
-                self.command("".into(), Sender::Owner, Order::Press(press), now)?;
-            }
-            self.sessions.store.write(|write| write.remove_press(number))?;
-        }
-        Ok(())
+        let config = Config::read(configure)?;
+        let retention_days = config.shared.retention_days;
+        self.chat = Some(config.courier());
+        self.engine.configure(config);
+        Ok(self.engine.store().set_retention_days(retention_days)?)
     }
 }
 
-fn log<T>(outcome: Result<T>) {
-    if let Err(cause) = outcome {
-        tracing::warn!("{cause:#}");
+impl From<Engine<Config>> for Gateway {
+    fn from(engine: Engine<Config>) -> Self {
+        Gateway { engine, lines: Vec::new(), chat: None }
     }
+}
+
+fn with_cards_as_text(Handled { reply, session, .. }: Handled<'_>, now: Timestamp) -> Reply {
+    let Reply::Answer { text, plans } = reply else { return reply };
+    let cardless = session
+        .into_iter()
+        .flat_map(|session| session.plans())
+        .filter(|plan| plans.contains(&plan.id) && !plan.route.as_ref().is_some_and(|route| has_card(&route.channel)));
+    let cards = cardless.map(|plan| PlanView::new(plan, now).card_text());
+    let parts: Vec<String> = Some(text).filter(|text| !text.is_empty()).into_iter().chain(cards).collect();
+    Reply::Answer { text: parts.join("\n\n"), plans }
 }

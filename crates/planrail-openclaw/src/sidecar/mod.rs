@@ -5,26 +5,41 @@
 mod address;
 mod config;
 mod gateway;
-mod sessions;
+mod keys;
 mod wire;
 
 use std::fs::File;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, Read, Write};
 use std::path::Path;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+#[doc(hidden)]
+pub use config::Config;
 #[cfg(test)]
 pub(crate) use config::Shared;
-use gateway::Gateway;
+#[doc(hidden)]
+pub use gateway::Gateway;
+use planrail_chat::Courier;
 use planrail_core::limits::MESSAGE_BYTES;
-use planrail_store::now;
+use planrail_engine::Now;
 use wire::{Body, Message};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// How long the sidecar of a gateway that has just died may take to leave.
 const HANDOVER: Duration = Duration::from_secs(10);
+/// Each call makes the courier read every card that is due. Its own poll finds the last change of a burst.
+const CALL_COURIER_EVERY: Duration = Duration::from_millis(20);
+const LAST_CARDS: Duration = Duration::from_secs(2);
+
+/// The gateway's adapter, with its clocks and the two ways out: the pipe and the courier.
+struct Sidecar {
+    gateway: Gateway,
+    courier: Courier,
+    started: Instant,
+    courier_called: Option<Instant>,
+}
 
 /// Serves the shim until it closes the pipe.
 pub fn run() -> Result<()> {
@@ -47,21 +62,21 @@ pub fn run() -> Result<()> {
     let home = planrail_store::home()?;
     let store = planrail_store::Store::open(&home)?;
     let _ownership = own_sessions(&home)?;
-    let gateway = Mutex::new(Some(Gateway::start(store, &home, *config)?));
+    let sidecar = Mutex::new(Some(Sidecar::start(store, &home, Config::read(*config)?)?));
     planrail_store::prune_daily();
 
     let deadline_moved = Condvar::new();
     std::thread::scope(|scope| {
-        scope.spawn(|| serve_deadlines(&gateway, &deadline_moved));
-        let served = serve_messages(&mut input, &gateway, &deadline_moved);
-        let ended = lock(&gateway).take();
+        scope.spawn(|| serve_deadlines(&sidecar, &deadline_moved));
+        let served = serve_messages(&mut input, &sidecar, &deadline_moved);
+        let ended = lock(&sidecar).take();
         deadline_moved.notify_one();
-        ended.into_iter().for_each(Gateway::shut_down);
+        ended.into_iter().for_each(Sidecar::shut_down);
         served
     })
 }
 
-fn serve_messages(input: &mut impl BufRead, gateway: &Mutex<Option<Gateway>>, deadline_moved: &Condvar) -> Result<()> {
+fn serve_messages(input: &mut impl BufRead, sidecar: &Mutex<Option<Sidecar>>, deadline_moved: &Condvar) -> Result<()> {
     let mut line = Vec::new();
     loop {
         line.clear();
@@ -73,24 +88,54 @@ fn serve_messages(input: &mut impl BufRead, gateway: &Mutex<Option<Gateway>>, de
             input.skip_until(b'\n')?;
         }
         let message = wire::read(&line);
-        if let Some(gateway) = &mut *lock(gateway) {
-            let before = gateway.next_deadline();
-            gateway.receive(message, now());
-            if gateway.next_deadline() < before {
+        if let Some(sidecar) = &mut *lock(sidecar) {
+            let before = sidecar.gateway.engine.next_tick();
+            sidecar.gateway.receive(message, now(sidecar.started));
+            sidecar.send();
+            if sidecar.gateway.engine.next_tick() < before {
                 deadline_moved.notify_one();
             }
         }
     }
 }
 
-fn serve_deadlines(shared: &Mutex<Option<Gateway>>, deadline_moved: &Condvar) {
+fn serve_deadlines(shared: &Mutex<Option<Sidecar>>, deadline_moved: &Condvar) {
     let mut guard = lock(shared);
-    while let Some(gateway) = &mut *guard {
-        gateway.tick(now());
+    while let Some(sidecar) = &mut *guard {
         // Even with work left over, the lock is let go for long enough that a waiting message gets it.
-        let wait = gateway.next_deadline().since(now()).max(Duration::from_millis(1));
+        let wait = sidecar.gateway.tick(now(sidecar.started)).max(Duration::from_millis(1));
+        sidecar.send();
         guard = deadline_moved.wait_timeout(guard, wait).unwrap_or_else(PoisonError::into_inner).0;
     }
+}
+
+impl Sidecar {
+    fn start(store: planrail_store::Store, home: &Path, config: Config) -> Result<Sidecar> {
+        let (started, chat) = (Instant::now(), config.courier());
+        let gateway = Gateway::start(store, config, now(started))?;
+        Ok(Sidecar { gateway, courier: Courier::spawn(home, chat)?, started, courier_called: None })
+    }
+
+    fn send(&mut self) {
+        self.gateway.take_chat_config().into_iter().for_each(|config| self.courier.configure(config));
+        if self.gateway.engine.take_mail() && self.courier_called.is_none_or(|at| at.elapsed() >= CALL_COURIER_EVERY) {
+            self.courier_called = Some(Instant::now());
+            self.courier.nudge();
+        }
+        // A closed pipe means that the gateway has gone, which the reading side is about to see.
+        let _ = io::stdout().write_all(&self.gateway.take_lines());
+    }
+
+    fn shut_down(mut self) {
+        if let Err(cause) = self.gateway.engine.flush(now(self.started)) {
+            tracing::warn!("{cause}");
+        }
+        self.courier.shutdown(LAST_CARDS);
+    }
+}
+
+fn now(started: Instant) -> Now {
+    Now { wall: planrail_store::now(), steady: started.elapsed() }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -1,17 +1,19 @@
 //! The messages between shim and sidecar, and their translation from OpenClaw's terms into the core's.
 
-use std::io::{self, Write};
-
 use planrail_core::SessionKey;
+use planrail_core::host::{Child, CommandLine, Effect, Event, Origin, Reply, RunRecord, RunState, Sender, Spawn};
+use planrail_core::hosts::openclaw::{said, tool};
 use planrail_core::message;
 use planrail_core::plan::Route;
-use planrail_core::steer::{Child, Effect, Event, Order, Origin, Reply, RunRecord, RunState, Sender, Spawn};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::config::{Config, Configure};
+use super::keys;
 
 const SPAWN: &str = "sessions_spawn";
+/// The channel of the gateway's own web page, terminal and API.
+const CONSOLE: &str = "webchat";
 
 #[derive(Deserialize)]
 pub struct Message {
@@ -40,6 +42,7 @@ pub enum Hook {
         cause: Cause,
         prompt: String,
         route: Option<Route>,
+        sender: Option<Who>,
     },
     Tools {
         can_spawn: bool,
@@ -85,6 +88,7 @@ pub enum Hook {
         run: String,
     },
     Received {
+        sender: Option<Who>,
         text: String,
     },
     Runs(Vec<Run>),
@@ -148,44 +152,76 @@ pub fn read(line: &[u8]) -> Result<Message, Unreadable> {
     read.map_err(|cause| Unreadable { id: id(), cause })
 }
 
-impl Hook {
-    /// `is_own_chat` says whether somebody waits for the agent's words at a target of the `message` tool.
-    pub fn into_event(self, session: &SessionKey, config: &Config, is_own_chat: impl Fn(&str) -> bool) -> Event {
-        let sender = |who: Who| if who.owner { Sender::Owner } else { config.sender(who.channel, who.id) };
+impl Body {
+    /// The subagent whose start it tells of.
+    pub fn child(&self) -> Option<&str> {
         match self {
-            Hook::Prompt { run, cause, prompt, route, .. } => {
-                Event::TurnBegan { run, origin: cause.origin(session), prompt, route }
+            Body::Spawned(child) => Some(child),
+            Body::Hook(hook) => match &**hook {
+                Hook::AfterTool { child, .. } => child.as_deref(),
+                _ => None,
+            },
+            Body::Configure(_) => None,
+        }
+    }
+}
+
+impl Who {
+    pub fn into_sender(self, config: &Config) -> Sender {
+        if self.owner { Sender::Owner } else { config.sender(self.channel, self.id) }
+    }
+
+    /// `None` at the gateway's own console. In a chat, somebody with no id is still one of its members.
+    fn into_writer(self, config: &Config) -> Option<Sender> {
+        let is_console = self.id.is_empty() && matches!(self.channel.as_str(), "" | CONSOLE);
+        (!is_console).then(|| self.into_sender(config))
+    }
+
+    fn requester(route: &Route) -> Option<Who> {
+        Some(Who { channel: route.channel.clone(), id: route.requester.clone()?, owner: false })
+    }
+}
+
+impl Hook {
+    /// `is_own_chat` says whether somebody waits for the agent's words at the target of the `message` tool.
+    pub fn into_event(self, session: &SessionKey, config: &Config, is_own_chat: bool) -> Event {
+        match self {
+            Hook::Prompt { run, cause, prompt, route, sender, .. } => {
+                let sender = sender.or_else(|| Who::requester(route.as_ref()?)).and_then(|who| who.into_writer(config));
+                Event::TurnBegan { run, origin: cause.origin(session), sender, prompt, route, has_tools: true }
             }
             Hook::Tools { can_spawn, can_message } => Event::ToolsKnown { can_spawn, can_message },
             Hook::Write { arguments, route } => Event::Write { arguments, route },
             Hook::Report { arguments } => Event::Report(arguments),
             Hook::BeforeTool { run, call } if call.name == SPAWN => Event::SpawnAsked { run, spawn: call.into() },
-            Hook::BeforeTool { run, call } => Event::ToolCalled { run, call: call.id, name: call.name },
+            Hook::BeforeTool { run, call } => Event::ToolCalled { run, call: call.id, tool: tool(call.name) },
             Hook::AfterTool { call, status, child, private, .. } if call.name == SPAWN => {
                 let child = child.filter(|_| status.as_deref() == Some("accepted"));
                 Event::SpawnReturned { spawn: call.into(), child: child.map(|key| Child { key, private }) }
             }
-            Hook::AfterTool { call, failed, status, sent, target, .. } => {
+            Hook::AfterTool { call, failed, status, sent, .. } => {
                 let succeeded =
                     !failed && !matches!(status.as_deref(), Some("error" | "failed" | "forbidden" | "blocked"));
                 match sent.filter(|_| succeeded) {
                     // Writing to somebody else is work, and no answer.
-                    Some(_) if target.is_some_and(|target| !is_own_chat(&target)) => {
-                        Event::ToolReturned { call: call.id, name: "conversations_send".into(), succeeded }
+                    Some(_) if !is_own_chat => {
+                        Event::ToolReturned { call: call.id, tool: tool("conversations_send".into()), succeeded }
                     }
                     Some(text) => Event::MessageSent { call: call.id, text },
-                    None => Event::ToolReturned { call: call.id, name: call.name, succeeded },
+                    None => Event::ToolReturned { call: call.id, tool: tool(call.name), succeeded },
                 }
             }
-            Hook::Draft { run, text } => Event::Draft { run, text },
-            Hook::Output { run, text, tokens } => Event::Output { run, text, tokens },
-            Hook::Ended { run, error } => Event::TurnEnded { run, error },
+            Hook::Draft { run, text } => Event::Draft { run, text: said(text) },
+            Hook::Output { run, text, tokens } => Event::Output { run, text: said(text), tokens },
+            Hook::Ended { run, error } => Event::TurnEnded { run, failed: error.is_some() },
             Hook::Aborted { run } => Event::TurnAborted { run },
-            Hook::Received { text } => Event::PersonWrote(text),
+            Hook::Received { sender, text } => {
+                Event::PersonWrote { sender: sender.and_then(|who| who.into_writer(config)), text }
+            }
             Hook::Runs(runs) => Event::Runs(runs.into_iter().map(Into::into).collect()),
-            Hook::Stop { sender: who } => Event::StopHeard(sender(who)),
-            Hook::Command { sender: who, arguments } => {
-                Event::Command { sender: sender(who), order: Order::read(&arguments) }
+            Hook::Stop { sender } => Event::StopHeard(sender.into_sender(config)),
+            Hook::Command { sender, arguments } => {
+                Event::Command { sender: sender.into_sender(config), line: CommandLine::read(&arguments) }
             }
             Hook::Reset {} => Event::Reset,
             Hook::Compacted {} => Event::Compacted,
@@ -195,9 +231,8 @@ impl Hook {
 
 impl Cause {
     fn origin(&self, session: &SessionKey) -> Origin {
-        let unattended = matches!(session.split(':').nth(2), Some("subagent" | "cron" | "hook"));
         match (self.trigger.as_deref(), self.kind.as_deref(), self.source.as_deref()) {
-            _ if unattended || session.ends_with(":heartbeat") => Origin::Unattended,
+            _ if keys::is_unattended(session) => Origin::Unattended,
             // The gateway's own helpers, such as memory recall.
             (Some("manual"), ..) => Origin::Unattended,
             (_, _, Some("subagent_announce" | "subagent_settle")) => Origin::Announce,
@@ -228,32 +263,39 @@ impl From<Run> for RunRecord {
             "lost" => RunState::Lost,
             _ => RunState::Running,
         };
-        RunRecord { child: run.child, state, detail: run.detail }
+        RunRecord { child: run.child, state, detail: run.detail.map(said) }
     }
 }
 
-pub fn answer(id: u64, reply: Reply) {
-    send(&match reply {
-        Reply::None => json!({"id": id}),
-        Reply::Context(text) | Reply::Answer { text, .. } => json!({"id": id, "text": text}),
-        Reply::Refusal(reason) => json!({"id": id, "refusal": reason}),
-        Reply::SpawnPrivately => json!({"id": id, "private": true}),
-    });
+pub fn answer(lines: &mut Vec<u8>, id: u64, reply: Reply) {
+    send(
+        lines,
+        &match reply {
+            Reply::Context(text) | Reply::Answer { text, .. } => json!({"id": id, "text": text}),
+            Reply::Refusal(reason) => json!({"id": id, "refusal": reason}),
+            Reply::SpawnPrivately => json!({"id": id, "private": true}),
+            _ => json!({"id": id}),
+        },
+    );
 }
 
-pub fn fail(id: u64, cause: &str) {
-    send(&json!({"id": id, "error": cause}));
+pub fn fail(lines: &mut Vec<u8>, id: u64, cause: &str) {
+    send(lines, &json!({"id": id, "error": cause}));
 }
 
-pub fn request(session: &SessionKey, effect: Effect) {
-    send(&match effect {
-        Effect::Wake { route } => json!({"effect": "wake", "session": session, "route": route}),
-        Effect::ListRuns { parent } => json!({"effect": "listRuns", "session": parent}),
-        Effect::StopChild { parent, child } => json!({"effect": "stopChild", "session": parent, "child": child}),
-    });
+pub fn request(lines: &mut Vec<u8>, session: &SessionKey, effect: Effect) {
+    send(
+        lines,
+        &match effect {
+            Effect::Wake { route } => json!({"effect": "wake", "session": session, "route": route}),
+            Effect::ListRuns { parent } => json!({"effect": "listRuns", "session": parent}),
+            Effect::StopChild { parent, child } => json!({"effect": "stopChild", "session": parent, "child": child}),
+            other => return tracing::warn!("the gateway cannot carry out {other:?}"),
+        },
+    );
 }
 
-fn send(message: &Value) {
-    // A closed pipe means that the gateway has gone, which the reading side is about to see.
-    let _ = io::stdout().lock().write_all(format!("{message}\n").as_bytes());
+fn send(lines: &mut Vec<u8>, message: &Value) {
+    serde_json::to_writer(&mut *lines, message).expect("a value is always JSON, and memory takes it");
+    lines.push(b'\n');
 }

@@ -1,12 +1,12 @@
 //! `planrail demo`
 
 use std::io::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use planrail_board::Board;
-use planrail_core::Timestamp;
 use planrail_core::view::PlanView;
+use planrail_engine::Now;
 use planrail_store::{Store, now};
 
 use super::board::{self, Serving};
@@ -48,10 +48,10 @@ pub fn run(args: Args) -> Result<()> {
         if args.board {
             return play_on_board(&args.serving).await;
         }
-        let mut time = now();
+        let mut time = Now { wall: now(), steady: Duration::ZERO };
         let demo = Demo::start(Store::in_memory()?, time)?;
         let next_frame = || {
-            time = time + FRAME;
+            time = Now { wall: time.wall + FRAME, steady: time.steady + FRAME };
             time
         };
         play(demo, if args.once { FAST_FRAME } else { FRAME }, next_frame).await?;
@@ -66,11 +66,13 @@ pub fn run(args: Args) -> Result<()> {
 async fn play_on_board(serving: &Serving) -> Result<()> {
     let interrupted = board::interruption()?;
     let scratch = tempfile::Builder::new().prefix("planrail-demo-").tempdir().context("cannot make a scratch store")?;
-    let demo = Demo::start(Store::open(scratch.path())?, now())?;
+    let started = Instant::now();
+    let clock = || Now { wall: now(), steady: started.elapsed() };
+    let demo = Demo::start(Store::open(scratch.path())?, clock())?;
     let board = Board::serve_plan(scratch.path(), serving.port, &demo.plan()?.id).await?;
     serving.announce(&board)?;
     let playing = async {
-        play(demo, FRAME, now).await?;
+        play(demo, FRAME, clock).await?;
         writeln!(std::io::stdout(), "The board stays up until you press Ctrl-C.")?;
         std::future::pending().await
     };
@@ -80,14 +82,14 @@ async fn play_on_board(serving: &Serving) -> Result<()> {
     }
 }
 
-async fn play(mut demo: Demo, pause: Duration, mut clock: impl FnMut() -> Timestamp) -> Result<()> {
+async fn play(mut demo: Demo, pause: Duration, mut clock: impl FnMut() -> Now) -> Result<()> {
     let mut screen = Screen::new();
     while !demo.is_over() {
         let now = clock();
         demo.advance(now)?;
         let (speaker, words) = &demo.said;
         let said = Line::default().text(BOLD, &format!("{speaker}:")).gap(1).text(PLAIN, words);
-        screen.show(&PlanView::new(&demo.plan()?, now), &[Line::default(), said])?;
+        screen.show(&PlanView::new(&demo.plan()?, now.wall), &[Line::default(), said])?;
         tokio::time::sleep(pause).await;
     }
     Ok(screen.move_on()?)

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use planrail_core::steer::{Event, Origin, RunRecord, RunState};
-use planrail_core::{SessionKey, Timestamp};
+use planrail_core::SessionKey;
+use planrail_core::host::{Event, Origin, RunRecord, RunState};
+use planrail_core::hosts::openclaw::tool;
 use serde_json::json;
 
 use super::script::Attempt;
+use super::turn_began;
 
 pub struct Subagent {
     pub key: SessionKey,
@@ -14,33 +16,33 @@ pub struct Subagent {
     pub state: RunState,
     attempt: &'static Attempt,
     moves: usize,
-    next_move: Timestamp,
+    next_move: Duration,
 }
 
 impl Subagent {
-    pub fn new(key: SessionKey, job: &'static str, attempt: &'static Attempt, now: Timestamp) -> Self {
+    pub fn new(key: SessionKey, job: &'static str, attempt: &'static Attempt, now: Duration) -> Self {
         Subagent { key, job, state: RunState::Running, attempt, moves: 0, next_move: now }
     }
 
     /// What it does at this moment, if anything.
-    pub fn advance(&mut self, now: Timestamp) -> Vec<Event> {
+    pub fn advance(&mut self, now: Duration) -> Vec<Event> {
         if !self.state.is_live() || now < self.next_move {
             return Vec::new();
         }
         let (run, done, Attempt { tools, call_ms, outcome }) = (self.key.to_string(), self.moves, self.attempt);
         (self.moves, self.next_move) = (done + 1, now + Duration::from_millis(*call_ms));
         let mut events = vec![match done.checked_sub(1) {
-            None => {
-                Event::TurnBegan { run: run.clone(), origin: Origin::Unattended, prompt: self.job.into(), route: None }
+            None => turn_began(run.clone(), Origin::Unattended, self.job),
+            Some(last) => {
+                Event::ToolReturned { call: last.to_string(), tool: tool(tools[last].into()), succeeded: true }
             }
-            Some(last) => Event::ToolReturned { call: last.to_string(), name: tools[last].into(), succeeded: true },
         }];
         match tools.get(done) {
-            Some(tool) => events.push(Event::ToolCalled { run, call: done.to_string(), name: (*tool).into() }),
+            Some(&name) => events.push(Event::ToolCalled { run, call: done.to_string(), tool: tool(name.into()) }),
             None => {
                 let (status, result) = outcome.map_or_else(|cause| ("failed", cause), |result| ("done", result));
                 events.push(Event::Report(json!({"status": status, "result": result})));
-                events.push(Event::TurnEnded { run, error: None });
+                events.push(Event::TurnEnded { run, failed: false });
             }
         }
         events
