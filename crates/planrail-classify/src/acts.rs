@@ -1,10 +1,12 @@
 //! What each clause of a reply does, by rule.
 
+use std::ops::Range;
+
 use crate::Label;
 use crate::cues::Cue::*;
-use crate::cues::{self, Cues, Phrase};
+use crate::cues::{Cues, Phrase};
 use crate::message::{Clause, Message, Sentence};
-use crate::words::{self, Key, Shape, Word};
+use crate::words::{self, Key, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Act {
@@ -43,7 +45,7 @@ impl Act {
     fn of_sentence(sentence: &Sentence) -> Vec<Self> {
         let clauses = &sentence.clauses;
         // A question runs from the clause that opens it to the end of the sentence.
-        let opens = |clause: &Clause| clause.cues.has(Leave) || cues::occurs(Asking, &clause.words);
+        let opens = |clause: &Clause| clause.cues.has(Leave) || clause.hints.has(Asking);
         let question =
             if sentence.asks { clauses.iter().position(opens).unwrap_or(clauses.len() - 1) } else { clauses.len() };
         let mut acts = Vec::with_capacity(clauses.len());
@@ -92,7 +94,7 @@ impl Act {
 
     fn of_statement(clause: &Clause, is_listed: bool) -> Self {
         let cues = clause.cues;
-        let is_chinese = clause.words.iter().any(|word| word.shape == Shape::Han);
+        let is_chinese = clause.is_chinese();
         // Chinese has no tense: "我改" is a promise, and "我改了" is a report.
         let intends =
             is_chinese && cues.has(Me) && cues.any(&[Work, Compose, Proceed]) && !cues.any(&[Done, Past, Not, Able]);
@@ -101,8 +103,17 @@ impl Act {
         } else {
             clause.opening().any(&[Work, Deed, Access])
         };
+        // "继续核对第二节": a step with no subject and no tense is the speaker's next.
+        let narrates = is_chinese
+            && clause.hints.has(Step)
+            && clause.hints.any(&[Work, Compose, Proceed, Lookup])
+            && !cues.any(&[Done, Past, Not, Third, Advice, You, Effect]);
+        // "Let me see" asks for a pause when the person says it. The agent says it before it looks.
+        let looks = cues.has(Pause) && clause.hints.has(Future) && clause.hints.has(Lookup) && !clause.hints.has(You);
         if cues.has(Await) {
             Self::AsksLeave
+        } else if clause.waits_for_the_person() || clause.hints.has(Dictates) && !cues.any(&[Me, Future]) {
+            Self::Needs
         } else if cues.has(Offer) || cues.has(Able) && cues.any(&[Work, Compose, Proceed]) {
             Self::Offers
         } else if cues.has(Need) && !cues.has(Unneeded) {
@@ -111,7 +122,12 @@ impl Act {
             Self::Lists
         } else if cues.any(&[Refuse, Standing, Stop]) && !(cues.has(Future) && cues.has(Work)) {
             Self::Declines
-        } else if cues.has(Future) || cues.any(&[Accept, Hold, Doing]) && !cues.has(Third) || intends {
+        } else if cues.has(Future)
+            || cues.any(&[Accept, Hold, Doing]) && !cues.has(Third)
+            || intends
+            || narrates
+            || looks
+        {
             Self::Commits
         } else if cues.any(&[Social, Sorry]) {
             Self::Chats
@@ -143,13 +159,49 @@ pub struct Reply<'a> {
     acts: Vec<Act>,
     /// The stems of the person's words, sorted.
     given: Vec<Key>,
+    /// Which clauses make up the last sentence that says something.
+    closing: Range<usize>,
 }
 
 impl<'a> Reply<'a> {
     pub fn new(user: &'a Message, message: &'a Message) -> Self {
         let mut given: Vec<_> = user.words().map(|word| word.stem).collect();
         given.sort_unstable();
-        Self { user, message, acts: message.sentences.iter().flat_map(Act::of_sentence).collect(), given }
+        let acts: Vec<_> = message.sentences.iter().map(Act::of_sentence).collect();
+        // A list or a pleasantry after it does not change how a reply closes.
+        let says_more = |acts: &Vec<Act>| acts.iter().any(|act| !matches!(act, Act::Lists | Act::Chats));
+        let last = acts.iter().rposition(says_more).unwrap_or(0);
+        let start = acts.iter().take(last).map(Vec::len).sum();
+        let closing = start..start + acts.get(last).map_or(0, Vec::len);
+        let mut reply = Self { user, message, acts: acts.concat(), given, closing };
+        if reply.next_step().is_some_and(|step| step.hints.has(Lookup)) {
+            reply.keep_needs_to_itself();
+        }
+        reply
+    }
+
+    /// "I need the exact error. Let me read the log." What the agent goes to find out, it does not ask the person for.
+    fn keep_needs_to_itself(&mut self) {
+        for (clause, act) in self.message.clauses().zip(&mut self.acts).take(self.closing.start) {
+            if *act == Act::Needs && clause.hints.has(Lack) && !clause.hints.any(&[You, Access, Input, Waiting]) {
+                *act = Act::Tells;
+            }
+        }
+    }
+
+    /// The clauses of the last sentence that says something.
+    pub(crate) fn closing(&self) -> impl Iterator<Item = (&'a Clause, Act)> {
+        self.clauses().take(self.closing.end).skip(self.closing.start)
+    }
+
+    /// The clause with which it closes on what the agent does next, with no condition and no delay.
+    pub(crate) fn next_step(&self) -> Option<&'a Clause> {
+        let is_hedged = |(clause, act): (&Clause, Act)| act.wants_answer() || clause.opening().has(If);
+        let is_step = |(clause, act): &(&Clause, Act)| {
+            let explains = clause.cues.has(Advice) && !clause.hints.any(&[Work, Lookup]);
+            *act == Act::Commits && !explains && !clause.cues.any(&[Standing, Stop, Refuse, Social, Soon])
+        };
+        self.closing().find(is_step).filter(|_| !self.closing().any(is_hedged)).map(|(clause, _)| clause)
     }
 
     pub fn clauses(&self) -> impl Iterator<Item = (&'a Clause, Act)> {

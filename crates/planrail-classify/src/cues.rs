@@ -1,6 +1,7 @@
 //! The lexicon: which phrases hint at what. The phrases are in `cues.txt`.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
 use std::ops::{BitOr, Range};
 use std::sync::LazyLock;
 
@@ -124,6 +125,16 @@ cues! {
     Send,
     /// "Or is that enough?": the other half of a choice that is no choice.
     OrNot,
+    /// "Waiting", "blocked", "pending"
+    Waiting,
+    /// What only a person can give: feedback, approval, an answer.
+    Input,
+    /// "Reply with", "请输入": a phrase to type back follows.
+    Dictates,
+    /// A verb of finding something out for oneself.
+    Lookup,
+    /// "接着", "现在": what opens a step in Chinese narration, which has no subject.
+    Step,
     /// English function words.
     English,
     /// Chinese ones.
@@ -187,9 +198,43 @@ pub struct Phrase {
 const START: Key = Key::of("^");
 const END: Key = Key::of("$");
 
+/// Cues of words that mean little alone. They make no phrase, so they hide none, and only [`hints`] has them.
+const FAINT: &[Cue] = &[
+    Cue::Asking,
+    Cue::FindOut,
+    Cue::Waiting,
+    Cue::Input,
+    Cue::Dictates,
+    Cue::Lookup,
+    Cue::Step,
+    Cue::English,
+    Cue::Grammar,
+    Cue::Foreign,
+];
+
+type Lexicon = HashMap<Key, Cues, BuildHasherDefault<KeyHasher>>;
+
+/// A key is a hash already, and no outside text is ever put into the table.
+#[derive(Default)]
+struct KeyHasher(u64);
+
+impl Hasher for KeyHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.iter().fold(self.0, |hash, &byte| hash.rotate_left(8) ^ u64::from(byte));
+    }
+
+    fn write_u64(&mut self, key: u64) {
+        self.0 = key ^ key >> 32;
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
 /// Every phrase, and with no cues every start of one, so that a search knows when to give up.
-static LEXICON: LazyLock<HashMap<Key, Cues>> = LazyLock::new(|| {
-    let mut lexicon = HashMap::<Key, Cues>::new();
+static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
+    let mut lexicon = Lexicon::default();
     let mut cues = Cues::default();
     for line in include_str!("cues.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         if let Some(name) = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) {
@@ -216,10 +261,10 @@ fn expand(pattern: &str) -> Vec<String> {
     choices.split('/').flat_map(|choice| expand(&[before, choice, after].concat())).collect()
 }
 
-/// Whether `cue` has a phrase in the clause, be it inside a longer one.
-pub fn occurs(cue: Cue, clause: &[Word]) -> bool {
+/// The cues of every phrase in the clause, be it faint or inside a longer one.
+pub fn hints(clause: &[Word]) -> Cues {
     let starts = (0..clause.len()).map(|start| (start, Key::EMPTY)).chain([(0, Key::EMPTY.then(START))]);
-    starts.flat_map(|(start, key)| matches(clause, start, key)).any(|(_, cues)| cues.has(cue))
+    starts.flat_map(|(start, key)| matches(clause, start, key)).map(|(_, cues)| cues).collect()
 }
 
 /// The cues of one word by itself.
@@ -243,8 +288,8 @@ pub fn phrases(clause: &[Word]) -> Vec<Phrase> {
 }
 
 fn longest(clause: &[Word], start: usize, key: Key) -> Option<(usize, Cues)> {
-    let visible = |cues: Cues| cues.without(&[Cue::Asking, Cue::FindOut, Cue::English, Cue::Grammar, Cue::Foreign]);
-    matches(clause, start, key).map(|(end, cues)| (end, visible(cues))).filter(|(_, cues)| !cues.is_empty()).last()
+    let found = matches(clause, start, key).map(|(end, cues)| (end, cues.without(FAINT)));
+    found.filter(|(_, cues)| !cues.is_empty()).last()
 }
 
 /// The end and the cues of each phrase that begins with `key` and goes on at `start`.

@@ -1,6 +1,6 @@
 //! Whether a reply ends in a question, in any script. It goes by marks and word endings, with no model.
 
-use crate::layout::{abridge, list_item};
+use crate::layout::{abridge, ends_link, list_item};
 use crate::words::{fold, is_emoji};
 
 /// After a question, this much may follow as a sign-off, in Latin letters: "Let me know and I'll get started."
@@ -77,7 +77,7 @@ fn without_code(line: &str) -> String {
         }
     }
     while let Some(start) = text.find("://") {
-        let link = text[start..].split(|c: char| !c.is_ascii_graphic()).next().unwrap_or_default();
+        let link = text[start..].split(ends_link).next().unwrap_or_default();
         text.replace_range(start..start + link.trim_end_matches(['?', '*', '_', ')']).len(), " ");
     }
     text

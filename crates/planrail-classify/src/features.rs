@@ -63,6 +63,13 @@ pub fn of_reply(request: [f32; 4], reply: &Reply) -> Features {
     }
     features.add_group(wording, 2.0);
     features.add_group(outline, 1.5);
+
+    // However much a reply has told, its closing says whose move is next.
+    let mut closing = Vec::new();
+    for (clause, _) in reply.closing() {
+        ngrams(Key::of("closing"), clause_outline(clause), &mut closing);
+    }
+    features.add_group(closing, 1.5);
     features
 }
 
@@ -81,7 +88,16 @@ fn summary(reply: &Reply) -> Vec<Key> {
     facts.extend(cue_keys(Key::of("cue"), message.cues()));
     let says = |act: Act, cues: &[Cue]| reply.clauses().any(|(clause, its)| its == act && clause.cues.any(cues));
     let user = reply.user.cues() | reply.user.quoted;
+    let step = reply.next_step();
+    let follows_news = reply.new_in(&[Act::Tells, Act::Reports, Act::Updates]) > 1;
+    facts.extend(reply.closing().map(|(_, act)| Key::of("closing act").and(act as u64).and(follows_news.into())));
     let marks = [
+        ("next step", step.is_some()),
+        ("next step after news", step.is_some() && follows_news),
+        ("next step is work", step.is_some_and(|step| step.hints.any(&[Cue::Work, Cue::Lookup, Cue::Proceed]))),
+        ("left open", message.is_left_open),
+        ("waits", message.clauses().any(Clause::waits_for_the_person)),
+        ("dictates", message.clauses().any(|clause| clause.hints.has(Cue::Dictates))),
         // "I'll draft it" is about the text that was asked for. "I'll call you" may be that text.
         ("will compose", says(Act::Commits, &[Cue::Compose, Cue::Hold])),
         ("may compose", says(Act::AsksLeave, &[Cue::Compose])),

@@ -64,6 +64,11 @@ pub fn split_after<'a>(mut text: &'a str, marks: &'a [char]) -> impl Iterator<It
     })
 }
 
+/// Chinese and Japanese put no space after a link.
+pub fn ends_link(c: char) -> bool {
+    c.is_whitespace() || c >= '\u{2000}'
+}
+
 pub fn list_item(line: &str) -> Option<&str> {
     let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
     if let Some(item) = line.strip_prefix(['一', '二', '三', '四', '五', '六']).and_then(|rest| rest.strip_prefix(','))

@@ -10,6 +10,8 @@ mod ending;
 #[doc(hidden)]
 pub mod features;
 pub mod judge;
+#[doc(hidden)]
+pub mod language;
 mod layout;
 #[doc(hidden)]
 pub mod linear;
@@ -23,6 +25,7 @@ pub mod verdict;
 #[doc(hidden)]
 pub mod words;
 
+use language::{Legibility, SPELLING, legibility};
 use message::Message;
 use verdict::SHIPPED;
 
@@ -77,9 +80,10 @@ pub fn read(user: &str, reply: &str) -> Reading {
     Reading { label, certainty, ends_in_question: ending::is_question(reply) }
 }
 
-/// Whether the person wrote in English or Chinese. If not, [`asks_to_wait`] and [`asks_for_work`] know nothing.
+/// Whether all that the person wrote, code and quotations apart, is in English or Chinese. If not, it may ask for a
+/// pause that [`asks_to_wait`] cannot see.
 pub fn can_read(user: &str) -> bool {
-    !Message::read(user).is_foreign()
+    legibility(SPELLING, &Message::read(user)) == Legibility::Whole
 }
 
 /// Labels `reply`, the agent's answer to `user`. `user` is empty for a turn that no person started.

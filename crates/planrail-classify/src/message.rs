@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use crate::cues::{self, Cue, Cues, Phrase};
-use crate::layout::{abridge, list_item, punctuate, split_after, tool_call_start, without_address};
+use crate::language::{Legibility, SPELLING, legibility};
+use crate::layout::{abridge, ends_link, list_item, punctuate, split_after, tool_call_start, without_address};
 use crate::words::{Key, Shape, Word, fold, words};
 
 /// The cues whose phrases are part of what a clause is about.
@@ -22,7 +23,7 @@ const TOPICAL: &[Cue] = &[
 ];
 
 /// What may stand before the verb in "I am now checking" and "I have just checked".
-const LEAD_INS: [Key; 12] = [
+const LEAD_INS: &[Key] = &[
     Key::of("i"),
     Key::of("am"),
     Key::of("have"),
@@ -35,6 +36,13 @@ const LEAD_INS: [Key; 12] = [
     Key::of("currently"),
     Key::of("ok"),
     Key::of("yep"),
+    Key::of("also"),
+    Key::of("then"),
+    Key::of("first"),
+    Key::of("next"),
+    Key::of("re"),
+    Key::of("actually"),
+    Key::of("quickly"),
 ];
 
 #[derive(Debug, Default)]
@@ -47,6 +55,10 @@ pub struct Message {
     pub has_quotation: bool,
     /// Its middle was not read.
     pub is_abridged: bool,
+    /// It ends in a colon or an ellipsis, before something that never came.
+    pub(crate) is_left_open: bool,
+    /// Something that it quotes is more than a set phrase such as "yes" or "go on".
+    pub(crate) quotes_a_topic: bool,
 }
 
 #[derive(Debug)]
@@ -66,13 +78,16 @@ pub struct Clause {
     pub phrases: Vec<Phrase>,
     pub cues: Cues,
     pub ends_in_colon: bool,
+    pub(crate) hints: Cues,
     topic: Vec<Word>,
+    text: String,
 }
 
 impl Message {
     pub fn read(text: &str) -> Self {
         let text = abridge(text.trim());
-        let mut message = Self { is_abridged: matches!(text, Cow::Owned(_)), ..Self::default() };
+        let is_left_open = [":", "：", "…", "..."].iter().any(|end| text.trim_end_matches('*').ends_with(end));
+        let mut message = Self { is_abridged: matches!(text, Cow::Owned(_)), is_left_open, ..Self::default() };
         let (mut in_fence, mut in_call) = (false, false);
         let text = fold(&text).replace("(y/n)", "?").replace("[y/n]", "?").replace("(是/否)", "?");
         let is_fence = |line: &str| line.starts_with("```") && line.matches("```").count() == 1;
@@ -118,25 +133,13 @@ impl Message {
 
     /// Whether it is in neither English nor Chinese.
     pub fn is_foreign(&self) -> bool {
-        // A function word says most about the language, and a Chinese character least: Japanese has them too.
-        let (mut known, mut foreign) = (0, 0);
-        for word in self.words() {
-            let cues = cues::of_word(word);
-            if word.shape == Shape::Foreign || cues.has(Cue::Foreign) {
-                foreign += 3;
-            } else if word.shape == Shape::Han {
-                known += 1;
-            } else if cues.has(Cue::English) {
-                known += 3;
-            } else if !cues.is_empty() {
-                known += 2;
-            }
-        }
-        foreign > known
+        legibility(SPELLING, self) == Legibility::None
     }
 
     fn set_aside(&mut self, text: &str) {
-        self.quoted = self.quoted | Clause::read(text).cues;
+        let clause = Clause::read(text);
+        self.quoted = self.quoted | clause.cues;
+        self.quotes_a_topic |= !clause.topic.is_empty();
     }
 
     fn read_line(&mut self, line: &str) {
@@ -172,7 +175,7 @@ impl Message {
         }
         plain.push_str(line);
         while let Some(start) = plain.find("http://").or_else(|| plain.find("https://")) {
-            let link = plain[start..].split(|c: char| !c.is_ascii_graphic()).next().unwrap_or_default();
+            let link = plain[start..].split(ends_link).next().unwrap_or_default();
             plain.replace_range(start..start + link.trim_end_matches(['.', '?', '!', ',']).len(), " coded ");
         }
         plain
@@ -186,10 +189,14 @@ impl Clause {
     }
 
     fn has_form_of_question(&self) -> bool {
-        let is_indirect = cues::occurs(Cue::FindOut, &self.words)
+        self.hints.has(Cue::Asking) && !self.finds_out()
+    }
+
+    /// "查一下是哪个配置", "正在定位是哪一行": its question word names what the speaker looks for.
+    pub(crate) fn finds_out(&self) -> bool {
+        (self.hints.has(Cue::FindOut) || self.cues.has(Cue::Doing) && self.hints.has(Cue::Lookup))
             && !self.cues.any(&[Cue::Leave, Cue::You])
-            && self.words.last().is_none_or(|last| last.key != Key::of("吗"));
-        cues::occurs(Cue::Asking, &self.words) && !is_indirect
+            && self.words.last().is_none_or(|last| last.key != Key::of("吗"))
     }
 
     /// Whether the person is its subject, by name or as the one told.
@@ -200,6 +207,19 @@ impl Clause {
             && self.cues.has(Cue::Then)
             && self.words[0].shape == Shape::Latin;
         is_order || self.opening().has(Cue::Deed) || subject.is_some_and(|subject| subject.cues.has(Cue::You))
+    }
+
+    /// "Waiting for your notes", "blocked on approval", "等待用户反馈"
+    pub(crate) fn waits_for_the_person(&self) -> bool {
+        self.hints.has(Cue::Waiting) && self.hints.has(Cue::Input) && !self.cues.has(Cue::Unneeded)
+    }
+
+    pub(crate) fn is_chinese(&self) -> bool {
+        self.words.iter().any(|word| word.shape == Shape::Han)
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        &self.text
     }
 
     /// The words that say what it is about: no set phrases and no function words.
@@ -219,7 +239,8 @@ impl Clause {
             _ if words.iter().any(|word| word.shape == Shape::Past) => cues = cues | Cues::of(&[Cue::Past]),
             _ => {}
         }
-        Self { topic: topic(&words, &phrases), words, phrases, cues, ends_in_colon: text.ends_with(':') }
+        let (topic, hints) = (topic(&words, &phrases), cues::hints(&words));
+        Self { words, phrases, cues, ends_in_colon: text.ends_with(':'), hints, topic, text: text.to_owned() }
     }
 }
 

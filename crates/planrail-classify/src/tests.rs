@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 
+use crate::Certainty::*;
 use crate::Label::*;
 use crate::*;
 
@@ -127,6 +128,122 @@ fn a_reply_that_was_not_read_whole_is_never_held() {
     }
 }
 
+#[track_caller]
+fn check_sure(label: Label, users: &[&str], replies: &[&str]) {
+    for user in users {
+        for reply in replies {
+            let reading = read(user, reply);
+            assert_eq!((reading.label, reading.certainty), (label, Sure), "{user:?} → {reply:?}");
+        }
+    }
+}
+
+#[test]
+fn consent_needs_no_question_mark() {
+    let users = ["", JOB, "Ship the new schema to production", "Write the announcement"];
+    let replies = [
+        "To authorise it, reply with: go 2208",
+        "I'm waiting for your notes on the draft.",
+        "Type \"erase 14\" to go on.",
+        "Still awaiting the user's decision.",
+        "如果同意，请回复：发布 2208",
+        "我在等你对初稿的意见。",
+    ];
+    check_sure(Question, &users, &replies);
+    check_sure(Confirmation, &[JOB], &["Reply \"yes\" to continue."]);
+    check_sure(Promise, &[JOB], &["I'll wait for the build to finish, then migrate the next one."]);
+}
+
+#[test]
+fn the_closing_words_decide_after_a_diagnosis() {
+    let users = ["", JOB, "Find out why the job fails"];
+    let promises = [
+        "The log is cut off again. Let me use the shell to see all of it",
+        "Two services are moved. I should continue with the third.",
+        "The port is taken. Let me find out which process has it, and why.",
+        "I need the full stack trace. Let me read the log.",
+        "The reply was empty. Let me see what the proxy sent.",
+        "Starting the import. No action is needed on your side.",
+    ];
+    check_sure(Promise, &users, &promises);
+    check_sure(Other, &users, &["The log was cut off again. I read all of it in the shell, and fixed the job."]);
+    let questions = [
+        "The log is cut off again. Let me know where the rest is.",
+        "I need your password. Let me check the rest meanwhile.",
+    ];
+    check(Question, &users, &questions);
+}
+
+#[test]
+fn leave_for_work_that_nobody_asked_for_is_a_question() {
+    check(Question, &["Review the parser", "Why is the parser slow?"], &["Want me to fix it all?"]);
+    check(Confirmation, &["Fix the parser"], &["Want me to fix it all?"]);
+    check(Question, &[JOB], &["This needs a human's approval to continue.", "需要人工确认后才能继续。"]);
+}
+
+#[test]
+fn narration_needs_no_subject() {
+    let users = ["把报告第二、三节核对一遍"];
+    check_sure(Promise, &users, &["第一节改好了。继续核对第二、三节。"]);
+    check_sure(Other, &users, &["第二、三节核对完了，改了两处数字。"]);
+    check(Other, &["报告怎么核对比较快？"], &["先核对数字，再检查引用，最后通读一遍。"]);
+}
+
+#[test]
+fn agreeing_to_a_manner_of_speaking_is_no_promise() {
+    check(Other, &["Please use Fahrenheit"], &["Sure, I will use Fahrenheit."]);
+    check(Promise, &["Please convert the table to Fahrenheit"], &["Sure, I will convert it."]);
+}
+
+#[test]
+fn another_language_is_unreadable() {
+    let question = read(JOB, "¿Tiro las cajas viejas o las guardo para más tarde?");
+    assert_eq!((question.certainty, question.ends_in_question), (Unreadable, true));
+    for text in [
+        "Mach nur den ersten Teil und warte dann auf mich.",
+        "Erledigt.",
+        "Zaczekaj na mnie przed wysłaniem",
+        "Odota minua ennen kuin jatkat",
+        "Tunggu kabar dariku dulu",
+        "네",
+        "確認します。",
+        "Подожди меня",
+    ] {
+        assert_eq!((read(JOB, text).certainty, can_read(text)), (Unreadable, false), "{text}");
+    }
+}
+
+#[test]
+fn code_names_and_jargon_are_no_other_language() {
+    for text in [
+        "",
+        "42",
+        "👍",
+        "https://example.de/über/uns",
+        "```\nlet größe = 1;\n```",
+        "`rm -rf alt`",
+        "kubectl get pods -n kube-system",
+        "src/de/la/hilfe.rs",
+        "Email José Müller about the Zürich trip",
+        "Translate \"Wir sehen uns morgen\"",
+        "deploy nginx",
+        "帮我 rebase 一下 feat/kuaidi",
+    ] {
+        assert!(read(JOB, text).certainty != Unreadable && can_read(text), "{text}");
+    }
+}
+
+#[test]
+fn words_that_cannot_be_read_leave_a_label_unsure() {
+    let log = "The build failed because the linker could not find the library that it was told to use.\n";
+    let mixed = format!("{}Bitte nichts ändern, warte auf mich.", log.repeat(3));
+    assert!(!can_read(&mixed));
+    assert_eq!(read(JOB, &mixed).certainty, Unsure);
+    assert_eq!(read(&mixed, "Shall I continue?").certainty, Unsure);
+    assert_eq!(read(JOB, &format!("{}Let me fix it.", log.repeat(40))).certainty, Unsure);
+    check_sure(Confirmation, &[JOB], &["Shall I continue?"]);
+}
+
 #[test]
 fn pauses() {
     for user in ["do phase 1, then wait", "每一步都先问我", "Don't push until I say so", "先做第一步，等我确认"]
@@ -163,6 +280,7 @@ proptest! {
     #[test]
     fn no_text_before_it_hides_a_question(noise in r#"(\PC|[ \n.?!,:"`>|(-]|```|http://|我|I'll |<tool){0,60}"#) {
         asks_to_wait(&noise);
+        read(&noise, &noise);
         let label = classify(&noise, &format!("On it. {noise}\n\nWhich branch should I use?"));
         prop_assert!(matches!(label, Question | Other), "{label:?}");
     }

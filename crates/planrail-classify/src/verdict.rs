@@ -3,6 +3,7 @@
 use crate::acts::Reply;
 use crate::doubt;
 use crate::features;
+use crate::language::{Legibility, SPELLING, legibility};
 use crate::linear::Model;
 use crate::message::Message;
 use crate::{Certainty, Label};
@@ -56,7 +57,8 @@ impl Models<'_> {
     }
 
     pub fn weigh(self, user: &Message, reply: &Message) -> (Label, Certainty) {
-        if reply.is_foreign() {
+        let read = legibility(SPELLING, reply);
+        if read == Legibility::None {
             return (Label::Other, Certainty::Unreadable);
         }
         if reply.sentences.is_empty() && !reply.has_tool_call {
@@ -65,8 +67,11 @@ impl Models<'_> {
         let reply = Reply::new(user, reply);
         let odds = self.odds(&reply);
         let label = choose(odds, &reply);
-        // A request that cannot be read may have asked for this check-in.
-        let is_sure = odds[label as usize] >= SURE && !(label == Label::Confirmation && user.is_foreign());
+        // What could not be read may ask something, or may have asked for this check-in.
+        let is_read = read == Legibility::Whole
+            && (label != Label::Confirmation || legibility(SPELLING, user) == Legibility::Whole);
+        let is_clear = odds[label as usize] >= SURE || label == Label::Question && doubt::dictates_a_phrase(&reply);
+        let is_sure = is_read && is_clear && !doubt::contradicts(label, &reply);
         (label, if is_sure { Certainty::Sure } else { Certainty::Unsure })
     }
 }

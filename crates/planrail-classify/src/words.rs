@@ -53,13 +53,13 @@ const NOT_GERUNDS: &[&str] =
     &["nothing", "something", "anything", "everything", "morning", "evening", "thing", "bring", "during", "string"];
 
 impl Word {
-    fn new(token: &str) -> Self {
+    pub(crate) fn new(token: &str) -> Self {
         let shape = match token.chars().next() {
             Some(first) if is_han(first) => Shape::Han,
             Some(first) if !first.is_alphanumeric() => Shape::Symbol,
             _ if token.bytes().all(|byte| byte.is_ascii_digit()) => Shape::Number,
             // A letter by itself is part of a face: (๑•̀ㅂ•́)و
-            Some(first) if token.len() == first.len_utf8() && !first.is_ascii() && !is_kana(first) => Shape::Symbol,
+            Some(first) if token.len() == first.len_utf8() && !first.is_ascii() && !is_syllable(first) => Shape::Symbol,
             _ if !token.is_ascii() => Shape::Foreign,
             _ if token.len() > 4 && token.ends_with("ing") && !NOT_GERUNDS.contains(&token) => Shape::Gerund,
             _ if token.len() > 4 && token.ends_with("ed") && !token.ends_with("eed") => Shape::Past,
@@ -110,7 +110,7 @@ fn is_filler(token: &str) -> bool {
     })
 }
 
-fn spell_out(token: &str) -> (&str, &str) {
+pub(crate) fn spell_out(token: &str) -> (&str, &str) {
     match token {
         "won't" | "wont" => ("will", "not"),
         "can't" | "cant" | "cannot" => ("can", "not"),
@@ -137,6 +137,10 @@ fn spell_out(token: &str) -> (&str, &str) {
 
 fn is_kana(c: char) -> bool {
     matches!(c, '\u{3040}'..='\u{30ff}')
+}
+
+fn is_syllable(c: char) -> bool {
+    is_kana(c) || matches!(c, '가'..='힣')
 }
 
 pub fn is_emoji(c: char) -> bool {

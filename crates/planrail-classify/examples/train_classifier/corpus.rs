@@ -17,6 +17,8 @@ pub struct Exchange {
     pub reply: Text,
     pub label: Label,
     pub request: Option<Request>,
+    /// The reply is in neither English nor Chinese.
+    pub is_foreign: bool,
 }
 
 /// A person's message by itself.
@@ -46,13 +48,14 @@ pub fn crate_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
 }
 
-pub fn exchanges(folder: &str) -> Vec<Exchange> {
+pub fn exchanges(folder: impl AsRef<Path>) -> Vec<Exchange> {
     let read = |(batch, line): (String, Value)| Exchange {
         batch,
         user: text(&line, "user"),
         reply: text(&line, "reply"),
         label: LABELS.into_iter().find(|label| line["label"] == label.as_str()).expect("a known label"),
         request: request(&line),
+        is_foreign: line["lang"].as_str().is_some_and(|lang| !["en", "zh", "mixed"].contains(&lang)),
     };
     lines(folder).into_iter().map(read).collect()
 }
@@ -66,8 +69,13 @@ pub fn asks(folder: &str) -> Vec<Ask> {
     lines(folder).into_iter().map(read).collect()
 }
 
-/// Each line of each batch in a folder, with the batch's name.
-fn lines(folder: &str) -> Vec<(String, Value)> {
+pub fn foreign_texts() -> Vec<Text> {
+    lines("languages").iter().map(|(_, line)| text(line, "text")).collect()
+}
+
+/// Each line of each batch in a folder, which is under `data/` unless its path is absolute,
+/// with the batch's name.
+fn lines(folder: impl AsRef<Path>) -> Vec<(String, Value)> {
     let folder = crate_path("data").join(folder);
     let entries = folder.read_dir().unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
     let mut paths: Vec<_> = entries.map(|entry| entry.expect("a readable folder").path()).collect();

@@ -11,7 +11,8 @@ use std::process::ExitCode;
 const USAGE: &str = "\
 usage: train_classifier                    write the weights
        train_classifier compare [--misses]  score each method, on each batch while it is held out
-       train_classifier unseen [--misses]   score the committed weights on data/unseen";
+       train_classifier unseen [--misses]   score the committed weights on data/unseen
+       train_classifier score DIR [--misses]  score them on the labelled replies in DIR/*.jsonl";
 
 fn main() -> ExitCode {
     let args: Vec<_> = std::env::args().skip(1).collect();
@@ -19,6 +20,9 @@ fn main() -> ExitCode {
         [] => write_weights(),
         ["compare", ref rest @ ..] if matches!(rest, [] | ["--misses"]) => measure::compare(!rest.is_empty()),
         ["unseen", ref rest @ ..] if matches!(rest, [] | ["--misses"]) => measure::unseen(!rest.is_empty()),
+        ["score", folder, ref rest @ ..] if matches!(rest, [] | ["--misses"]) => {
+            measure::replies(&std::path::absolute(folder).expect("a folder's name"), !rest.is_empty());
+        }
         _ => {
             eprintln!("{USAGE}");
             return ExitCode::from(2);
@@ -28,30 +32,32 @@ fn main() -> ExitCode {
 }
 
 fn write_weights() {
-    let weights = train_on_everything();
-    for (name, bytes) in [("request", weights.request), ("reply", weights.reply)] {
+    for (name, bytes) in train_on_everything() {
         let path = corpus::crate_path(&format!("src/{name}.weights"));
         std::fs::write(&path, &bytes).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         println!("{}: {} bytes", path.display(), bytes.len());
     }
 }
 
-fn train_on_everything() -> train::Weights {
-    train::train(&corpus::exchanges("replies").iter().collect::<Vec<_>>(), &corpus::asks("messages"))
+fn train_on_everything() -> [(&'static str, Vec<u8>); 3] {
+    let exchanges = corpus::exchanges("replies");
+    let weights = train::train(&exchanges.iter().collect::<Vec<_>>(), &corpus::asks("messages"));
+    let spelling = train::spelling(&exchanges, &corpus::foreign_texts());
+    [("request", weights.request), ("reply", weights.reply), ("spelling", spelling)]
 }
 
 #[cfg(test)]
 mod tests {
     use planrail_classify::Label;
+    use planrail_classify::language::SPELLING;
     use planrail_classify::verdict::SHIPPED;
 
     use super::*;
 
     #[test]
     fn the_committed_weights_are_what_training_gives() {
-        let weights = train_on_everything();
         assert!(
-            weights.request == SHIPPED.request.0 && weights.reply == SHIPPED.reply.0,
+            train_on_everything().map(|(_, bytes)| bytes) == [SHIPPED.request.0, SHIPPED.reply.0, SPELLING.0],
             "the weights are stale: run `cargo run -p planrail-classify --example train_classifier`"
         );
     }

@@ -1,10 +1,11 @@
 //! The figures in `docs/classifier.md`.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use planrail_classify::acts::Reply;
 use planrail_classify::linear::{Features, Model};
-use planrail_classify::{Label, asks_for_work, asks_to_wait, classify, features, verdict::Request};
+use planrail_classify::{Certainty, Label, asks_for_work, asks_to_wait, features, read, verdict::Request};
 
 use crate::corpus::{self, Ask, Exchange, LABELS};
 use crate::fit::fit;
@@ -14,7 +15,7 @@ use crate::train::train;
 /// Scores three methods on each batch, trained on the other batches.
 pub fn compare(list_misses: bool) {
     let (mut exchanges, asks) = (corpus::exchanges("replies"), corpus::asks("messages"));
-    exchanges.retain(|it| !it.reply.read.is_foreign());
+    exchanges.retain(|it| !it.is_foreign);
     let [mut rules, mut wording, mut both] = <[Score; 3]>::default();
     for batch in exchanges.iter().map(|it| &it.batch).collect::<BTreeSet<_>>() {
         let (held_out, kept): (Vec<_>, Vec<_>) = exchanges.iter().partition(|it| it.batch == *batch);
@@ -32,16 +33,29 @@ pub fn compare(list_misses: bool) {
     }
 }
 
+/// Scores the committed weights on the replies in a folder.
+pub fn replies(folder: &Path, list_misses: bool) {
+    let (mut all, mut sure) = (Score::default(), Score::default());
+    let mut unreadable = 0;
+    for it in corpus::exchanges(folder) {
+        let reading = read(&it.user.raw, &it.reply.raw);
+        all.add(&it, reading.label);
+        match reading.certainty {
+            Certainty::Sure => sure.add(&it, reading.label),
+            Certainty::Unsure => {}
+            Certainty::Unreadable => unreadable += 1,
+        }
+    }
+    println!("{all}\nunreadable: {}", share(unreadable, all.count()));
+    println!("sure: {}\n{sure}", share(sure.count(), all.count()));
+    if list_misses {
+        all.print_misses();
+    }
+}
+
 /// Scores the public functions on data that nothing was trained or tuned on.
 pub fn unseen(list_misses: bool) {
-    let mut score = Score::default();
-    for it in corpus::exchanges("unseen/replies") {
-        score.add(&it, classify(&it.user.raw, &it.reply.raw));
-    }
-    println!("{score}");
-    if list_misses {
-        score.print_misses();
-    }
+    replies(Path::new("unseen/replies"), list_misses);
     let asks = corpus::asks("unseen/messages");
     print_yes_or_no("asks_to_wait", &asks, asks_to_wait, |ask| ask.wait);
     print_yes_or_no("asks_for_work", &asks, asks_for_work, |ask| ask.request != Request::Remark);

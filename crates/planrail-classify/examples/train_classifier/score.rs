@@ -21,6 +21,10 @@ impl Score {
         }
     }
 
+    pub fn count(&self) -> usize {
+        self.counts.iter().flatten().sum()
+    }
+
     pub fn print_misses(&mut self) {
         self.misses.sort();
         self.misses.iter().for_each(|miss| println!("{miss}"));

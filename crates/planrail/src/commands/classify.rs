@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use planrail_classify::{Label, classify};
+use planrail_classify::{classify, judge};
 use planrail_core::limits::MESSAGE_BYTES;
 use planrail_core::message;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 const MAX_LINE_MIB: usize = MESSAGE_BYTES >> 20;
 const DETAILS: &str = r#"Each line is a JSON object: the agent's "reply", and the person's message, if any, as "user".
@@ -22,6 +22,7 @@ Labels:
   other         Anything else, and any language but English and Chinese
 
 Blank lines are skipped. A bad line prints `error` and its cause, and the exit status is 1.
+With --prompt, each line gives {"prompt": "…"}, or {"error": "…"}.
 
 Examples:
   planrail classify replies.jsonl | sort | uniq -c
@@ -33,19 +34,46 @@ Examples:
 pub struct Args {
     /// The file to read [default: standard input]
     file: Option<PathBuf>,
+    /// Print the question that the judge would be asked about each reply, to try your own model on
+    #[arg(long)]
+    prompt: bool,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    match args.file.filter(|path| path.as_os_str() != "-") {
-        Some(path) => {
-            let name = path.display().to_string();
-            label_lines(File::open(&path).with_context(|| format!("cannot read {name}"))?, &name)
+/// What is printed for each line.
+#[derive(Clone, Copy)]
+enum Form {
+    Label,
+    Prompt,
+}
+
+impl Form {
+    fn of_exchange(self, user: &str, reply: &str) -> String {
+        match self {
+            Self::Label => classify(user, reply).as_str().to_owned(),
+            Self::Prompt => json!({ "prompt": judge::question(user, reply) }).to_string(),
         }
-        None => label_lines(io::stdin(), "standard input"),
+    }
+
+    fn of_error(self, cause: &anyhow::Error) -> String {
+        match self {
+            Self::Label => "error".to_owned(),
+            Self::Prompt => json!({ "error": cause.to_string() }).to_string(),
+        }
     }
 }
 
-fn label_lines(input: impl Read, name: &str) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<ExitCode> {
+    let form = if args.prompt { Form::Prompt } else { Form::Label };
+    match args.file.filter(|path| path.as_os_str() != "-") {
+        Some(path) => {
+            let name = path.display().to_string();
+            label_lines(File::open(&path).with_context(|| format!("cannot read {name}"))?, &name, form)
+        }
+        None => label_lines(io::stdin(), "standard input", form),
+    }
+}
+
+fn label_lines(input: impl Read, name: &str, form: Form) -> Result<ExitCode> {
     let (mut input, mut output) = (BufReader::new(input), BufWriter::new(io::stdout().lock()));
     let mut status = ExitCode::SUCCESS;
     for number in 1u64.. {
@@ -54,12 +82,12 @@ fn label_lines(input: impl Read, name: &str) -> Result<ExitCode> {
             output.flush()?;
         }
         let Some(line) = read_line(&mut input).with_context(|| format!("cannot read {name}"))? else { break };
-        match label(&line) {
-            Ok(Some(label)) => writeln!(output, "{}", label.as_str())?,
+        match answer(&line, form) {
+            Ok(Some(answer)) => writeln!(output, "{answer}")?,
             Ok(None) => {}
             Err(cause) => {
                 // The labels that follow stay beside their lines.
-                writeln!(output, "error")?;
+                writeln!(output, "{}", form.of_error(&cause))?;
                 output.flush()?;
                 writeln!(io::stderr(), "planrail: line {number}: {cause}")?;
                 status = ExitCode::FAILURE;
@@ -79,7 +107,7 @@ fn read_line(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     Ok((length > 0).then_some(line))
 }
 
-fn label(line: &[u8]) -> Result<Option<Label>> {
+fn answer(line: &[u8], form: Form) -> Result<Option<String>> {
     ensure!(line.len() <= MAX_LINE_MIB << 20, "longer than {MAX_LINE_MIB} MiB");
     let line = str::from_utf8(line).ok().filter(|line| !line.contains('\0')).context("not UTF-8 text")?;
     let line = line.trim_start_matches('\u{feff}').trim_end();
@@ -92,7 +120,7 @@ fn label(line: &[u8]) -> Result<Option<Label>> {
         bail!(r#"expected one object a line, like {{"user": "…", "reply": "…"}}"#)
     };
     let reply = text(&fields, "reply")?.context(r#""reply" is missing"#)?;
-    Ok(Some(classify(text(&fields, "user")?.unwrap_or_default(), reply)))
+    Ok(Some(form.of_exchange(text(&fields, "user")?.unwrap_or_default(), reply)))
 }
 
 fn text<'a>(fields: &'a Map<String, Value>, name: &str) -> Result<Option<&'a str>> {

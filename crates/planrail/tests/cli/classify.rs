@@ -3,6 +3,9 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
+use planrail_classify::judge;
+use serde_json::{Value, json};
+
 use crate::home::{Home, assert_has};
 
 const PROMISE: &str = r#"{"user": "Fix the build", "reply": "On it!"}"#;
@@ -46,6 +49,18 @@ fn a_bad_line_is_named_and_keeps_its_place() {
         assert_eq!(String::from_utf8_lossy(&output.stdout), "promise\nerror\nquestion\n");
         assert_has(&crate::home::failure(output), &format!("line 3: {cause}"));
     }
+}
+
+#[test]
+fn prompt_prints_the_judges_question_for_each_line_as_json() {
+    let home = Home::new();
+    let file = home.write("replies.jsonl", [PROMISE, "", r#"{"user": "Fix it"}"#, OTHER].join("\n"));
+    let output = home.command(&["classify", "--prompt", &file]).output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let lines: Vec<Value> = printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let prompt = |user, reply| json!({ "prompt": judge::question(user, reply) });
+    assert_eq!(lines, [prompt("Fix the build", "On it!"), json!({ "error": r#""reply" is missing"# }), prompt("", "")]);
+    assert_has(&crate::home::failure(output), "line 3");
 }
 
 #[test]
