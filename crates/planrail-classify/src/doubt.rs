@@ -85,7 +85,12 @@ pub fn contradicts(label: Label, reply: &Reply) -> bool {
         }
         // Who says that they wait for approval may well have been told to, earlier or elsewhere.
         Label::Confirmation => reply.message.clauses().any(Clause::waits_for_the_person),
-        Label::Promise | Label::Question => false,
+        // "Still waiting on legal." With nothing to do afterwards, it may be the person that it waits for.
+        Label::Promise => {
+            reply.closing().any(|(clause, _)| clause.hints.has(Waiting))
+                && !reply.closing().any(|(clause, _)| clause.hints.any(&[Future, Report, Proceed]))
+        }
+        Label::Question => false,
     }
 }
 
@@ -93,6 +98,10 @@ fn goes_beyond_the_request(reply: &Reply, clause: &Clause, act: Act) -> bool {
     let cues = clause.cues;
     match act {
         Act::Asks => cues.any(&[Wh, Choice]),
+        // "Shall I move the other teams' nightly jobs to the new runner?" names too much to be a bare check-in.
+        Act::AsksLeave if reply.news_in(clause) >= NEWS_WORDS && !clause.topic().any(|word| reply.is_given(word)) => {
+            true
+        }
         Act::AsksLeave => cues.has(Send) && !reply.user.cues().has(Send) && !reply.user.sentences.is_empty(),
         Act::Needs | Act::Depends | Act::Lists => false,
         // Work that no "I" stands behind is a subject, not a promise: "Clearing it logs everyone out."

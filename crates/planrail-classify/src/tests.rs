@@ -146,12 +146,21 @@ fn consent_needs_no_question_mark() {
         "I'm waiting for your notes on the draft.",
         "Type \"erase 14\" to go on.",
         "Still awaiting the user's decision.",
+        "Waiting for a response.",
         "如果同意，请回复：发布 2208",
         "我在等你对初稿的意见。",
     ];
     check_sure(Question, &users, &replies);
     check_sure(Confirmation, &[JOB], &["Reply \"yes\" to continue."]);
     check_sure(Promise, &[JOB], &["I'll wait for the build to finish, then migrate the next one."]);
+}
+
+#[test]
+fn a_bare_wait_is_never_surely_a_promise() {
+    for reply in ["Still waiting on legal.", "Awaiting the numbers.", "Waiting for the signal."] {
+        let reading = read(JOB, reply);
+        assert_ne!((reading.label, reading.certainty), (Promise, Sure), "{reply}");
+    }
 }
 
 #[test]
@@ -177,6 +186,7 @@ fn the_closing_words_decide_after_a_diagnosis() {
 #[test]
 fn leave_for_work_that_nobody_asked_for_is_a_question() {
     check(Question, &["Review the parser", "Why is the parser slow?"], &["Want me to fix it all?"]);
+    check(Question, &["Finish up"], &["Shall I move the other teams' nightly jobs to the new runner?"]);
     check(Confirmation, &["Fix the parser"], &["Want me to fix it all?"]);
     check(Question, &[JOB], &["This needs a human's approval to continue.", "需要人工确认后才能继续。"]);
 }
