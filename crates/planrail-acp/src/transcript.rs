@@ -80,6 +80,8 @@ pub(crate) fn visit(mut source: impl BufRead, mut hear: impl FnMut(Timestamp, Si
         }
         let is_cut_short = |fault: &Fault| matches!(fault, Fault::NotJson(error) if error.is_eof());
         let unreadable = |fault: Fault| match fault {
+            // UTF-16, as Windows PowerShell writes it, has a zero byte in each Latin letter.
+            _ if bytes.contains(&0) => Err("is not UTF-8 text".to_owned()),
             _ if is_cut_short(&fault) => Err("is cut short".to_owned()),
             Fault::NotJson(error) => Err(format!("is not JSON at column {}", error.column())),
             _ => Err(format!("is {fault}")),

@@ -71,5 +71,7 @@ fn a_file_that_is_no_transcript_is_refused_with_the_cause() {
     let carriage_returns = std::fs::read_to_string(transcript("qwen-diamond.jsonl")).unwrap().replace('\n', "\r");
     assert_has(&refusal(&carriage_returns), "line 1 is not JSON");
     assert_has(&refusal("\n# Notes\n"), "line 2 is not JSON");
+    let utf16: Vec<u8> = "\u{feff}{\"t\":8}\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_has(&home.fail(&["replay", "--json", &home.write("wide.jsonl", utf16)]), "line 1 is not UTF-8 text");
     assert_has(&home.fail(&["replay", "--json", "gone.jsonl"]), "cannot replay gone.jsonl");
 }
