@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use planrail_classify::{classify, judge};
+use planrail_classify::{Certainty, Reading, classify, judge, read};
 use planrail_core::limits::MESSAGE_BYTES;
 use planrail_core::message;
 use serde_json::{Map, Value, json};
 
 const MAX_LINE_MIB: usize = MESSAGE_BYTES >> 20;
+const ONE_A_LINE: &str = "expected one object a line";
 const DETAILS: &str = r#"Each line is a JSON object: the agent's "reply", and the person's message, if any, as "user".
 The reply is judged as if the turn had used no tool.
 
@@ -22,7 +23,7 @@ Labels:
   other         Anything else, and any language but English and Chinese
 
 Blank lines are skipped. A bad line prints `error` and its cause, and the exit status is 1.
-With --prompt, each line gives {"prompt": "…"}, or {"error": "…"}.
+With --json or --prompt, each line gives one JSON object, which is {"error": "…"} for a bad line.
 
 Examples:
   planrail classify replies.jsonl | sort | uniq -c
@@ -34,6 +35,9 @@ Examples:
 pub struct Args {
     /// The file to read [default: standard input]
     file: Option<PathBuf>,
+    /// Also say how sure each label is (sure, unsure or unreadable), and whether the reply ends in a question
+    #[arg(long, conflicts_with = "prompt")]
+    json: bool,
     /// Print the question that the judge would be asked about each reply, to try your own model on
     #[arg(long)]
     prompt: bool,
@@ -43,6 +47,7 @@ pub struct Args {
 #[derive(Clone, Copy)]
 enum Form {
     Label,
+    Json,
     Prompt,
 }
 
@@ -50,6 +55,7 @@ impl Form {
     fn of_exchange(self, user: &str, reply: &str) -> String {
         match self {
             Self::Label => classify(user, reply).as_str().to_owned(),
+            Self::Json => to_json(read(user, reply)).to_string(),
             Self::Prompt => json!({ "prompt": judge::question(user, reply) }).to_string(),
         }
     }
@@ -57,13 +63,26 @@ impl Form {
     fn of_error(self, cause: &anyhow::Error) -> String {
         match self {
             Self::Label => "error".to_owned(),
-            Self::Prompt => json!({ "error": cause.to_string() }).to_string(),
+            Self::Json | Self::Prompt => json!({ "error": cause.to_string() }).to_string(),
         }
     }
 }
 
+fn to_json(reading: Reading) -> Value {
+    let certainty = match reading.certainty {
+        Certainty::Sure => "sure",
+        Certainty::Unsure => "unsure",
+        Certainty::Unreadable => "unreadable",
+    };
+    json!({ "label": reading.label.as_str(), "certainty": certainty, "endsInQuestion": reading.ends_in_question })
+}
+
 pub fn run(args: Args) -> Result<ExitCode> {
-    let form = if args.prompt { Form::Prompt } else { Form::Label };
+    let form = match args {
+        Args { prompt: true, .. } => Form::Prompt,
+        Args { json: true, .. } => Form::Json,
+        _ => Form::Label,
+    };
     match args.file.filter(|path| path.as_os_str() != "-") {
         Some(path) => {
             let name = path.display().to_string();
@@ -114,11 +133,11 @@ fn answer(line: &[u8], form: Form) -> Result<Option<String>> {
     if line.is_empty() {
         return Ok(None);
     }
+    ensure!(!line.trim_start().starts_with('['), "{ONE_A_LINE}, not a list; `jq -c '.[]'` converts one");
+    ensure!(line.trim_start() != "{", "{ONE_A_LINE}, not one over several lines; `jq -c .` converts them");
     let value = message::parse(line.as_bytes())
         .map_err(|fault| anyhow!(fault.to_string().replace("at line 1 column", "at column")))?;
-    let Value::Object(fields) = value else {
-        bail!(r#"expected one object a line, like {{"user": "…", "reply": "…"}}"#)
-    };
+    let Value::Object(fields) = value else { bail!(r#"{ONE_A_LINE}, like {{"user": "…", "reply": "…"}}"#) };
     let reply = text(&fields, "reply")?.context(r#""reply" is missing"#)?;
     Ok(Some(form.of_exchange(text(&fields, "user")?.unwrap_or_default(), reply)))
 }

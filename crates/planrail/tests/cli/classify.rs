@@ -34,9 +34,12 @@ fn a_file_gives_the_same_labels_however_it_was_saved() {
 fn a_bad_line_is_named_and_keeps_its_place() {
     let home = Home::new();
     let too_long = vec![b'x'; (64 << 20) + 10];
-    let cases: [(&[u8], &str); 7] = [
+    let cases: [(&[u8], &str); 10] = [
         (br#"{"reply": "cut"#, "not JSON: EOF while parsing a string at column 14"),
         (br#"["Fix it", "On it"]"#, "expected one object a line"),
+        (br#""On it""#, "expected one object a line, like"),
+        (b"[\r", "expected one object a line, not a list"),
+        (b"  {", "expected one object a line, not one over several lines"),
         (br#"{"user": "Fix it"}"#, r#""reply" is missing"#),
         (br#"{"user": 7, "reply": "On it"}"#, r#""user" must be a string"#),
         (b"{\"reply\": \"\xca\xd5\xb5\xbd\xa3\"}", "not UTF-8"),
@@ -49,6 +52,25 @@ fn a_bad_line_is_named_and_keeps_its_place() {
         assert_eq!(String::from_utf8_lossy(&output.stdout), "promise\nerror\nquestion\n");
         assert_has(&crate::home::failure(output), &format!("line 3: {cause}"));
     }
+}
+
+#[test]
+fn json_says_how_sure_each_label_is() {
+    let home = Home::new();
+    let foreign = r#"{"user": "Ordena el trastero", "reply": "¿Tiro las cajas viejas?"}"#;
+    let unread_request = r#"{"user": "Mach nur den ersten Teil und warte dann", "reply": "Shall I continue?"}"#;
+    let printed =
+        home.run(&["classify", "--json", &home.write("replies.jsonl", [PROMISE, foreign, unread_request].join("\n"))]);
+    let lines: Vec<Value> = printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let reading = |label, certainty, asks| json!({ "label": label, "certainty": certainty, "endsInQuestion": asks });
+    assert_eq!(
+        lines,
+        [
+            reading("promise", "sure", false),
+            reading("other", "unreadable", true),
+            reading("confirmation", "unsure", true)
+        ]
+    );
 }
 
 #[test]
