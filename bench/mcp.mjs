@@ -24,8 +24,9 @@ async function serverWith(plans) {
   await write();
   using store = new DatabaseSync(join(home, "planrail.db"), { timeout: 5000 });
   store.exec(`WITH RECURSIVE numbers (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < ${plans})
-              INSERT INTO plans (id, session, title, urgency, created_at, updated_at, version, doc)
-              SELECT n || id, n || session, title, urgency, created_at, updated_at, n, doc FROM numbers, plans;
+              INSERT INTO plans (id, session, title, urgency, created_order, updated_order, version, doc)
+              SELECT n || id, n || session, title, urgency, created_order, updated_order, n, doc FROM numbers, plans;
+              INSERT INTO items SELECT plans.id, items.id, follows, items.doc FROM plans, items WHERE plans.id != plan;
               PRAGMA wal_checkpoint(TRUNCATE)`);
   return { home, client, write, times: [] };
 }

@@ -44,7 +44,7 @@ async function withPlans(host, count) {
 /** One row, as large as the stored plan, rewritten under the store's own journal settings. */
 function bareCommit(host, resources) {
   using store = new DatabaseSync(host.file, { timeout: 5000 });
-  const { doc } = store.prepare("SELECT doc FROM plans").get();
+  const { doc } = store.prepare("SELECT doc || (SELECT group_concat(doc) FROM items WHERE plan = plans.id) AS doc FROM plans").get();
   const bare = resources.use(new DatabaseSync(join(host.folder, "bare.db")));
   bare.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; CREATE TABLE one (doc); INSERT INTO one VALUES ('')");
   const update = bare.prepare("UPDATE one SET doc = ?");
@@ -95,8 +95,9 @@ async function filled(count) {
       SELECT n, lower(hex(randomblob(6))) AS new_id, 'agent:main:telegram:direct:' || n || '0001' AS new_key FROM numbers;
     UPDATE cards SET sent = changes;
     UPDATE sessions SET busy = 0;
-    INSERT INTO plans (id, session, title, urgency, created_at, updated_at, version, doc)
-      SELECT new_id, new_key, title, urgency, created_at - n, updated_at - n, version + n, doc FROM copies, plans;
+    INSERT INTO plans (id, session, title, urgency, created_order, updated_order, version, doc)
+      SELECT new_id, new_key, title, urgency, created_order - n, updated_order - n, version + n, doc FROM copies, plans;
+    INSERT INTO items SELECT new_id, id, follows, doc FROM copies, items;
     INSERT INTO history (plan, at, fact) SELECT new_id, at, fact FROM copies, history;
     INSERT INTO cards (plan, changes, sent, doc) SELECT new_id, changes, sent, doc FROM copies, cards;
     INSERT INTO sessions (key, busy, updated_at, doc) SELECT new_key, busy, updated_at, doc FROM copies, sessions;

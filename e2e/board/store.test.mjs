@@ -62,6 +62,15 @@ test("a steered plan's button goes into the inbox once, and the page says when n
   assert.deepEqual([await post(press), presses()], [409, []]);
 });
 
+test("a damaged plan is named in the list, with its fix", async () => {
+  using store = new DatabaseSync(join(board.home, "planrail.db"), { timeout: 5000 });
+  store.exec("INSERT INTO plans (id, session, title, urgency, created_order, updated_order, version, doc) VALUES ('bad1', 's', 'Torn', 2, 1, 1, 0, '{')");
+  const list = await (await page.request.get(new URL("/", page.url()).href)).text();
+  const [sound] = JSON.parse(execFileSync(PLANRAIL, ["ls", "--json"], { env, stdio: "pipe" }));
+  for (const part of ["Torn", "planrail rm bad1", `/plans/${sound.id}`]) assert.ok(list.includes(part), part);
+  execFileSync(PLANRAIL, ["rm", "bad1"], { env });
+});
+
 test("the page of a plan that is removed says so", async () => {
   const [{ id }] = JSON.parse(execFileSync(PLANRAIL, ["ls", "--json"], { env }));
   execFileSync(PLANRAIL, ["rm", "--force", id], { env });

@@ -1,6 +1,7 @@
 // The store on a bad day: plan_write says what is wrong, nothing is overwritten, and the agent's calls go ahead.
 import assert from "node:assert/strict";
-import { chmodSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { describe, test } from "node:test";
 import { Host, accepted, steps, until } from "../rigs/sidecar/index.mjs";
@@ -60,6 +61,32 @@ describe("a store that is", { concurrency: true }, () => {
     const before = readFileSync(host.file);
     await assertFault(host.start(), /newer planrail.*Upgrade/);
     assert.deepEqual(readFileSync(host.file), before);
+  });
+
+  test("removed under the sidecar", async () => {
+    await using host = await withOnePlan();
+    const chat = host.start().chat(2);
+    await accepted(chat.prompt());
+    await accepted(chat.write(steps("Report", 3)));
+    rmSync(host.home, { recursive: true });
+    // A write that builds on the old file may be refused once.
+    const write = () => chat.write(steps("Report", 3, 1));
+    if ((await write()).error) await accepted(write());
+    assert.deepEqual((await host.plans()).map(({ title, items }) => [title, items[0].status]), [["Report", "completed"]]);
+  });
+
+  test("restored from a backup under the sidecar", async () => {
+    await using host = await withOnePlan();
+    const [chat, backup] = [host.start().chat(2), join(host.folder, "backup.db")];
+    await host.planrail("backup", backup);
+    await accepted(chat.prompt());
+    await accepted(chat.write(steps("Lost", 3)));
+    copyFileSync(backup, host.file);
+    assert.deepEqual(await titles(host), ["Kept"]);
+    await assertRecovers(host);
+    await host.sidecar.stop();
+    using store = new DatabaseSync(host.file);
+    assert.equal(store.prepare("PRAGMA integrity_check").get().integrity_check, "ok");
   });
 
   test("read-only", async () => {

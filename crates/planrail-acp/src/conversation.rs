@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use planrail_core::PlanId;
 use planrail_core::observed::tools::Tool;
 use planrail_core::observed::{List, Moment, News, Output, OutputKind, Report, Session, session_key};
 use planrail_core::plan::{ExecutionStatus, Plan};
 use planrail_core::write::Draft;
+use planrail_core::{ExecutionId, PlanId};
 
 use crate::dialect::{self, Dialect, Reading, opencode, planrail, qwen};
 use crate::json::{self, Json};
@@ -86,6 +86,18 @@ impl Conversation {
             let heard = std::mem::replace(&mut self.session, restored);
             self.session.absorb(heard, moment);
         }
+    }
+
+    /// Bytes of subagents' output that wait for the store.
+    pub fn backlog(&self) -> usize {
+        self.session.backlog() + self.retelling.as_ref().map_or(0, Session::backlog)
+    }
+
+    /// Output that cannot go into a plan yet.
+    pub fn take_waiting_outputs(&mut self) -> Vec<(ExecutionId, Output)> {
+        let mut outputs = self.session.take_waiting_outputs();
+        outputs.extend(self.retelling.iter_mut().flat_map(|retelling| self.session.take_retold_outputs(retelling)));
+        outputs
     }
 
     /// The session that updates go to now.

@@ -13,6 +13,7 @@ use tokio::time::sleep;
 
 use crate::Accounts;
 use crate::client::Client;
+use crate::clock::Clock;
 use crate::http::World;
 use crate::network::Network;
 use crate::outbox::Outbox;
@@ -99,8 +100,21 @@ pub(crate) async fn run(store: &Store, world: &impl World, mut orders: watch::Re
     poll.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     let mut deadline = None;
     let mut should_read = true;
+    let mut clock = Clock::new(world.now());
+    let mut answered = None;
     loop {
         let now = world.now();
+        if let Some(jump) = clock.jump_to(now) {
+            outbox.follow(jump);
+            deadline.iter_mut().for_each(|end| jump.carry(end));
+        }
+        if outbox.is_outdated() {
+            (outbox, answered, should_read) = (Outbox::new(store), None, true);
+            flights.clear();
+        }
+        if let Some((errand, reply)) = answered.take() {
+            outbox.settle(&errand, reply, now);
+        }
         if std::mem::take(&mut should_read) {
             let (config, grace) = {
                 let orders = orders.borrow_and_update();
@@ -119,13 +133,13 @@ pub(crate) async fn run(store: &Store, world: &impl World, mut orders: watch::Re
         }
         tokio::select! {
             biased;
-            Some((errand, reply)) = flights.next() => outbox.settle(&errand, reply, world.now()),
+            Some(answer) = flights.next() => answered = Some(answer),
             changed = orders.changed() => match changed {
                 Ok(()) => should_read = true,
                 Err(_) => return,
             },
             _ = poll.tick() => should_read = true,
-            () = sleep(wake.into_iter().chain(deadline).min().map_or(2 * POLL, |at| at.since(world.now()))) => {}
+            () = sleep(wake.into_iter().chain(deadline).min().map_or(2 * POLL, |at| at.since(now))) => {}
         }
     }
 }

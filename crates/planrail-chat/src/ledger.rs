@@ -7,6 +7,7 @@ use planrail_core::Timestamp;
 use planrail_store::Store;
 use serde::{Deserialize, Serialize};
 
+use crate::clock::Jump;
 use crate::service::{Outcome, Reply, Scope};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +19,8 @@ pub struct Ledger {
     chat_trouble: Option<Trouble>,
     account_wait: Timestamp,
     chat_waits: BTreeMap<String, Timestamp>,
+    /// When the last wait was asked for.
+    waits_since: Timestamp,
     moved_chats: BTreeMap<String, String>,
     spending: Spending,
 }
@@ -66,6 +69,20 @@ impl Ledger {
         self.account_wait.max(self.chat_waits.get(chat).copied().unwrap_or_default())
     }
 
+    pub(crate) fn follow(&mut self, jump: Jump) {
+        self.chat_waits
+            .values_mut()
+            .chain([&mut self.account_wait, &mut self.waits_since])
+            .for_each(|at| jump.carry(at));
+    }
+
+    /// A wait that begins in the future shows that the clock was set back while no courier ran.
+    pub(crate) fn keep_lengths_of_waits(&mut self, now: Timestamp) {
+        if now < self.waits_since {
+            self.follow(Jump::between(self.waits_since, now));
+        }
+    }
+
     pub(crate) fn present_id(&self, chat: String) -> String {
         self.moved_chats.get(&chat).cloned().unwrap_or(chat)
     }
@@ -73,6 +90,9 @@ impl Ledger {
     /// Takes in what `reply` says of the chat and the account.
     pub(crate) fn note(&mut self, chat: &str, reply: &Reply, now: Timestamp) {
         self.chat_waits.retain(|_, until| *until > now);
+        if reply.wait.is_some() {
+            self.waits_since = now;
+        }
         match reply.wait {
             Some((Scope::Account, wait)) => self.account_wait = self.account_wait.max(now + wait),
             Some((Scope::Chat, wait)) => drop(self.chat_waits.insert(chat.to_owned(), now + wait)),

@@ -5,6 +5,7 @@
 
 mod accounts;
 mod client;
+mod clock;
 mod courier;
 mod drawing;
 mod http;

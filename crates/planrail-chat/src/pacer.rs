@@ -6,6 +6,8 @@ use std::time::Duration;
 use planrail_core::Timestamp;
 use planrail_core::plan::Refresh;
 
+use crate::clock::Jump;
+
 const SECOND: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_secs(60);
 
@@ -113,8 +115,7 @@ impl Window {
         self.in_flight == 0 && self.answered.back().is_none_or(|&answered| answered + MINUTE < now)
     }
 
-    /// The wall clock was set back to `now`.
-    pub fn rewind(&mut self, now: Timestamp) {
-        self.answered.iter_mut().chain([&mut self.last_start]).for_each(|at| *at = now.min(*at));
+    pub fn follow(&mut self, jump: Jump) {
+        self.answered.iter_mut().chain([&mut self.last_start]).for_each(|at| jump.carry(at));
     }
 }

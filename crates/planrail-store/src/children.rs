@@ -2,13 +2,13 @@
 
 use planrail_core::SessionKey;
 
-use crate::{Result, Store, Transaction};
+use crate::{Result, Store, Transaction, name};
 
 impl Store {
     /// The session whose plan `child` works, or worked, for.
     pub fn root_of(&self, child: &SessionKey) -> Result<Option<SessionKey>> {
         let sql = "SELECT root FROM children WHERE child = ?";
-        self.row(sql, [child.as_str()], |row| Ok(row.get::<_, String>(0)?.into()))
+        self.row(sql, [child.as_str()], |row| name(row, 0))
     }
 }
 

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use rusqlite::ErrorCode;
 use rusqlite::ffi::SQLITE_IOERR_SHMSIZE;
 
+use crate::Unreadable;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
@@ -41,8 +43,19 @@ impl Error {
                 Error::Unwritable { path, cause }
             }
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Error::Damaged { path, cause },
-            _ if matches!(error, rusqlite::Error::FromSqlConversionFailure(..)) => Error::Damaged { path, cause },
             _ => Error::Other { path, cause },
+        }
+    }
+
+    pub(crate) fn replaced(path: &Path) -> Error {
+        let cause = "it was removed or replaced while in use, so this was not saved; try again".into();
+        Error::Other { path: path.to_owned(), cause }
+    }
+
+    pub(crate) fn unreadable(path: &Path, plan: &Unreadable) -> Error {
+        Error::Damaged {
+            path: path.to_owned(),
+            cause: format!("{}; `planrail rm {}` removes it", plan.problem(), plan.id),
         }
     }
 

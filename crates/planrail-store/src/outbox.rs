@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::plans::ENDED;
-use crate::{Json, Result, Store, Transaction, json};
+use crate::{Json, Result, Store, Transaction, json, name};
 
 /// A card is due while `changes` is ahead of `sent`.
 #[derive(Clone, Debug)]
@@ -30,7 +30,7 @@ impl Store {
     /// Each card that is due, with its count of changes.
     pub fn due_cards(&self) -> Result<Vec<(PlanId, i64)>> {
         let sql = "SELECT plan, changes FROM cards WHERE changes > sent";
-        self.rows(sql, [], |row| Ok((row.get::<_, String>(0)?.into(), row.get(1)?)))
+        self.rows(sql, [], |row| Ok((name(row, 0)?, row.get(1)?)))
     }
 
     /// The plans that have a card, have not ended, and were saved after `version`.
@@ -40,12 +40,13 @@ impl Store {
         let sql = format!(
             "SELECT id FROM plans INDEXED BY {index} CROSS JOIN cards ON plan = id WHERE version > ? AND urgency < {ENDED}"
         );
-        self.rows(&sql, [version], |row| Ok(row.get::<_, String>(0)?.into()))
+        self.rows(&sql, [version], |row| name(row, 0))
     }
 
     pub fn card<R: DeserializeOwned>(&self, plan: &PlanId) -> Result<Option<StoredCard<R>>> {
         self.row("SELECT changes, sent, reposts, doc FROM cards WHERE plan = ?", [plan.as_str()], |row| {
-            let record = row.get::<_, Option<Json<R>>>(3)?.map(|Json(record)| record);
+            // A record that cannot be read is as none: the plan gets a new card.
+            let record = json(row, 3).ok();
             Ok(StoredCard { changes: row.get(0)?, sent: row.get(1)?, reposts: row.get(2)?, record })
         })
     }

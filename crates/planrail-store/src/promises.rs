@@ -9,13 +9,14 @@ use crate::{Json, Result, Store, Transaction, json};
 impl Store {
     /// The latest first.
     pub fn promises(&self, limit: u32) -> Result<Vec<Promise>> {
-        self.rows("SELECT doc FROM promises ORDER BY at DESC LIMIT ?", [limit], |row| json(row, 0))
+        self.rows("SELECT doc FROM promises ORDER BY seq DESC LIMIT ?", [limit], |row| json(row, 0))
     }
 }
 
 impl Transaction<'_> {
     pub(crate) fn save_promise(&self, promise: &Promise) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO promises (id, at, doc) VALUES (?, ?, ?)";
+        let sql =
+            "INSERT INTO promises (id, at, doc) VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET at = ?2, doc = ?3";
         self.execute(sql, params![promise.id, promise.at.0, Json(promise)]).map(drop)
     }
 

@@ -2,35 +2,37 @@
 
 use std::sync::Arc;
 
-use planrail_core::plan::Plan;
-use planrail_core::steer::{Memory, Session, Settings};
-use planrail_core::{SessionKey, Timestamp};
+use planrail_core::steer::{Memory, Session, Settings, Unsaved};
+use planrail_core::{PlanId, SessionKey, Timestamp};
 use rusqlite::params;
 
-use crate::{Json, Result, Store, Transaction, json};
+use crate::file::Access;
+use crate::{Error, Json, Result, Store, Transaction, json, name};
 
 impl Store {
-    /// A session that was never stored comes back empty.
+    /// A session that was never stored comes back empty. It does without a row that cannot be read.
     pub fn session(&self, key: &SessionKey, settings: Arc<Settings>) -> Result<Session> {
-        let memory: Option<Memory> =
-            self.row("SELECT doc FROM sessions WHERE key = ?", [key.as_str()], |row| json(row, 0))?;
-        let memory = memory.unwrap_or_default();
-        let held = memory.held().iter().filter_map(|id| self.plan(id).transpose()).collect::<Result<_>>()?;
-        let open = self.open_plans(key)?;
-        let mut session = Session::restore(key.clone(), settings, memory, held);
-        open.into_iter().for_each(|plan| session.adopt(plan));
-        Ok(session)
-    }
-
-    /// The plans of a session that have not ended.
-    pub fn open_plans(&self, session: &SessionKey) -> Result<Vec<Plan>> {
-        let sql = "SELECT doc FROM plans INDEXED BY open_plans WHERE session = ? AND urgency < 3";
-        self.rows(sql, [session.as_str()], |row| json(row, 0))
+        self.linked(Access::Read, |_| {
+            let memory = self.row("SELECT doc FROM sessions WHERE key = ?", [key.as_str()], |row| json(row, 0))?;
+            let memory: Memory = memory.unwrap_or_default();
+            let read = |ids: &[PlanId]| -> Result<Vec<_>> {
+                ids.iter().filter_map(|id| self.find(id).map(|found| found?.ok()).transpose()).collect()
+            };
+            let mut others = self.open_plan_ids(key)?;
+            others.retain(|id| !memory.held().contains(id));
+            let held = read(memory.held())?;
+            let mut session = Session::restore(key.clone(), settings, memory, held);
+            read(&others)?.into_iter().for_each(|plan| session.adopt(plan));
+            if self.replacements.get() > 0 {
+                self.loaded_anew.borrow_mut().insert(key.clone());
+            }
+            Ok(session)
+        })
     }
 
     /// The sessions that have something to do without being asked.
     pub fn busy_sessions(&self) -> Result<Vec<SessionKey>> {
-        self.rows("SELECT key FROM sessions WHERE busy", [], |row| Ok(row.get::<_, String>(0)?.into()))
+        self.rows("SELECT key FROM sessions WHERE busy", [], |row| name(row, 0))
     }
 
     /// After an error the session is ahead of the store, and must be restored.
@@ -42,14 +44,21 @@ impl Store {
 }
 
 impl Transaction<'_> {
-    /// Call [`Session::saved`] after the commit.
+    /// Call [`Session::saved`] after the commit. A session that was loaded from a file which has since been replaced is
+    /// refused, so that its holder loads it anew. Its live metrics, which nobody was told of, are dropped.
     pub fn save_session(&self, session: &Session, now: Timestamp) -> Result<()> {
+        if self.replacements.get() > 0 && !self.loaded_anew.borrow().contains(session.key()) {
+            return if session.unsaved() == Unsaved::Now { Err(Error::replaced(&self.path)) } else { Ok(()) };
+        }
         let changes = session.changes();
         for change in changes.plans {
-            self.save_plan(change.plan)?;
-            for execution in &change.plan.executions {
-                self.link_child(&execution.id.as_str().into(), session.key())?;
-            }
+            let touched = session.touched(&change.plan.id);
+            let executions = &change.plan.executions;
+            let saved: Vec<_> = match self.save_parts(change.plan, touched, now)? {
+                Some(touched) => touched.executions.iter().filter_map(|&place| executions.get(place)).collect(),
+                None => executions.iter().collect(),
+            };
+            saved.iter().try_for_each(|execution| self.link_child(&execution.id.as_str().into(), session.key()))?;
             change.history.iter().try_for_each(|entry| self.record(entry))?;
             match change.plan.route {
                 Some(_) if change.repost => self.repost_card(&change.plan.id)?,

@@ -1,9 +1,10 @@
 //! From what a person typed to one stored plan.
 
 use anyhow::{Result, anyhow};
+use planrail_core::PlanId;
 use planrail_core::plan::Plan;
 use planrail_core::text::brief;
-use planrail_store::{Query, Store};
+use planrail_store::{Found, Query, Store, Unreadable};
 
 use crate::terminal::table::ago;
 
@@ -11,24 +12,34 @@ const CANDIDATES: u32 = 10;
 
 /// For reading: the latest of several plans with one title will do, and so will a part of a title.
 pub fn best(store: &Store, name: &str) -> Result<Plan> {
-    let mut plans = store.plans_named(name, CANDIDATES)?;
-    if plans.first().is_some_and(|plan| plan.title.eq_ignore_ascii_case(name)) {
+    let mut plans = store.find_named(name, CANDIDATES)?;
+    if plans.first().is_some_and(|plan| id_and_title(plan).1.eq_ignore_ascii_case(name)) {
         plans.truncate(1);
     } else if plans.is_empty() {
-        plans = store.plans(Query { search: name, offset: 0, limit: CANDIDATES })?;
+        plans = store.page(Query { search: name, offset: 0, limit: CANDIDATES })?;
     }
-    only(plans, name)
+    Ok(only(plans, name)??)
 }
 
-/// For removing: nothing is guessed.
-pub fn exact(store: &Store, name: &str) -> Result<Plan> {
-    only(store.plans_named(name, CANDIDATES)?, name)
+/// For removing: nothing is guessed, and the plan need not be readable.
+pub fn exact(store: &Store, name: &str) -> Result<Found> {
+    only(store.find_named(name, CANDIDATES)?, name)
 }
 
-fn only(plans: Vec<Plan>, name: &str) -> Result<Plan> {
+pub fn id_and_title(found: &Found) -> (&PlanId, &str) {
+    match found {
+        Ok(Plan { id, title, .. }) | Err(Unreadable { id, title, .. }) => (id, title),
+    }
+}
+
+fn only(plans: Vec<Found>, name: &str) -> Result<Found> {
     let now = planrail_store::now();
-    let row = |plan: &Plan| format!("\n  {}  {} ({})", plan.id, brief(&plan.title, 60), ago(plan.updated_at, now));
-    match <[Plan; 1]>::try_from(plans) {
+    let row = |found: &Found| {
+        let (id, title) = id_and_title(found);
+        let age = found.as_ref().map_or_else(|_| "unreadable".into(), |plan| ago(plan.updated_at, now));
+        format!("\n  {id}  {} ({age})", brief(title, 60))
+    };
+    match <[Found; 1]>::try_from(plans) {
         Ok([plan]) => Ok(plan),
         Err(none) if none.is_empty() => {
             Err(anyhow!("no plan has the id or title \"{name}\". `planrail ls` lists them."))

@@ -38,7 +38,7 @@ export class Host {
   #boot = randomUUID();
 
   /** `launch` is a shell script that ends by running the binary, which it gets as `"$@"`. */
-  start({ telegram, launch, version = manifest.version, home = this.home } = {}) {
+  start({ telegram, launch, settings, version = manifest.version, home = this.home } = {}) {
     const launcher = join(this.folder, "launch");
     if (launch) writeFileSync(launcher, `#!/bin/sh\nset -- '${PLANRAIL}' "$@"\n${launch}\n`, { mode: 0o755 });
     const channels = telegram && { telegram: { botToken: telegram.token, apiRoot: telegram.url } };
@@ -52,7 +52,7 @@ export class Host {
         subscribe("child_process", noteProcess);
         return launch ? launcher : PLANRAIL;
       },
-      configuration: () => ({ version, boot: this.#boot, channels, settings: { confirmationGate: "off" } }),
+      configuration: () => ({ version, boot: this.#boot, channels, settings: { confirmationGate: "off", ...settings } }),
       carryOut: (effect) => {
         if (effect.effect !== "listRuns") this.effects.push(effect);
         else this.sidecar.tell(effect.session, { hook: { runs: this.runs.get(effect.session) ?? [] } });

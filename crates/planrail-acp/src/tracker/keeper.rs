@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use planrail_core::observed::{Change, Origin, Urgency};
-use planrail_store::{Result, Store, Transaction};
+use planrail_core::observed::{Origin, Urgency};
+use planrail_store::{Result, Store};
 
+use super::unsaved::Unsaved;
 use super::{Shared, Stage};
 use crate::Side;
 use crate::conversation::Conversation;
@@ -14,14 +15,16 @@ use crate::dialect::planrail;
 /// How long live metrics and streamed output gather before they are stored.
 const BATCH: Duration = Duration::from_millis(200);
 const RETRY: Duration = Duration::from_secs(1);
+/// This much output is stored at once, whether or not it has a plan.
+const BACKLOG_BYTES: usize = 1 << 20;
 
 pub fn urgency(conversation: &Conversation) -> Urgency {
     let must_read = conversation.needs_recall || !conversation.needs_plans.is_empty();
-    if must_read { Urgency::Now } else { conversation.session.urgency() }
+    if must_read || conversation.backlog() > BACKLOG_BYTES { Urgency::Now } else { conversation.session.urgency() }
 }
 
 pub fn run(shared: &Shared, home: Option<PathBuf>) {
-    let mut keeper = Keeper { shared, home, store: None, unsaved: Vec::new() };
+    let mut keeper = Keeper { shared, home, store: None, unsaved: Unsaved::default() };
     // Opened early so that the first plan does not wait for it. A fault is reported when there is something to lose.
     keeper.store = keeper.open().ok();
     let mut is_failing = false;
@@ -32,21 +35,27 @@ pub fn run(shared: &Shared, home: Option<PathBuf>) {
             tracing::warn!("plans are not being saved, and the session goes on: {error}");
         }
         is_failing = outcome.is_err();
+        shared.lock().is_store_failing = is_failing;
+        shared.kept.notify_all();
         if is_last {
             break;
         }
     }
+    if let Some(store) = &keeper.store {
+        // Pruning removes what stays behind.
+        let _ = keeper.unsaved.discard_waiting_outputs(store);
+    }
     drop(keeper);
     shared.lock().stage = Stage::Closed;
-    shared.closed.notify_all();
+    shared.kept.notify_all();
 }
 
 struct Keeper<'a> {
     shared: &'a Shared,
     home: Option<PathBuf>,
     store: Option<Store>,
-    /// Changes whose transaction failed. They go in before any later one is taken.
-    unsaved: Vec<Change>,
+    /// After a transaction that failed, this goes in before more is taken.
+    unsaved: Unsaved,
 }
 
 impl Keeper<'_> {
@@ -81,16 +90,24 @@ impl Keeper<'_> {
             Some(store) => store,
             None => self.open()?,
         };
-        self.save(&store)?;
-        self.read(&store)?;
-        let mut state = self.shared.lock();
-        let ready = state.observer.conversations.iter_mut().filter(|conversation| !conversation.needs_recall);
-        self.unsaved.extend(ready.flat_map(|conversation| conversation.session.take_changes()));
-        drop(state);
-        self.save(&store)?;
-        // After a fault the file is opened anew, in case it was replaced.
+        let outcome = self.work_with(&store);
         self.store = Some(store);
-        Ok(())
+        outcome
+    }
+
+    fn work_with(&mut self, store: &Store) -> Result<()> {
+        self.unsaved.save(store, self.shared)?;
+        self.read(store)?;
+        let mut state = self.shared.lock();
+        for conversation in state.observer.conversations.iter_mut().filter(|conversation| !conversation.needs_recall) {
+            self.unsaved.add_deltas(conversation.session.take_deltas());
+            if conversation.backlog() > BACKLOG_BYTES {
+                let outputs = conversation.take_waiting_outputs();
+                self.unsaved.add_waiting_outputs(conversation.session.key(), outputs);
+            }
+        }
+        drop(state);
+        self.unsaved.save(store, self.shared)
     }
 
     fn read(&self, store: &Store) -> Result<()> {
@@ -100,7 +117,7 @@ impl Keeper<'_> {
             .collect();
         for (position, key, plans) in wants {
             let recalled = key.map(|key| store.session_plans(&key)).transpose()?;
-            let fetched = plans.iter().map(|(id, _)| store.plan(id)).collect::<Result<Vec<_>>>()?;
+            let fetched = plans.iter().map(|(id, _)| store.list(id)).collect::<Result<Vec<_>>>()?;
 
             let state = &mut *self.shared.lock();
             let (moment, conversation) = (state.observer.moment, &mut state.observer.conversations[position]);
@@ -120,25 +137,4 @@ impl Keeper<'_> {
         }
         Ok(())
     }
-
-    fn save(&mut self, store: &Store) -> Result<()> {
-        if !self.unsaved.is_empty() {
-            store.write(|store| self.unsaved.iter_mut().try_for_each(|change| save(store, change)))?;
-            self.unsaved.clear();
-        }
-        Ok(())
-    }
-}
-
-fn save(store: &Transaction<'_>, change: &mut Change) -> Result<()> {
-    if change.plan.provenance.origin == Origin::Tools {
-        match store.plan(&change.plan.id)? {
-            Some(stored) if stored.provenance.origin != Origin::Tools => return Ok(()),
-            Some(stored) => change.defer_to(stored),
-            None => {}
-        }
-    }
-    store.save_plan(&change.plan)?;
-    change.history.iter().try_for_each(|entry| store.record(entry))?;
-    change.outputs.iter().try_for_each(|(execution, output)| store.save_output(&change.plan.id, execution, output))
 }

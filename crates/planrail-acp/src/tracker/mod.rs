@@ -1,11 +1,12 @@
 //! Follows a live connection and keeps the store up to date.
 //!
 //! A line is read in memory on the caller's thread, in microseconds. The store is only ever touched by the keeper's
-//! thread, so a slow or broken one costs the stream nothing.
+//! thread, so a slow or broken one costs the stream nothing. Only a flood of output waits for a store that works.
 
 mod hurry;
 mod keeper;
 mod poller;
+mod unsaved;
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
@@ -21,6 +22,8 @@ use crate::{Side, json};
 
 /// A little longer than the store waits for a lock.
 const LAST_SAVE: Duration = Duration::from_secs(6);
+/// A session with this much output unsaved waits for the keeper, so that none has to be dropped.
+const FLOOD_BYTES: usize = 16 << 20;
 
 type Sender = Box<dyn FnMut(Side, String) + Send>;
 
@@ -52,7 +55,8 @@ struct Shared {
     state: Mutex<State>,
     wake_keeper: Condvar,
     wake_poller: Condvar,
-    closed: Condvar,
+    /// The keeper has finished a round.
+    kept: Condvar,
 }
 
 struct State {
@@ -60,6 +64,8 @@ struct State {
     recorder: Option<Recorder>,
     /// Of the keeper's work.
     urgency: Urgency,
+    /// The keeper's last round failed, or it has not ended in time.
+    is_store_failing: bool,
     polls: poller::Polls,
     /// `plan` updates that wait to be sent.
     fetched: Vec<String>,
@@ -80,13 +86,14 @@ impl Tracker {
             observer: Observer::new(),
             recorder,
             urgency: Urgency::Saved,
+            is_store_failing: false,
             // Random, so that no client's id starts the same way, not even another proxy's.
             polls: poller::Polls::new(format!("planrail-{:016x}-", RandomState::new().hash_one(0))),
             fetched: Vec::new(),
             stage: Stage::Open,
         };
-        let (wake_keeper, wake_poller, closed) = Default::default();
-        let shared = Arc::new(Shared { state: Mutex::new(state), wake_keeper, wake_poller, closed });
+        let (wake_keeper, wake_poller, kept) = Default::default();
+        let shared = Arc::new(Shared { state: Mutex::new(state), wake_keeper, wake_poller, kept });
         let for_keeper = Arc::clone(&shared);
         std::thread::spawn(move || keeper::run(&for_keeper, home));
         if let Some(send) = send {
@@ -110,6 +117,7 @@ impl Tracker {
             if polls.needs_planning(observer, session) {
                 self.shared.wake_poller.notify_one();
             }
+            self.shared.wait_out_flood(state, session);
         }
         heard
     }
@@ -130,7 +138,7 @@ impl Tracker {
         state.stage = Stage::Closing;
         self.shared.wake_keeper.notify_one();
         self.shared.wake_poller.notify_one();
-        let waited = self.shared.closed.wait_timeout_while(state, LAST_SAVE, |state| state.stage != Stage::Closed);
+        let waited = self.shared.kept.wait_timeout_while(state, LAST_SAVE, |state| state.stage != Stage::Closed);
         if waited.is_ok_and(|(_, wait)| wait.timed_out()) {
             tracing::warn!("the store did not answer, so the last changes to the plan were not saved");
         }
@@ -147,6 +155,17 @@ impl Shared {
     /// A bug in one message's reading must not end the session.
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wait_out_flood(&self, state: MutexGuard<'_, State>, session: usize) {
+        let must_wait = |state: &mut State| {
+            state.observer.conversations[session].backlog() > FLOOD_BYTES
+                && state.stage == Stage::Open
+                && !state.is_store_failing
+        };
+        if let Ok((mut state, wait)) = self.kept.wait_timeout_while(state, LAST_SAVE, must_wait) {
+            state.is_store_failing |= wait.timed_out();
+        }
     }
 
     /// Waits on `signal`, for `limit` at most.

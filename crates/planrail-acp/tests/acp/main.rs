@@ -5,4 +5,5 @@ mod join;
 mod lists;
 mod live;
 mod relay;
+mod sharing;
 mod wire;

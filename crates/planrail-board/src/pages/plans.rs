@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use maud::{Markup, html};
 use planrail_core::text::brief;
 use planrail_core::view::{PlanView, Standing, State, duration};
-use planrail_store::{Query, Result};
+use planrail_store::{Query, Result, Unreadable};
 
 use super::focus::plan_path;
 use super::{Canvas, Content, marks};
@@ -14,9 +14,15 @@ const PAGE_SIZE: u32 = 30;
 pub fn page(canvas: &Canvas<'_>) -> Result<Content> {
     let (search, index) = (canvas.focus.q.as_deref().unwrap_or_default(), canvas.focus.page_index());
     let query = Query { search: search.trim(), offset: index.saturating_mul(PAGE_SIZE), limit: PAGE_SIZE + 1 };
-    let found = canvas.site.store().plans(query)?;
+    let found = canvas.site.store().page(query)?;
     let more = found.len() > PAGE_SIZE as usize;
-    let plans: Vec<_> = found.into_iter().take(PAGE_SIZE as usize).map(|plan| canvas.localise(plan)).collect();
+    let (mut plans, mut unreadable) = (Vec::new(), Vec::new());
+    for found in found.into_iter().take(PAGE_SIZE as usize) {
+        match found {
+            Ok(plan) => plans.push(canvas.localise(plan)),
+            Err(plan) => unreadable.push(plan),
+        }
+    }
     let mut views: Vec<_> = plans.iter().map(|plan| canvas.view(plan)).collect();
     let group = |view: &PlanView<'_>| match view.standing {
         standing if standing.needs_person() => (0, "needs-you", canvas.say("Needs you", "需要你处理")),
@@ -36,11 +42,12 @@ pub fn page(canvas: &Canvas<'_>) -> Result<Content> {
                         aria-keyshortcuts="/" autocomplete="off";
                 }
             }
+            @for plan in &unreadable { (damaged(canvas, plan)) }
             @for views in views.chunk_by(|a, b| group(a) == group(b)) {
                 @let (_, id, name) = group(&views[0]);
                 (canvas.panel(id, name, html! {}, html! { ul { @for view in views { (row(canvas, view)) } } }))
             }
-            @if views.is_empty() { (nothing(canvas, search.trim().is_empty() && index == 0)) }
+            @if views.is_empty() && unreadable.is_empty() { (nothing(canvas, search.trim().is_empty() && index == 0)) }
             (pager(canvas, more))
         }
     };
@@ -85,6 +92,16 @@ fn row(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
         }
     };
     canvas.parts.part(&id, row)
+}
+
+fn damaged(canvas: &Canvas<'_>, plan: &Unreadable) -> Markup {
+    html! {
+        p.notice.urgent {
+            strong { (brief(&plan.title, 200)) }
+            (canvas.say(" is damaged and cannot be read. To remove it: ", " 已损坏，无法读取。删除它："))
+            code { "planrail rm " (plan.id) }
+        }
+    }
 }
 
 fn nothing(canvas: &Canvas<'_>, store_is_empty: bool) -> Markup {

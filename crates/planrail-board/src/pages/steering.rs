@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use maud::{Markup, html};
-use planrail_core::ItemId;
 use planrail_core::view::{Command, PlanView};
+use planrail_core::{ItemId, Timestamp};
 use planrail_store::Result;
 
 use super::Canvas;
@@ -43,7 +43,9 @@ fn buttons(canvas: &Canvas<'_>, view: &PlanView<'_>, step: Option<&ItemId>) -> M
 
 pub fn unanswered(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Result<Markup> {
     let presses = canvas.site.store().presses()?;
-    let waiting = presses.iter().any(|(_, press, at)| press.plan == view.plan.id && canvas.now.since(*at) >= PATIENCE);
+    // A press from the future was made before the clock was set back.
+    let is_old = |at: Timestamp| canvas.now.since(at).max(at.since(canvas.now)) >= PATIENCE;
+    let waiting = presses.iter().any(|(_, press, at)| press.plan == view.plan.id && is_old(*at));
     Ok(html! {
         @if waiting {
             p #unanswered.notice.urgent role="status" {

@@ -5,10 +5,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use planrail_core::plan::{Phase, Plan};
 use planrail_core::view::{Language, PlanView, Standing};
 use planrail_core::{PlanId, Timestamp};
-use planrail_store::{Result, Store, StoredCard};
+use planrail_store::{Found, Result, Store, StoredCard};
 use serde::{Deserialize, Serialize};
 
 use super::job::{Context, MAX_LOST_SENDS, STALE};
+use crate::clock::Jump;
 use crate::drawing::Form;
 use crate::pacer::Rank;
 use crate::service::{Call, Message, Outcome, Place};
@@ -57,9 +58,9 @@ struct Old {
     is_undeletable: bool,
 }
 
-/// The marks are read first, so that the plan is at least as new as they say.
+/// The marks are read first, so that the plan is at least as new as they say. One that cannot be read has no card.
 pub fn load(store: &Store, id: &PlanId) -> Result<Option<(StoredCard<Record>, Plan)>> {
-    Ok(store.card(id)?.zip(store.plan(id)?))
+    Ok(store.card(id)?.zip(store.find(id)?.and_then(Found::ok)))
 }
 
 impl CardJob {
@@ -94,8 +95,8 @@ impl CardJob {
         self.tick_at.get_or_insert(now);
     }
 
-    pub fn rewind(&mut self, now: Timestamp) {
-        self.tick_at = self.tick_at.map(|at| at.min(now));
+    pub fn follow(&mut self, jump: Jump) {
+        self.tick_at.iter_mut().for_each(|at| jump.carry(at));
     }
 
     pub fn wants(&self) -> Option<(Rank, Timestamp)> {

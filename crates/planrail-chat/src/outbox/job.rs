@@ -8,6 +8,7 @@ use planrail_store::{Notice, Result, Store};
 
 use super::card::CardJob;
 use super::warn_of;
+use crate::clock::Jump;
 use crate::pacer::Rank;
 use crate::service::{Call, Outcome, Place, Service};
 
@@ -148,10 +149,9 @@ impl Job {
         }
     }
 
-    /// The wall clock was set back to `now`.
-    pub fn rewind(&mut self, now: Timestamp) {
-        self.retry_at = self.retry_at.min(now);
-        self.card().into_iter().for_each(|card| card.rewind(now));
+    pub fn follow(&mut self, jump: Jump) {
+        [&mut self.retry_at, &mut self.last_start].into_iter().for_each(|at| jump.carry(at));
+        self.card().into_iter().for_each(|card| card.follow(jump));
     }
 
     /// Doubles from a second to a minute, and is a quarter of an hour after the first hour.

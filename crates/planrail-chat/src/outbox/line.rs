@@ -11,6 +11,7 @@ use super::card::CardJob;
 use super::job::{Context, Job, JobId, Task};
 use super::{Errand, warn_of};
 use crate::accounts::Account;
+use crate::clock::Jump;
 use crate::pacer::{Rank, Window};
 use crate::service::{Call, Outcome, Place, Reply, Service};
 use crate::{Config, Ledger};
@@ -25,6 +26,7 @@ pub struct Line<'a> {
     /// Without one, jobs wait.
     account: Option<Arc<Account>>,
     locked_out_until: Timestamp,
+    last_notice_at: Timestamp,
     monthly_ticks: u32,
     ledger: Ledger,
     stored_ledger: Ledger,
@@ -43,6 +45,7 @@ impl<'a> Line<'a> {
             id,
             account: None,
             locked_out_until: Timestamp(0),
+            last_notice_at: Timestamp(0),
             monthly_ticks: 0,
             stored_ledger: ledger.clone(),
             ledger,
@@ -55,6 +58,7 @@ impl<'a> Line<'a> {
 
     /// Also the moment to tidy up, and to save what could not be saved before.
     pub fn configure(&mut self, config: &Config, now: Timestamp) {
+        self.ledger.keep_lengths_of_waits(now);
         self.monthly_ticks = config.feishu_monthly_ticks;
         let account = config.accounts.get(self.service.name(), &self.id);
         if let Err(missing) = &account
@@ -75,7 +79,13 @@ impl<'a> Line<'a> {
 
     pub fn add(&mut self, mut place: Place, task: Task) {
         place.chat = self.ledger.present_id(place.chat);
-        self.jobs.insert(task.id(), Job::new(place, task));
+        let (id, mut job) = (task.id(), Job::new(place, task));
+        if let JobId::Notice(_) = id {
+            // Notices go in the order of their making, whatever their dates say.
+            self.last_notice_at = self.last_notice_at.max(job.last_start);
+            job.last_start = self.last_notice_at;
+        }
+        self.jobs.insert(id, job);
     }
 
     pub fn card(&mut self, id: &JobId) -> Option<&mut CardJob> {
@@ -130,10 +140,11 @@ impl<'a> Line<'a> {
         }
     }
 
-    /// The wall clock was set back to `now`.
-    pub fn rewind(&mut self, now: Timestamp) {
-        self.chats.values_mut().chain([&mut self.window, &mut self.send_window]).for_each(|window| window.rewind(now));
-        self.jobs.values_mut().for_each(|job| job.rewind(now));
+    pub fn follow(&mut self, jump: Jump) {
+        self.chats.values_mut().chain([&mut self.window, &mut self.send_window]).for_each(|window| window.follow(jump));
+        self.jobs.values_mut().for_each(|job| job.follow(jump));
+        [&mut self.locked_out_until, &mut self.last_notice_at].into_iter().for_each(|at| jump.carry(at));
+        self.ledger.follow(jump);
     }
 
     /// The job whose turn it is, or else when there may be one. Among equals, the chat and then the job that has gone

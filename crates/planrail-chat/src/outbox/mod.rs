@@ -20,6 +20,7 @@ use self::job::{JobId, Task};
 use self::line::Line;
 use crate::Config;
 use crate::accounts::Account;
+use crate::clock::Jump;
 use crate::service::{self, Call, Place, Reply, Service};
 
 pub struct Outbox<'a> {
@@ -29,7 +30,8 @@ pub struct Outbox<'a> {
     lines: BTreeMap<(&'static str, String), Line<'a>>,
     last_version: i64,
     last_notice: i64,
-    last_read: Timestamp,
+    /// Of the store, when this was made.
+    replacements: u32,
 }
 
 /// One call to make.
@@ -45,14 +47,22 @@ pub struct Errand {
 impl<'a> Outbox<'a> {
     pub fn new(store: &'a Store) -> Self {
         let (config, lines) = Default::default();
-        Outbox { store, config, lines, last_version: 0, last_notice: 0, last_read: Timestamp(0) }
+        let replacements = store.replacements().unwrap_or_default();
+        Outbox { store, config, lines, last_version: 0, last_notice: 0, replacements }
+    }
+
+    /// The store's file was replaced, so what this knows is of another.
+    pub fn is_outdated(&self) -> bool {
+        self.store.replacements().is_ok_and(|replacements| replacements != self.replacements)
+    }
+
+    /// Every wait keeps its length.
+    pub fn follow(&mut self, jump: Jump) {
+        self.lines.values_mut().for_each(|line| line.follow(jump));
     }
 
     pub fn read(&mut self, config: Config, now: Timestamp) {
         self.config = config;
-        if now < std::mem::replace(&mut self.last_read, now) {
-            self.lines.values_mut().for_each(|line| line.rewind(now));
-        }
         warn_of(self.read_cards(now));
         warn_of(self.read_notices());
         for line in self.lines.values_mut() {

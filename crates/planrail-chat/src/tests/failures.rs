@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use planrail_core::plan::{Plan, Route};
 use serde_json::{Value, json};
 
@@ -70,6 +71,31 @@ async fn during_a_wait_nothing_goes_to_that_chat_even_after_a_restart() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_wait_keeps_its_length_when_the_clock_is_set() {
+    for (skew, restarts) in [(-3_600_000, false), (3_600_000, false), (-3_600_000, true)] {
+        let rig = Rig::new();
+        rig.fail(Fault::Wait(Duration::from_secs(50)));
+        rig.start("Fix it", route("telegram", 1), 1);
+        let set_the_clock = async {
+            pass(5).await;
+            rig.chats.state.borrow_mut().skew = skew;
+        };
+        let wait = async {
+            pass(40).await;
+            assert_eq!(rig.calls().len(), 1, "set by {skew} ms");
+            pass(15).await;
+            assert_eq!(rig.messages().len(), 1, "set by {skew} ms");
+        };
+        if restarts {
+            rig.run(set_the_clock).await;
+            rig.run(wait).await;
+        } else {
+            rig.run(set_the_clock.then(|()| wait)).await;
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn passing_failures_delay_the_card_and_leave_no_trace() {
     for channel in CHANNELS {
         let rig = Rig::new();
@@ -89,7 +115,7 @@ async fn an_outage_is_tried_a_bounded_number_of_times_and_then_left_until_the_ne
     rig.run(async {
         pass(70).await;
         for _ in 0..160 {
-            rig.chats.state.borrow_mut().skew += 15 * 60 * 1_000;
+            tokio::time::advance(Duration::from_secs(15 * 60)).await;
             pass(3).await;
         }
         assert_eq!((rig.calls().len(), rig.messages().len()), (150, 0));

@@ -8,8 +8,6 @@ use crate::plan::{Activity, Diff, Execution, ExecutionStatus, Fact, Remark};
 use crate::text::{brief, clip};
 use crate::{ExecutionId, ItemId, limits};
 
-/// Output waits in memory while its session has no plan, or the store is out of order. Past this it is dropped.
-const UNSAVED_BYTES: usize = limits::MESSAGE_BYTES;
 /// A longer chain of parents is taken for a loop, so that no link costs more than this to check.
 const ANCESTORS: usize = 64;
 
@@ -104,7 +102,11 @@ impl Session {
 
     /// The stream is over, or pauses: calls that wait for a plan take the latest.
     pub fn settle(&mut self, moment: Moment) {
-        self.unsettled.iter().for_each(|&run| self.runs[run].started = true);
+        for &run in &self.unsettled {
+            if !self.runs[run].started {
+                self.runs[run].started = true;
+            }
+        }
         self.place_waiting(moment);
     }
 
@@ -174,7 +176,8 @@ impl Session {
     }
 
     pub(super) fn put(&mut self, run: usize, position: usize) {
-        self.runs[run].plan = Some(position);
+        self.placements += 1;
+        (self.runs[run].plan, self.runs[run].placement) = (Some(position), self.placements);
         self.plans[position].runs.push(run);
         self.bind(run);
     }
@@ -216,6 +219,7 @@ impl Session {
         self.runs[run].execution.parent = Some(parent);
         if let Some((from, to)) = from.zip(to).filter(|(from, to)| from != to) {
             self.plans[from].runs.retain(|&other| other != run);
+            self.plans[from].unsaved.moved_away.push(self.runs[run].execution.id.clone());
             self.put(run, to);
             self.touch(Some(to), Urgency::Now);
         }
@@ -256,30 +260,6 @@ impl Session {
         self.keep(run, result);
     }
 
-    pub(super) fn keep(&mut self, run: usize, output: Output) {
-        if self.unsaved_bytes > UNSAVED_BYTES {
-            return;
-        }
-        let Run { unsaved, plan, .. } = &mut self.runs[run];
-        let plan = *plan;
-        // Qwen Code announces each tool call in a line of progress.
-        if let Some(line) = unsaved.pop_if(|last| last.kind == OutputKind::Progress && last.text == output.title) {
-            self.unsaved_bytes = self.unsaved_bytes.saturating_sub(weight(&line));
-        }
-        let is_piece = matches!(output.kind, OutputKind::Text | OutputKind::Thought);
-        match unsaved.last_mut().filter(|last| is_piece && last.kind == output.kind) {
-            Some(last) => {
-                self.unsaved_bytes += output.text.len();
-                last.text.push_str(&output.text);
-            }
-            None => {
-                self.unsaved_bytes += weight(&output);
-                unsaved.push(output);
-            }
-        }
-        self.touch(plan, Urgency::Soon);
-    }
-
     /// Some agents never say that a call has started. Its steps do.
     fn heard_from(&mut self, execution: &str, moment: Moment) -> Option<usize> {
         let run = *self.run_positions.get(execution)?;
@@ -287,8 +267,4 @@ impl Session {
         self.place(run, moment);
         Some(run)
     }
-}
-
-pub(super) fn weight(output: &Output) -> usize {
-    size_of::<Output>() + output.text.len() + output.title.len()
 }

@@ -1,9 +1,11 @@
 //! Plans that planrail only watches: which list revises which plan, and which subagent works on which item.
 //!
 //! A host tells a [`Session`] what its agent wrote ([`Session::list`], [`Session::tool_call`]) and what its subagents
-//! did ([`Session::report`], [`Session::output`]), and stores [`Session::take_changes`]. When an agent retells its
+//! did ([`Session::report`], [`Session::output`]), and stores [`Session::take_deltas`]. When an agent retells its
 //! history, the host reads that into a new session and hands it to [`Session::absorb`].
 
+mod backlog;
+mod changes;
 mod join;
 mod list;
 mod output;
@@ -14,10 +16,11 @@ pub mod tools;
 
 use serde::{Deserialize, Serialize};
 
+pub use changes::{Change, Delta, Urgency};
 pub use list::List;
 pub use output::{Output, OutputKind};
 pub use run::{News, Report};
-pub use session::{Change, Session, Urgency};
+pub use session::Session;
 
 use crate::{PlanId, SessionKey, Timestamp};
 

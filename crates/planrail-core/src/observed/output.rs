@@ -55,6 +55,11 @@ impl Output {
         }
     }
 
+    /// Streamed text has no key to tell what of it is already stored.
+    pub(super) fn can_be_retold(&self) -> bool {
+        self.key.is_some()
+    }
+
     /// Takes what a later report adds, and nothing that it lacks. Returns whether anything changed.
     pub fn merge(&mut self, later: &Output) -> bool {
         let before = (self.title.len(), self.text.len(), self.status);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::run::{News, Run};
 use super::session::Followed;
-use super::{Moment, Origin, Session, Urgency};
+use super::{Moment, Origin, Output, Session, Urgency};
 use crate::SessionKey;
 use crate::plan::{Execution, Fact, Plan};
 use crate::text::gist;
@@ -23,7 +23,9 @@ impl Session {
                 let run = session.add(Run { todo, started: true, ..Run::new(execution) });
                 session.put(run, position);
             }
+            session.plans[position].unsaved = Default::default();
         }
+        session.runs.take_touched();
         session
     }
 
@@ -38,7 +40,7 @@ impl Session {
         if has_news {
             self.current = retold.current.map(|current| positions[current].0);
         }
-        for told in retold.runs {
+        for told in retold.runs.into_vec() {
             let place = told.plan.map(|plan| positions[plan]);
             match self.run_positions.get(&told.execution.id) {
                 Some(&run) => self.absorb_known_run(run, told, place.map(|place| place.0), moment),
@@ -79,7 +81,7 @@ impl Session {
     fn absorb_plan(&mut self, told: Followed, known: Option<usize>, moment: Moment) -> usize {
         let Some(position) = known else {
             let position = self.follow(told.plan, told.serial);
-            self.plans[position].history = told.history;
+            self.plans[position].unsaved.history = told.unsaved.history;
             self.touch(Some(position), Urgency::Now);
             return position;
         };
@@ -92,6 +94,7 @@ impl Session {
             }
             let plan = &mut self.plans[position].plan;
             (plan.message, plan.revision, plan.provenance) = (message, plan.revision.max(revision), provenance);
+            self.plans[position].unsaved.list = true;
             self.touch(Some(position), Urgency::Now);
         }
         position
@@ -143,10 +146,9 @@ impl Session {
             self.runs[run].execution.remark = remark;
         }
         self.measure(run, None, Some(pulse.steps), tokens);
-        let changed = self.runs[run].plan.filter(|_| self.runs[run].execution != before);
+        let changed = self.runs[run].plan.filter(|_| told.gave_outputs || self.runs[run].execution != before);
         self.touch(changed, Urgency::Now);
-        // Streamed text has no key to tell what of it is already stored.
-        for output in told.unsaved.into_iter().filter(|output| output.key.is_some()) {
+        for output in told.unsaved.into_iter().filter(Output::can_be_retold) {
             self.keep(run, output);
         }
     }

@@ -1,5 +1,7 @@
 //! One subagent, as its reports add up. They come late, twice and out of order.
 
+use std::ops::{Deref, Index, IndexMut};
+
 use super::{Moment, Output};
 use crate::plan::{Activity, Execution, ExecutionStatus, Remark};
 use crate::{ExecutionId, ItemId, Timestamp};
@@ -60,6 +62,8 @@ pub(super) struct Run {
     pub execution: Execution,
     /// The position of its plan in the session, once it has one.
     pub plan: Option<usize>,
+    /// Gives its order among the runs of that plan.
+    pub placement: u64,
     /// The item that its call names, whether or not the plan has it.
     pub todo: Option<ItemId>,
     pub started: bool,
@@ -72,6 +76,8 @@ pub(super) struct Run {
     pub streamed_steps: u32,
     pub streamed_tokens: u64,
     pub unsaved: Vec<Output>,
+    /// Some of its retold output was taken before the retelling was absorbed, and waits in the store.
+    pub gave_outputs: bool,
 }
 
 impl Run {
@@ -79,6 +85,7 @@ impl Run {
         Run {
             execution,
             plan: None,
+            placement: 0,
             todo: None,
             started: false,
             planless: false,
@@ -87,6 +94,7 @@ impl Run {
             streamed_steps: 0,
             streamed_tokens: 0,
             unsaved: Vec::new(),
+            gave_outputs: false,
         }
     }
 
@@ -124,5 +132,59 @@ impl Run {
         execution.pulse.steps = before.0.max(steps.unwrap_or_default());
         execution.tokens = before.1.max(tokens);
         before != (execution.pulse.steps, execution.tokens)
+    }
+}
+
+/// A session's runs. Whichever is borrowed for a change counts as touched, so no rule has to remember to say so.
+#[derive(Debug, Default)]
+pub(super) struct Runs {
+    list: Vec<Run>,
+    is_touched: Vec<bool>,
+    touched: Vec<usize>,
+}
+
+impl Runs {
+    pub fn push(&mut self, run: Run) {
+        self.list.push(run);
+        self.is_touched.push(false);
+    }
+
+    pub fn take_touched(&mut self) -> Vec<usize> {
+        self.touched.iter().for_each(|&run| self.is_touched[run] = false);
+        std::mem::take(&mut self.touched)
+    }
+
+    /// This is no change to the run.
+    pub fn take_outputs(&mut self, run: usize) -> Vec<Output> {
+        std::mem::take(&mut self.list[run].unsaved)
+    }
+
+    pub fn into_vec(self) -> Vec<Run> {
+        self.list
+    }
+}
+
+impl Deref for Runs {
+    type Target = [Run];
+
+    fn deref(&self) -> &[Run] {
+        &self.list
+    }
+}
+
+impl Index<usize> for Runs {
+    type Output = Run;
+
+    fn index(&self, run: usize) -> &Run {
+        &self.list[run]
+    }
+}
+
+impl IndexMut<usize> for Runs {
+    fn index_mut(&mut self, run: usize) -> &mut Run {
+        if !std::mem::replace(&mut self.is_touched[run], true) {
+            self.touched.push(run);
+        }
+        &mut self.list[run]
     }
 }

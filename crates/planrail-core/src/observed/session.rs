@@ -4,10 +4,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::changes::Unsaved;
 use super::list::{self, List};
-use super::run::Run;
+use super::run::{Run, Runs};
 use super::tools::{Receipt, Tool, Written};
-use super::{Moment, Origin, Output, named_plan};
+use super::{Moment, Origin, Urgency, named_plan};
 use crate::plan::{Diff, Entry, Fact, Items, Mode, Phase, Plan, Status};
 use crate::text::brief;
 use crate::write::{Refusal, keep_unfinished};
@@ -27,7 +28,8 @@ pub struct Session {
     pub(super) plan_positions: HashMap<PlanId, usize>,
     /// The plan that was written last.
     pub(super) current: Option<usize>,
-    pub(super) runs: Vec<Run>,
+    pub(super) runs: Runs,
+    pub(super) placements: u64,
     pub(super) run_positions: HashMap<ExecutionId, usize>,
     /// Runs that wait for a plan.
     pub(super) unplaced: Vec<usize>,
@@ -51,25 +53,7 @@ pub(super) struct Followed {
     pub runs: Vec<usize>,
     /// The top-level runs that name each item: those bound to it, or while it is not in the list, those that wait for it.
     pub by_item: HashMap<ItemId, Vec<usize>>,
-    pub history: Vec<Entry>,
-}
-
-/// How soon a session's changes should be stored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Urgency {
-    #[default]
-    Saved,
-    /// Live metrics and streamed output, which are stored in batches.
-    Soon,
-    Now,
-}
-
-/// A plan to store, with what has happened in it since it was last stored.
-#[derive(Debug)]
-pub struct Change {
-    pub plan: Plan,
-    pub history: Vec<Entry>,
-    pub outputs: Vec<(ExecutionId, Output)>,
+    pub unsaved: Unsaved,
 }
 
 impl Session {
@@ -82,7 +66,8 @@ impl Session {
             plans: Vec::new(),
             plan_positions: HashMap::new(),
             current: None,
-            runs: Vec::new(),
+            runs: Runs::default(),
+            placements: 0,
             run_positions: HashMap::new(),
             unplaced: Vec::new(),
             unsettled: Vec::new(),
@@ -107,26 +92,6 @@ impl Session {
     /// Every plan, oldest first, with the serial of the message that created it.
     pub fn plans(&self) -> impl Iterator<Item = (u64, Plan)> {
         self.plans.iter().map(|followed| (followed.serial, followed.assemble(&self.runs)))
-    }
-
-    pub fn urgency(&self) -> Urgency {
-        self.urgency
-    }
-
-    pub fn take_changes(&mut self) -> Vec<Change> {
-        self.urgency = Urgency::Saved;
-        let change = |position: usize| {
-            let followed = &mut self.plans[position];
-            let mut outputs = Vec::new();
-            for &run in &followed.runs {
-                let Run { execution, unsaved, .. } = &mut self.runs[run];
-                outputs.extend(std::mem::take(unsaved).into_iter().map(|output| (execution.id.clone(), output)));
-            }
-            let bytes = outputs.iter().map(|(_, output)| super::join::weight(output)).sum();
-            self.unsaved_bytes = self.unsaved_bytes.saturating_sub(bytes);
-            Change { plan: followed.assemble(&self.runs), history: std::mem::take(&mut followed.history), outputs }
-        };
-        std::mem::take(&mut self.changed).into_iter().map(change).collect()
     }
 
     /// The person wrote to the agent.
@@ -287,6 +252,7 @@ impl Session {
         let diff = Diff::between(&known.items, &plan.items);
         plan.provenance.lists = std::mem::take(&mut known.provenance.lists);
         *known = plan;
+        self.plans[position].unsaved.list = true;
         self.rejoin(position, &diff, moment);
         self.touch(Some(position), Urgency::Now);
         position
@@ -294,7 +260,8 @@ impl Session {
 
     pub(super) fn follow(&mut self, plan: Plan, serial: u64) -> usize {
         self.plan_positions.insert(plan.id.clone(), self.plans.len());
-        self.plans.push(Followed { plan, serial, runs: Vec::new(), by_item: HashMap::new(), history: Vec::new() });
+        let unsaved = Unsaved { list: true, ..Unsaved::default() };
+        self.plans.push(Followed { plan, serial, runs: Vec::new(), by_item: HashMap::new(), unsaved });
         self.plans.len() - 1
     }
 
@@ -308,17 +275,20 @@ impl Session {
     }
 
     fn remember(&mut self, position: usize, fingerprint: String) {
-        let lists = &mut self.plans[position].plan.provenance.lists;
+        let Followed { plan, unsaved, .. } = &mut self.plans[position];
+        let lists = &mut plan.provenance.lists;
         if lists.last() != Some(&fingerprint) {
+            unsaved.list = true;
             lists.push(fingerprint);
             lists.drain(..lists.len().saturating_sub(REMEMBERED_LISTS));
         }
     }
 
     pub(super) fn record(&mut self, position: usize, fact: Fact, at: Timestamp) {
-        let Followed { plan, history, .. } = &mut self.plans[position];
+        let Followed { plan, unsaved, .. } = &mut self.plans[position];
+        unsaved.list |= matches!(fact, Fact::Revised { .. } | Fact::Entered { .. });
         plan.updated_at = plan.updated_at.max(at);
-        history.push(Entry { plan: plan.id.clone(), at, fact });
+        unsaved.history.push(Entry { plan: plan.id.clone(), at, fact });
         self.touch(Some(position), Urgency::Now);
     }
 
@@ -331,23 +301,7 @@ impl Session {
 }
 
 impl Followed {
-    fn assemble(&self, runs: &[Run]) -> Plan {
+    pub fn assemble(&self, runs: &[Run]) -> Plan {
         Plan { executions: self.runs.iter().map(|&run| runs[run].execution.clone()).collect(), ..self.plan.clone() }
-    }
-}
-
-impl Change {
-    /// The MCP server stores the same plan, and is usually ahead: its list and its history stand.
-    pub fn defer_to(&mut self, stored: Plan) {
-        self.history.retain(|entry| match &entry.fact {
-            Fact::Revised { revision, .. } => *revision > stored.revision,
-            Fact::Entered { .. } => self.plan.revision > stored.revision,
-            _ => true,
-        });
-        let plan = &mut self.plan;
-        if stored.revision > plan.revision {
-            (plan.title, plan.message, plan.items) = (stored.title, stored.message, stored.items);
-            (plan.phase, plan.revision) = (stored.phase, stored.revision);
-        }
     }
 }

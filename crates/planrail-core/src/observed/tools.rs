@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Origin, list};
-use crate::plan::{Fact, Item, Items, Phase, Plan, Status};
+use crate::plan::{Fact, Item, Items, Phase, Plan, Status, Touched};
 use crate::text::brief;
 use crate::write::{Applied, Call, Draft, Edit, Names, Refusal, Room, keep_unfinished};
 use crate::{ItemId, PlanId, Timestamp};
@@ -55,16 +55,45 @@ impl Tool {
         blank: impl FnOnce(&str) -> Plan,
         now: Timestamp,
     ) -> Result<Option<Written>, Refusal> {
-        let call = Call::read(arguments).map_err(|refusal| self.in_own_words(refusal))?;
+        self.apply(&self.read(arguments)?, plans, blank, now)
+    }
+
+    /// The first half of [`Tool::call`], for a host that reads only the plans that the call can be about.
+    pub fn read(self, arguments: &Value) -> Result<Call, Refusal> {
+        Call::read(arguments).map_err(|refusal| self.in_own_words(refusal))
+    }
+
+    /// The second half.
+    pub fn apply(
+        self,
+        call: &Call,
+        plans: &[&Plan],
+        blank: impl FnOnce(&str) -> Plan,
+        now: Timestamp,
+    ) -> Result<Option<Written>, Refusal> {
         let blank = |title: &str| {
             let mut plan = blank(title);
             plan.provenance.origin = Origin::Tools;
             plan
         };
         match self {
-            Tool::PlanWrite => plan_write(&call, plans, blank, now),
-            Tool::TodoWrite => todo_write(&call, plans, blank, now),
+            Tool::PlanWrite => plan_write(call, plans, blank, now),
+            Tool::TodoWrite => todo_write(call, plans, blank, now),
         }
+    }
+
+    /// [`Tool::apply`] for a call that sets only statuses or the message of the one plan in `plans`. It takes that plan
+    /// out and changes it, with no copy made. For any other call it returns `None`.
+    pub fn amend(self, call: &Call, plans: &mut Vec<Plan>, now: Timestamp) -> Option<(Written, Touched)> {
+        if self != Tool::PlanWrite || plans.len() != 1 || !(call.merges() || call.has_no_list()) {
+            return None;
+        }
+        let Ok(Edit::Amend(amendment)) = call.intent(call.target(plans.iter()).ok()?, true) else { return None };
+        let mut plan = plans.pop()?;
+        let (before, applied) = (plan.revision, amendment.carry_out(&mut plan, now, |_, _| {}));
+        let items = applied.diff.iter().flat_map(|diff| &diff.moved).map(|item| item.id.clone()).collect();
+        let phase = phase_after(call, &plan);
+        Some((conclude(plan, before, applied, phase, now), Touched { items, ..Touched::default() }))
     }
 
     /// The shared reader calls the list `items`.
@@ -102,9 +131,13 @@ fn plan_write(
         Edit::Amend(amendment) => (HashMap::new(), amendment.carry_out(&mut plan, now, |_, _| {})),
         Edit::Clear => Default::default(),
     };
-    let question = call.waiting_for().filter(|_| plan.is_active());
-    let phase = question.map_or(Phase::Open, |question| Phase::Waiting { question: question.to_owned() });
+    let phase = phase_after(call, &plan);
     Ok(Some(Written { renamed, ..conclude(plan, before, applied, phase, now) }))
+}
+
+fn phase_after(call: &Call, plan: &Plan) -> Phase {
+    let question = call.waiting_for().filter(|_| plan.is_active());
+    question.map_or(Phase::Open, |question| Phase::Waiting { question: question.to_owned() })
 }
 
 fn todo_write(

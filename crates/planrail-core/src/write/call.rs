@@ -73,6 +73,10 @@ impl Call {
         }
     }
 
+    pub(crate) fn has_no_list(&self) -> bool {
+        self.write.items.is_none()
+    }
+
     /// The list that `todo_write` is to put in the place of `known`.
     pub(crate) fn todos(&self, known: &Items) -> Result<Cow<'_, [Draft]>, Refusal> {
         match self.write.items.as_deref() {

@@ -17,7 +17,7 @@ const REINSTALL: &str = "Run `planrail install openclaw`.";
 
 /// Reports each finding as it is made, since the gateway's commands take seconds.
 pub fn examine(report: &mut dyn FnMut(Finding)) {
-    report(store::health());
+    store::health().into_iter().for_each(&mut *report);
     if let Err(error) = examine_gateway(report) {
         report(Finding::problem("gateway", format!("{error:#}"), "Run `openclaw doctor`."));
     }

@@ -6,17 +6,26 @@ use serde_json::Value;
 use super::Finding;
 use crate::install::config;
 
-pub fn health() -> Finding {
-    match Store::open_default().and_then(|store| Ok((store.check()?, store))) {
-        Ok((1, store)) => Finding::well("store", format!("1 plan in {}", store.path().display())),
-        Ok((plans, store)) => Finding::well("store", format!("{plans} plans in {}", store.path().display())),
-        Err(error) => {
-            // Each of the store's errors ends with its fix.
-            let message = error.to_string();
-            let (text, fix) = message.rsplit_once(". ").unwrap_or((&message, ""));
-            Finding::problem("store", text, fix)
-        }
-    }
+pub fn health() -> Vec<Finding> {
+    examine().unwrap_or_else(|error| {
+        // Each of the store's errors ends with its fix.
+        let message = error.to_string();
+        let (text, fix) = message.rsplit_once(". ").unwrap_or((&message, ""));
+        vec![Finding::problem("store", text, fix)]
+    })
+}
+
+fn examine() -> planrail_store::Result<Vec<Finding>> {
+    let store = Store::open_default()?;
+    let (count, damage) = (store.check()?, store.damage()?);
+    let plural = |count| if count == 1 { "" } else { "s" };
+    let whole = Finding::well("store", format!("{count} plan{} in {}", plural(count), store.path().display()));
+    let plans = damage.plans.iter().map(|plan| Finding::problem("store", plan.problem(), plan.fix()));
+    let rows = damage.rows.iter().map(|&(table, count)| {
+        let text = format!("{count} row{} of `{table}` cannot be read, and planrail does without", plural(count));
+        Finding::problem("store", text, "Restore a backup if anything is missed. Such rows go when they are pruned.")
+    });
+    Ok([whole].into_iter().chain(plans).chain(rows).collect())
 }
 
 pub fn shared_with(gateway: &Value) -> Option<Finding> {

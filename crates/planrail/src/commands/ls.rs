@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use planrail_core::export::{PlanJson, PromiseJson};
+use planrail_core::plan::Plan;
 use planrail_core::view::PlanView;
 use planrail_store::{Query, Store};
 
@@ -65,7 +66,7 @@ fn print_promises(store: &Store, limit: u32, json: bool) -> Result<()> {
 fn print_json(store: &Store, query: Query<'_>) -> Result<()> {
     let (mut output, now) = (Output::new(), planrail_store::now());
     let mut empty = true;
-    store.each_plan(query, |plan| -> Result<()> {
+    each_readable(store, query, |plan| {
         writeln!(output, "{}", if std::mem::take(&mut empty) { '[' } else { ',' })?;
         Ok(output.json(&PlanJson::new(&PlanView::new(&plan, now)), false)?)
     })?;
@@ -76,17 +77,16 @@ fn print_json(store: &Store, query: Query<'_>) -> Result<()> {
 fn print_table(store: &Store, query: Query<'_>) -> Result<()> {
     let (mut output, now) = (Output::new(), planrail_store::now());
     let columns = terminal::size().map_or(usize::MAX, |size| size.columns);
-    let mut rows = 0;
-    store.each_plan(query, |plan| -> Result<()> {
-        if rows == 0 {
+    let mut is_first = true;
+    let found = each_readable(store, query, |plan| {
+        if std::mem::take(&mut is_first) {
             output.line(&table::heading().fit(columns))?;
         }
-        rows += 1;
         Ok(output.line(&table::row(&PlanView::new(&plan, now), now).fit(columns))?)
     })?;
     output.flush()?;
-    let hint = match rows {
-        _ if rows == query.limit && !store.plans(Query { offset: rows, limit: 1, ..query })?.is_empty() => {
+    let hint = match found {
+        _ if found == query.limit && !store.page(Query { offset: found, limit: 1, ..query })?.is_empty() => {
             "There are more: `planrail ls --all` lists every plan."
         }
         0 if query.search.is_empty() => "No plans yet. `planrail demo` shows what one looks like.",
@@ -94,4 +94,14 @@ fn print_table(store: &Store, query: Query<'_>) -> Result<()> {
         _ => return Ok(()),
     };
     Ok(writeln!(io::stderr(), "{hint}")?)
+}
+
+/// Names the others on standard error. Returns how many there were of both kinds.
+fn each_readable(store: &Store, query: Query<'_>, mut visit: impl FnMut(Plan) -> Result<()>) -> Result<u32> {
+    let mut count = 0;
+    store.each_of_page(query, |found| {
+        count += 1;
+        found.map_or_else(|unreadable| Ok(writeln!(io::stderr(), "planrail: {unreadable}")?), &mut visit)
+    })?;
+    Ok(count)
 }

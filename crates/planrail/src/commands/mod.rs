@@ -4,6 +4,7 @@
 //! runtime starts its own.
 
 mod acp;
+mod backup;
 mod board;
 mod classify;
 mod completions;
@@ -41,6 +42,7 @@ pub enum Command {
     Show(show::Args),
     Rm(rm::Args),
     Prune(prune::Args),
+    Backup(backup::Args),
     Mcp(mcp::Args),
     Acp(acp::Args),
     Replay(replay::Args),
@@ -61,6 +63,7 @@ impl Command {
             Command::Show(args) => show::run(args)?.report(),
             Command::Rm(args) => rm::run(args)?.report(),
             Command::Prune(args) => prune::run(args)?.report(),
+            Command::Backup(args) => backup::run(args)?.report(),
             Command::Doctor(args) => doctor::run(args)?.report(),
             Command::Mcp(args) => mcp::run(args)?.report(),
             Command::Acp(args) => acp::run(args)?.report(),

@@ -8,7 +8,8 @@ const EXAMPLES: &str = "\
 Examples:
   planrail prune
   planrail prune --keep-days 365
-  planrail prune --keep-days 0       Keep every plan for ever";
+  planrail prune --keep-days 0       Keep every plan for ever
+  planrail prune --wipe              Also wipe the text of removed plans from the file";
 
 /// Remove plans that ended long ago, or set how long that is
 ///
@@ -19,6 +20,9 @@ pub struct Args {
     /// How long ended plans are kept from now on (90 at first). A gateway sets it to its retentionDays when it starts
     #[arg(long, value_name = "DAYS")]
     keep_days: Option<u32>,
+    /// Then write the file anew, which shrinks it and leaves no text of removed plans in it
+    #[arg(long)]
+    wipe: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -27,6 +31,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         store.set_retention_days(days)?;
     }
     let pruned = store.prune(planrail_store::now())?;
+    if args.wipe {
+        store.wipe()?;
+    }
     let period = match store.retention_days()? {
         0 => "ever".to_owned(),
         1 => "1 day".to_owned(),

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use planrail_core::plan::Plan;
 use planrail_core::text::brief;
 use planrail_core::view::{Action, Command, Press};
-use planrail_store::Store;
+use planrail_store::{Found, Store};
 
 use crate::lookup;
 
@@ -33,11 +33,12 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let store = Store::open_default()?;
-    let mut plans: Vec<Plan> = args.plans.iter().map(|name| lookup::exact(&store, name)).collect::<Result<_>>()?;
+    let mut plans: Vec<Found> = args.plans.iter().map(|name| lookup::exact(&store, name)).collect::<Result<_>>()?;
     let mut named = std::collections::HashSet::new();
-    plans.retain(|plan| named.insert(plan.id.clone()));
+    plans.retain(|plan| named.insert(lookup::id_and_title(plan).0.clone()));
     // The gateway holds such a plan in memory: it would go on running it, and save it again.
-    let steered: Vec<(&Plan, Press)> = plans.iter().filter_map(|plan| Some((plan, cancel_button(plan)?))).collect();
+    let steered: Vec<(&Plan, Press)> =
+        plans.iter().flatten().filter_map(|plan| Some((plan, cancel_button(plan)?))).collect();
     for (plan, cancel) in steered {
         ensure!(
             args.force,
@@ -47,9 +48,10 @@ pub fn run(args: Args) -> Result<()> {
         store.write(|write| write.send_press(&cancel, planrail_store::now()))?;
         wait_for_gateway(&store, plan)?;
     }
-    store.write(|write| plans.iter().try_for_each(|plan| write.remove_plan(&plan.id).map(drop)))?;
-    for plan in &plans {
-        writeln!(io::stdout(), "Removed {}  {}", plan.id, brief(&plan.title, 60))?;
+    let plans: Vec<_> = plans.iter().map(lookup::id_and_title).collect();
+    store.write(|write| plans.iter().try_for_each(|(id, _)| write.remove_plan(id).map(drop)))?;
+    for (id, title) in plans {
+        writeln!(io::stdout(), "Removed {id}  {}", brief(title, 60))?;
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod planner;
+mod recent;
 mod transport;
 
 use std::sync::{Mutex, PoisonError};

@@ -1,90 +1,114 @@
-//! One client's plans. Each call reads them from the store anew, because a proxy adds subagents to the same plans.
+//! One client's plans. Each call starts from what the store has, because a proxy adds subagents to the same plans.
 
 use std::hash::{BuildHasher, RandomState};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use planrail_core::export::PlanJson;
-use planrail_core::observed::Origin;
 use planrail_core::observed::tools::{self, Tool};
-use planrail_core::plan::{Entry, Mode, Plan};
-use planrail_core::text::{gist, quote};
+use planrail_core::plan::{Entry, Mode, Phase, Plan};
+use planrail_core::text::quote;
 use planrail_core::view::PlanView;
+use planrail_core::write::{Call, Refusal};
 use planrail_core::{PlanId, SessionKey};
-use planrail_store::Store;
+use planrail_store::{Store, Transaction};
 use serde_json::{Value, json};
 
-/// A call reads this many of the session's plans at most, so that it costs no more in a long session than in a short.
-const REMEMBERED: usize = 32;
+use super::recent::{Kept, Recent, is_from_tools};
 
 pub struct Planner {
     session: SessionKey,
-    /// Opened at the first call and again after a fault, so that a store which is out of order is only a tool error.
+    /// Opened at the first call, so that a store which is out of order is only a tool error.
     store: Option<Store>,
-    /// Kept by id, because a proxy moves a plan to the ACP session that it sees it in.
-    known: Vec<PlanId>,
-    written_last: Option<PlanId>,
+    recent: Recent,
 }
 
 impl Planner {
     pub fn new(session: SessionKey) -> Planner {
-        Planner { session, store: None, known: Vec::new(), written_last: None }
+        Planner { recent: Recent::new(session.clone()), session, store: None }
     }
 
     /// `source` names the client, for people.
     pub fn write(&mut self, tool: Tool, arguments: &Value, source: &str) -> Result<Value> {
-        let outcome = self.with_store(|planner, store| {
-            store.write(|store| {
-                let (plans, now) = (planner.plans(store)?, planrail_store::now());
-                let plans = Vec::from_iter(&plans);
-                let id = PlanId::derive(&[&planner.session, &RandomState::new().hash_one(now.0).to_string()]);
-                let blank = |title: &str| Plan::new(id, planner.session.clone(), Mode::Observed, source, title, now);
-                let outcome = tool.call(arguments, &plans, blank, now);
-                if let Ok(Some(written)) = &outcome
-                    && !plans.contains(&&written.plan)
-                {
-                    store.save_plan(&written.plan)?;
-                    for fact in written.facts.iter().cloned() {
-                        store.record(&Entry { plan: written.plan.id.clone(), at: now, fact })?;
-                    }
-                }
-                Ok(outcome.map_err(|refusal| match tools::current(&plans) {
-                    Some(plan) => anyhow!("{refusal}\nplanId: {}", plan.id),
-                    None => refusal.into(),
-                }))
-            })
-        });
-        let Some(tools::Written { plan, summary, .. }) = outcome.context("The plan was not saved")?? else {
+        let call = tool.read(arguments);
+        let outcome =
+            self.with_store(|planner, store| store.write(|store| planner.carry_out(store, tool, call, source)));
+        let Some((kept, summary)) = outcome.context("The plan was not saved")?? else {
             return Ok(json!({"planId": null, "summary": tools::NOTHING_TO_CLEAR}));
         };
-        if !self.known.contains(&plan.id) {
-            self.known.push(plan.id.clone());
-        }
-        self.written_last = Some(plan.id.clone());
         // The first two fields are the receipt that a proxy looks for.
-        Ok(json!({"planId": plan.id, "revision": plan.revision, "summary": summary}))
+        let answer = json!({"planId": kept.plan().id, "revision": kept.plan().revision, "summary": summary});
+        self.recent.note_write(kept);
+        Ok(answer)
+    }
+
+    /// The outer error is the store's, and the inner one a refusal.
+    fn carry_out(
+        &mut self,
+        store: &Transaction<'_>,
+        tool: Tool,
+        call: Result<Call, Refusal>,
+        source: &str,
+    ) -> planrail_store::Result<Result<Option<(Kept, String)>>> {
+        let (recent, now) = (self.recent.look(store)?, planrail_store::now());
+        let refuse = |refusal: Refusal| {
+            let current = recent.current()?.map(|plan| format!("\nplanId: {}", plan.id));
+            Ok(Err(anyhow!("{refusal}{}", current.unwrap_or_default())))
+        };
+        let call = match call {
+            Ok(call) => call,
+            Err(refusal) => return refuse(refusal),
+        };
+        let mut plans = match (tool, call.title()) {
+            (Tool::PlanWrite, Some(title)) => {
+                Vec::from_iter(recent.titled(title, |plan| plan.phase != Phase::Cleared)?)
+            }
+            // A second one shows that the call is ambiguous.
+            (Tool::PlanWrite, None) => recent.active(2)?,
+            (Tool::TodoWrite, _) => Vec::from_iter(recent.current()?),
+        };
+        let written = if let Some((written, touched)) = tool.amend(&call, &mut plans, now) {
+            if !written.facts.is_empty() {
+                store.save_touched(&written.plan, &touched)?;
+            }
+            written
+        } else {
+            let id = PlanId::derive(&[&self.session, &RandomState::new().hash_one(now.0).to_string()]);
+            let blank = |title: &str| Plan::new(id, self.session.clone(), Mode::Observed, source, title, now);
+            match tool.apply(&call, &Vec::from_iter(&plans), blank, now) {
+                Ok(Some(written)) if plans.contains(&written.plan) => written,
+                Ok(Some(written)) => store.save_plan(&written.plan).map(|()| written)?,
+                Ok(None) => return Ok(Ok(None)),
+                Err(refusal) => return refuse(refusal),
+            }
+        };
+        for fact in written.facts {
+            store.record(&Entry { plan: written.plan.id.clone(), at: now, fact })?;
+        }
+        Ok(Ok(Some((Kept::new(store, written.plan)?, written.summary))))
     }
 
     pub fn read(&mut self, arguments: &Value) -> Result<Value> {
         let named = ["planId", "plan_id", "id"].into_iter().find_map(|key| arguments[key].as_str());
         let named = named.map(str::trim).filter(|id| !id.is_empty());
-        let plans = self.with_store(|planner, store| planner.plans(store)).context("The plan cannot be read")?;
-        let plan = match named {
-            None => match arguments["title"].as_str().filter(|title| !title.trim().is_empty()) {
-                None => tools::current(&Vec::from_iter(&plans)).cloned(),
-                Some(title) => {
-                    let titled = plans.iter().filter(|plan| gist(&plan.title) == gist(title));
-                    let unknown =
-                        || format!("No plan has the title {}. Leave it out for the current one.", quote(title, 60));
-                    Some(titled.max_by_key(|plan| plan.created_at).cloned().with_context(unknown)?)
-                }
-            },
-            Some(id) => {
+        let title = arguments["title"].as_str().filter(|title| !title.trim().is_empty());
+        let found = self.with_store(|planner, store| {
+            let recent = planner.recent.look(store)?;
+            let plan = match (named, title) {
                 // What the person's chats and other agents' own lists hold is not for this client.
-                let stored = self.with_store(|_, store| store.plan(&id.into()))?.filter(is_from_tools);
-                let unknown = || format!("No plan has the id {}. Leave planId out for the current one.", quote(id, 60));
-                Some(stored.with_context(unknown)?)
+                (Some(id), _) => store.plan(&id.into())?.filter(is_from_tools),
+                (None, Some(title)) => recent.titled(title, |_| true)?,
+                (None, None) => recent.current()?,
+            };
+            Ok((plan, recent.active(usize::MAX)?))
+        });
+        let (plan, active) = found.context("The plan cannot be read")?;
+        match (&plan, named, title) {
+            (None, Some(id), _) => bail!("No plan has the id {}. Leave planId out for the current one.", quote(id, 60)),
+            (None, _, Some(title)) => {
+                bail!("No plan has the title {}. Leave it out for the current one.", quote(title, 60))
             }
-        };
+            _ => {}
+        }
         let Some(plan) = plan else {
             return Ok(json!({"planId": null, "summary": "There is no plan yet."}));
         };
@@ -93,7 +117,7 @@ impl Planner {
         for field in ["revision", "title", "message", "standing", "items", "unassigned"] {
             answer[field] = whole[field].take();
         }
-        let others = plans.iter().filter(|other| other.is_active() && other.id != plan.id);
+        let others = active.iter().filter(|other| other.id != plan.id);
         answer["otherActivePlans"] = others.map(|other| json!({"planId": other.id, "title": other.title})).collect();
         drop_noise(&mut answer);
         Ok(answer)
@@ -104,27 +128,10 @@ impl Planner {
         work: impl FnOnce(&mut Planner, &Store) -> planrail_store::Result<T>,
     ) -> planrail_store::Result<T> {
         let store = self.store.take().map_or_else(Store::open_default, Ok)?;
-        let value = work(self, &store)?;
+        let outcome = work(self, &store);
         self.store = Some(store);
-        Ok(value)
+        outcome
     }
-
-    /// In the order of their last change, but for the one that this client wrote last, which ends the list.
-    fn plans(&mut self, store: &Store) -> planrail_store::Result<Vec<Plan>> {
-        let mut ids = store.latest_of_session(&self.session, REMEMBERED as u32)?;
-        ids.retain(|id| !self.known.contains(id));
-        let stored = self.known.iter().chain(ids.iter().rev()).filter_map(|id| store.plan(id).transpose());
-        let mut plans = stored.collect::<planrail_store::Result<Vec<_>>>()?;
-        plans.retain(is_from_tools);
-        plans.sort_by_key(|plan| (Some(&plan.id) == self.written_last.as_ref(), plan.updated_at));
-        plans.drain(..plans.len().saturating_sub(REMEMBERED));
-        self.known = plans.iter().map(|plan| plan.id.clone()).collect();
-        Ok(plans)
-    }
-}
-
-fn is_from_tools(plan: &Plan) -> bool {
-    plan.provenance.origin == Origin::Tools
 }
 
 /// A model pays for every token, and has no use for nulls or for times in milliseconds.

@@ -8,7 +8,7 @@ use rusqlite::Connection;
 
 use crate::home::{BINARY, Home, assert_has, success};
 use crate::import::{SAMPLES, old_plan};
-use crate::plans::{many, plan};
+use crate::plans::plan;
 
 fn with_one_plan() -> Home {
     Home::with(&[plan("a1", "Kept", Status::Completed)])
@@ -71,19 +71,6 @@ fn processes_that_meet_a_new_store_together_lose_no_write() {
     assert_eq!(home.titles().len(), writers * files);
 }
 
-#[test]
-fn a_backup_taken_while_the_store_is_in_use_is_whole() {
-    let (home, restored) = (Home::new(), Home::new());
-    let _in_use = home.store();
-    home.save(&many(20));
-    fs::create_dir(restored.file().parent().unwrap()).unwrap();
-    Connection::open(home.file()).unwrap().execute("VACUUM INTO ?", [restored.file().to_str()]).unwrap();
-    assert_eq!(restored.json(&["ls", "--json"]), home.json(&["ls", "--json"]));
-    restored.run(&["import", SAMPLES]);
-    let mode = Connection::open(restored.file()).unwrap().query_row("PRAGMA journal_mode", [], |row| row.get(0));
-    assert_eq!(mode, Ok("wal".to_owned()));
-}
-
 #[cfg(unix)]
 mod unix {
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -142,6 +129,16 @@ mod unix {
         assert_has(&failure(home.program("sh").args(limited).output().unwrap()), "free space");
         assert_eq!(home.titles(), ["Kept"]);
         assert_eq!(home.run(&["import", "old"]), "Imported 150 plans.\n");
+    }
+
+    #[test]
+    fn doctor_finds_that_there_is_no_room() {
+        let home = with_one_plan();
+        let limited = ["-c", "trap '' XFSZ; ulimit -f 256; PATH= exec \"$0\" doctor", BINARY];
+        let output = home.program("sh").args(limited).output().unwrap();
+        assert_has(&String::from_utf8_lossy(&output.stdout), "free space");
+        assert!(!output.status.success());
+        assert_eq!(home.titles(), ["Kept"]);
     }
 }
 
