@@ -24,7 +24,7 @@ enum Task {
     /// Run the benchmarks, and print each figure beside its floor and its target
     Bench(bench::Args),
     /// Break one steering rule at a time, in a copy, and require the simulation to notice
-    Sabotage,
+    Sabotage(sabotage::Args),
     /// Build the npm packages and the self-contained plugin archives
     Dist(dist::Args),
     /// Draw docs/board.png
@@ -38,7 +38,7 @@ fn main() -> anyhow::Result<()> {
         Task::Test(args) => test::run(&args),
         Task::Feishu => feishu::run(),
         Task::Bench(args) => bench::run(&args),
-        Task::Sabotage => sabotage::run(),
+        Task::Sabotage(args) => sabotage::run(&args),
         Task::Dist(args) => dist::run(&args),
         Task::Screenshot => screenshot::run(),
         Task::TryInstalls(args) => try_installs::run(&args),

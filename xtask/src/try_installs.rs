@@ -12,6 +12,8 @@ use crate::dist::{self, Binary};
 use crate::node::Node;
 use crate::shell::{self, Run};
 
+const UNPUBLISHED: &str = "planrail-sim";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Which to try, if not all
@@ -56,12 +58,11 @@ fn from_git(scratch: &Path) -> Result<PathBuf> {
 
 /// The crates are not published, so a patch leads each to its unpacked sibling.
 fn from_crates(scratch: &Path) -> Result<PathBuf> {
-    let package = ["package", "--locked", "--workspace", "--exclude=xtask", "--no-verify", "--allow-dirty"];
-    shell::cargo().args(package).run()?;
+    let package = ["package", "--locked", "--workspace", "--no-verify", "--allow-dirty"];
+    shell::cargo().args(package).args(["--exclude", "xtask", "--exclude", UNPUBLISHED]).run()?;
     let versioned = |name: &str| format!("{name}-{}", env!("CARGO_PKG_VERSION"));
     let mut patches = "[patch.crates-io]\n".to_owned();
-    for entry in fs::read_dir(shell::root().join("crates"))? {
-        let name = entry?.file_name().to_string_lossy().into_owned();
+    for name in shell::sorted_names(&shell::root().join("crates"))?.into_iter().filter(|name| name != UNPUBLISHED) {
         let file = shell::target_dir().join(format!("package/{}.crate", versioned(&name)));
         shell::command("tar").arg("-xzf").arg(file).current_dir(scratch).run()?;
         if name != "planrail" {

@@ -105,7 +105,7 @@ impl<H: Host> Engine<H> {
     pub fn handle(&mut self, now: Now, from: &SessionKey, event: Event) -> Result<Handled<'_>> {
         self.read_clock(now);
         let (root, reply) = self.route(from, event)?;
-        Ok(Handled { reply, session: self.loaded.get(&root).map(|loaded| &loaded.session) })
+        Ok(Handled { reply, session: self.loaded(&root) })
     }
 
     /// Does a bounded part of what is due. Returns the answers to presses.
@@ -128,6 +128,11 @@ impl<H: Host> Engine<H> {
     /// Whether a card or a notice has become due since the last call.
     pub fn take_mail(&mut self) -> bool {
         std::mem::take(&mut self.has_mail)
+    }
+
+    /// The session, if it is in memory.
+    pub fn loaded(&self, key: &SessionKey) -> Option<&Session> {
+        self.loaded.get(key).map(|loaded| &loaded.session)
     }
 
     pub fn host(&self) -> &H {

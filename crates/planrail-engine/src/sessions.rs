@@ -111,16 +111,19 @@ impl<H: Host> Engine<H> {
     }
 
     pub(crate) fn read_clock(&mut self, now: Now) {
+        let mut moved = Vec::new();
         if let Some(jump) = self.clock.jump(now) {
-            // Every session that waits for something has a timer. One that cannot be loaded is tried again later.
+            // Every session that waits for something has a timer. One that the store fails is recovered by that timer.
             for key in self.timers.keys().cloned().collect::<Vec<_>>() {
                 if let Ok(Some(loaded)) = self.load(&key) {
                     loaded.session.clock_moved(jump);
-                    self.unsaved.set(&key, self.clock.steady());
+                    moved.push(key);
                 }
             }
         }
         self.clock = Clock::new(now);
+        // At once, since after a crash a jump forwards would pass for time gone by.
+        moved.iter().for_each(|key| _ = self.commit(key));
     }
 
     pub(crate) fn let_go(&mut self, key: &SessionKey) {

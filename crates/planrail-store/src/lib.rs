@@ -7,6 +7,7 @@ mod active;
 mod backup;
 mod check;
 mod children;
+mod emptied;
 mod error;
 mod file;
 mod history;

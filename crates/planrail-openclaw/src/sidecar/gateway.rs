@@ -68,7 +68,7 @@ impl Gateway {
     }
 
     /// Returns how long it is until the next tick.
-    pub fn tick(&mut self, now: Now) -> Duration {
+    pub(super) fn tick(&mut self, now: Now) -> Duration {
         if let Err(cause) = self.engine.tick(now) {
             tracing::warn!("{cause}");
         }

@@ -1,12 +1,13 @@
 //! The order of the work, who does it, and what becomes of its results.
 
 use planrail_core::PlanId;
+use planrail_core::host::RunState;
 use planrail_core::plan::{ExecutionStatus, Status};
-use planrail_core::steer::{Event, RunState};
 
-use super::{Step, Verdict, require};
+use super::{Input, Rule, Step, Verdict, require};
+use crate::actors::Worker;
+use crate::shim::Hook;
 use crate::sight::Seen;
-use crate::workers::Worker;
 
 #[derive(Default)]
 pub struct Work {
@@ -14,25 +15,24 @@ pub struct Work {
     allowed: Vec<(PlanId, u8, String)>,
 }
 
-impl Work {
-    /// A spawn in flight is not stored, and a crash can take the news of its return.
-    pub fn crashed(&mut self) {
-        self.allowed.clear();
+impl Rule for Work {
+    fn crashed(&mut self, with_gateway: bool) {
+        if with_gateway {
+            self.allowed.clear();
+        }
     }
 
-    pub(super) fn check(&mut self, step: &Step) -> Verdict {
+    fn check(&mut self, step: &Step) -> Verdict {
         if let Some((plan, item, call)) = step.allowed_spawn() {
             require!(Order, !plan.is_blocked(item), "a spawn was allowed for blocked item {item}");
-            let runs =
-                |call: &str| step.workers.iter().any(|worker| worker.spawn.call == call && worker.state.is_live());
+            let runs = |call: &str| step.workers.iter().any(|worker| worker.spawn.id == call && worker.state.is_live());
             let in_flight = self.allowed.iter().any(|other| (&other.0, other.1) == (&plan.id, item) && runs(&other.2));
             require!(OneWorker, plan.live_runs(item) == 0 && !in_flight, "a second spawn was allowed for item {item}");
             require!(Durable, plan.status(item) != Some(Status::Completed), "completed item {item} may run again");
             self.allowed.push((plan.id.clone(), item, call.to_owned()));
         }
-        for (before, plan) in step.plans().filter(|(before, plan)| *before != Some(plan)) {
-            require!(Durable, step.after.cards_due.contains(&plan.id), "plan {} changed, and no card is due", plan.id);
-            let shown = |call: &str| plan.runs.iter().any(|run| step.workers[run.worker].spawn.call == call);
+        for (before, plan) in step.changes() {
+            let shown = |call: &str| plan.runs.iter().any(|run| step.workers[run.worker].spawn.id == call);
             self.allowed.retain(|(_, _, call)| !shown(call));
             if let Some(before) = before {
                 check_runs(before, plan, step.workers)?;
@@ -69,7 +69,7 @@ fn check_items(before: &Seen, plan: &Seen, step: &Step) -> Verdict {
         let last_run = plan.runs.iter().rfind(|run| run.item == Some(item.id));
         let succeeded =
             |worker: &Worker| worker.state == RunState::Succeeded || worker.report.is_some_and(|it| it.0 == "done");
-        let earned = matches!(step.event, Event::Write { .. })
+        let earned = matches!(step.input, Input::Hook(_, Hook::Write { .. }))
             || last_run.is_some_and(|run| succeeded(&step.workers[run.worker]));
         require!(Earned, item.status != Status::Completed || earned, "item {} was completed by nobody", item.id);
         let by_worker = last_run.is_some_and(|run| run.status == ExecutionStatus::Completed);

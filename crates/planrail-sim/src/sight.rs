@@ -1,15 +1,19 @@
 //! The part of a plan that people and agents rely on, small enough to copy after every event.
 
-use planrail_core::plan::{ExecutionStatus, Phase, Plan, Status};
+use std::fmt;
+
+use planrail_core::plan::{Execution, ExecutionStatus, Phase, Plan, Remark, Status};
 use planrail_core::steer::Session;
 use planrail_core::{ItemId, PlanId};
 
-use crate::story::TITLES;
+use crate::shim::{Person, Place};
+use crate::story::{TITLES, item_id};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Seen {
     pub id: PlanId,
     pub title: usize,
+    pub requester: Option<Person>,
     pub phase: Phase,
     pub items: Vec<SeenItem>,
     pub runs: Vec<SeenRun>,
@@ -28,6 +32,8 @@ pub struct SeenRun {
     pub worker: usize,
     pub item: Option<u8>,
     pub status: ExecutionStatus,
+    /// It is shown as stopped, and not as one that stopped to ask.
+    pub stopped: bool,
 }
 
 pub fn see(session: &Session) -> Vec<Seen> {
@@ -43,17 +49,33 @@ impl Seen {
             after: item.blocked_by.iter().map(|id| 1 << number(id)).sum(),
         });
         let runs = plan.executions.iter().map(|run| SeenRun {
-            worker: run.id.parse().expect("a worker's key is its number"),
+            worker: worker_of(run),
             item: run.item.as_ref().map(number),
             status: run.status,
+            stopped: run.status == ExecutionStatus::Cancelled && run.remark != Some(Remark::NeedsInput),
         });
+        let requester = plan.route.as_ref().and_then(|route| route.requester.as_deref());
         Seen {
             id: plan.id.clone(),
-            title: usize::from(plan.title == TITLES[1]),
+            title: TITLES.iter().position(|title| plan.title == *title).expect("the agent knows no other title"),
+            requester: Person::ALL.into_iter().find(|person| Some(person.id()) == requester),
             phase: plan.phase.clone(),
             items: items.collect(),
             runs: runs.collect(),
         }
+    }
+
+    pub fn obeys(&self, person: Person) -> bool {
+        person == Person::Olga || self.requester == Some(person)
+    }
+
+    /// A plan that nobody asked for takes its answers from anybody in its chat.
+    pub fn listens_to(&self, person: Person) -> bool {
+        self.obeys(person) || self.requester.is_none()
+    }
+
+    pub fn is_still(&self) -> bool {
+        (self.phase == Phase::Cleared || !self.has_open_items()) && self.runs.iter().all(|run| !run.status.is_live())
     }
 
     pub fn status(&self, id: u8) -> Option<Status> {
@@ -75,5 +97,26 @@ impl Seen {
 
     pub fn completed(&self) -> usize {
         self.items.iter().filter(|item| item.status == Status::Completed).count()
+    }
+}
+
+fn worker_of(run: &Execution) -> usize {
+    let (Place::Worker(number), _) = Place::of(&run.id) else { panic!("{} is no worker", run.id) };
+    number
+}
+
+impl fmt::Display for Seen {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({}, for {:?}) is {:?}:", TITLES[self.title], self.id, self.requester, self.phase)?;
+        self.items.iter().try_for_each(|item| write!(f, " {} {},", item_id(item.id), item.status.as_str()))?;
+        self.runs.iter().try_for_each(|run| {
+            write!(
+                f,
+                " worker {} on {} {},",
+                run.worker,
+                run.item.map_or("nothing".into(), item_id),
+                run.status.as_str()
+            )
+        })
     }
 }

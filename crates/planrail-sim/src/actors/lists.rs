@@ -1,0 +1,59 @@
+//! The arguments of `plan_write`.
+
+use planrail_core::plan::Status;
+use serde_json::{Value, json};
+
+use crate::sight::SeenItem;
+use crate::story::{Dice, TITLES, item_id};
+use crate::world::World;
+
+/// No graph has this item.
+const FRESH_ITEM: u8 = 7;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rewrite {
+    StaleList,
+    MarkAnything,
+    DropAnItem,
+    CancelTheRest,
+    Clear,
+    WaitForPerson,
+    /// The same title, with other work.
+    Anew,
+}
+
+pub fn new_plan(title: usize, graph: &[u8]) -> Value {
+    let items = (0..).zip(graph).map(|(id, after)| item(id, Status::Pending, *after));
+    json!({"title": TITLES[title], "items": items.collect::<Value>()})
+}
+
+impl World<'_> {
+    /// It is made from a list that may be out of date.
+    pub(super) fn rewrite(&mut self, how: Rewrite) -> Option<Value> {
+        let agent = &mut self.chats[self.here].agent;
+        agent.rewrites_left = agent.rewrites_left.checked_sub(1)?;
+        let plan = self.rng.choice(&agent.remembered).filter(|plan| !plan.items.is_empty())?;
+        let (title, mut items) = (TITLES[plan.title], plan.items.clone());
+        let chosen = usize::from(self.rng.u8(..items.len() as u8));
+        match how {
+            Rewrite::MarkAnything => items[chosen].status = self.rng.pick(&Status::ALL),
+            Rewrite::DropAnItem => _ = items.remove(chosen),
+            Rewrite::Clear => items.clear(),
+            Rewrite::CancelTheRest => {
+                items.iter_mut().filter(|item| item.status.is_open()).for_each(|item| item.status = Status::Cancelled);
+            }
+            Rewrite::Anew => items = vec![SeenItem { id: FRESH_ITEM, status: Status::Pending, after: 0 }],
+            Rewrite::StaleList | Rewrite::WaitForPerson => {}
+        }
+        let listed: u8 = items.iter().map(|item| 1 << item.id).sum();
+        let items: Value = items.iter().map(|known| item(known.id, known.status, known.after & listed)).collect();
+        Some(
+            json!({"title": title, "items": items, "waitingFor": (how == Rewrite::WaitForPerson).then_some("The code")}),
+        )
+    }
+}
+
+fn item(id: u8, status: Status, after: u8) -> Value {
+    let after: Value = (0..8).filter(|other| after >> other & 1 == 1).map(item_id).collect();
+    json!({"id": item_id(id), "content": format!("Step {id}"), "status": status.as_str(), "blockedBy": after})
+}

@@ -1,0 +1,257 @@
+//! The lines that the shim writes and reads, in the shapes of `crates/planrail-openclaw/shim`.
+
+use planrail_core::host::RunState;
+use planrail_core::plan::Route;
+use planrail_core::steer::Settings;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Value, json};
+
+pub const SPAWN: &str = "sessions_spawn";
+const CHANNEL: &str = "telegram";
+
+/// Everybody is in every chat.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(into = "Who")]
+pub enum Person {
+    /// Asks for the work.
+    Ann,
+    /// Stands by, as a rule.
+    Bob,
+    /// Owns the gateway.
+    Olga,
+}
+
+/// A session, as seen from one chat.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Place {
+    Main,
+    Worker(usize),
+    /// Where a service's own slash commands run. It belongs to no chat.
+    Slash,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Hook {
+    Prompt {
+        run: String,
+        cause: Cause,
+        prompt: String,
+        route: Option<Route>,
+        sender: Option<Person>,
+    },
+    Write {
+        arguments: Value,
+        route: Option<Route>,
+    },
+    Report {
+        arguments: Value,
+    },
+    BeforeTool {
+        run: String,
+        call: Call,
+    },
+    AfterTool {
+        call: Call,
+        failed: bool,
+        status: Option<&'static str>,
+        child: Option<String>,
+        private: bool,
+        sent: Option<&'static str>,
+    },
+    Draft {
+        run: String,
+        text: &'static str,
+    },
+    Output {
+        run: String,
+        text: &'static str,
+    },
+    Ended {
+        run: String,
+        error: Option<&'static str>,
+    },
+    Aborted {
+        run: String,
+    },
+    Received {
+        sender: Person,
+        text: &'static str,
+    },
+    Runs(Vec<Run>),
+    Stop {
+        sender: Person,
+    },
+    Command {
+        sender: Person,
+        arguments: String,
+    },
+    Reset {},
+    Compacted {},
+    /// It is a body of its own on the wire.
+    Spawned(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(into = "Provenance")]
+pub enum Cause {
+    Person,
+    Announce,
+    Wake,
+    Restart,
+    Heartbeat,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Call {
+    pub id: String,
+    pub name: &'static str,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub label: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub task: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Run {
+    pub child: String,
+    #[serde(serialize_with = "status")]
+    pub status: RunState,
+}
+
+/// One line from the sidecar: an answer, or an effect.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Line {
+    pub text: Option<String>,
+    pub refusal: Option<String>,
+    pub private: bool,
+    pub error: Option<String>,
+    pub effect: Option<Effect>,
+    pub session: String,
+    pub child: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Effect {
+    Wake,
+    ListRuns,
+    StopChild,
+}
+
+#[derive(Serialize)]
+struct Who {
+    channel: &'static str,
+    id: &'static str,
+}
+
+#[derive(Serialize)]
+struct Provenance {
+    trigger: &'static str,
+    kind: Option<&'static str>,
+    source: Option<&'static str>,
+}
+
+impl Person {
+    pub const ALL: [Person; 3] = [Person::Ann, Person::Bob, Person::Olga];
+
+    pub fn id(self) -> &'static str {
+        ["ann", "bob", "olga"][self as usize]
+    }
+}
+
+impl Place {
+    pub fn key(self, chat: usize) -> String {
+        match self {
+            Place::Main => format!("agent:main:telegram:group:{chat}"),
+            Place::Worker(number) => format!("agent:main:subagent:{number}:{chat}"),
+            Place::Slash => "agent:main:telegram:slash:somebody".to_owned(),
+        }
+    }
+
+    /// With its chat.
+    pub fn of(key: &str) -> (Place, usize) {
+        let mut numbers = key.rsplit(':').map(str::parse);
+        let chat = numbers.next().and_then(Result::ok).expect("a key ends in its chat");
+        (numbers.next().and_then(Result::ok).map_or(Place::Main, Place::Worker), chat)
+    }
+}
+
+impl Hook {
+    pub fn returned(call: Call, sent: Option<&'static str>) -> Hook {
+        Hook::AfterTool { call, failed: false, status: None, child: None, private: false, sent }
+    }
+
+    /// While the sidecar is down, a tool or a command just fails. The shim keeps the rest.
+    pub fn is_kept(&self) -> bool {
+        !matches!(self, Hook::Write { .. } | Hook::Report { .. } | Hook::Command { .. })
+    }
+
+    /// The shim sends it again if the sidecar dies before it has answered.
+    pub fn is_insisted_on(&self) -> bool {
+        matches!(self, Hook::Stop { .. } | Hook::Reset {} | Hook::AfterTool { child: Some(_), .. })
+    }
+
+    /// Every line asks for an answer, so that no error goes unseen.
+    pub fn line(&self, session: &str) -> Vec<u8> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        enum Body<'a> {
+            Hook(&'a Hook),
+            Spawned(&'a str),
+        }
+        #[derive(Serialize)]
+        struct Message<'a> {
+            id: u8,
+            session: &'a str,
+            body: Body<'a>,
+        }
+        let body = if let Hook::Spawned(child) = self { Body::Spawned(child) } else { Body::Hook(self) };
+        serde_json::to_vec(&Message { id: 1, session, body }).expect("a hook is JSON")
+    }
+}
+
+pub fn configuration(settings: &Settings, boot: u32) -> String {
+    let owners = [format!("{CHANNEL}:{}", Person::Olga.id())];
+    let (boot, slots) = (format!("boot {boot}"), settings.slots);
+    let configure = json!({"version": "", "boot": boot, "settings": settings, "owners": owners, "slots": slots});
+    format!(r#"{{"body":{{"configure":{configure}}}}}"#)
+}
+
+/// A turn that the gateway began knows its chat, and no requester.
+pub fn route(chat: usize, requester: Option<Person>) -> Option<Route> {
+    let requester = requester.map(|person| person.id().to_owned());
+    Some(Route { channel: CHANNEL.into(), to: chat.to_string(), requester, ..Route::default() })
+}
+
+impl From<Person> for Who {
+    fn from(person: Person) -> Who {
+        Who { channel: CHANNEL, id: person.id() }
+    }
+}
+
+impl From<Cause> for Provenance {
+    fn from(cause: Cause) -> Provenance {
+        let (trigger, kind, source) = match cause {
+            Cause::Person => ("user", None, None),
+            Cause::Announce => ("user", Some("inter_session"), Some("subagent_announce")),
+            Cause::Wake => ("heartbeat", Some("internal_system"), Some("hook")),
+            Cause::Restart => ("user", Some("internal_system"), None),
+            Cause::Heartbeat => ("heartbeat", None, None),
+        };
+        Provenance { trigger, kind, source }
+    }
+}
+
+fn status<S: Serializer>(state: &RunState, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(match state {
+        RunState::Queued => "queued",
+        RunState::Running => "running",
+        RunState::Succeeded => "succeeded",
+        RunState::Failed => "failed",
+        RunState::TimedOut => "timed_out",
+        RunState::Killed => "cancelled",
+        RunState::Lost => "lost",
+    })
+}
