@@ -19,7 +19,8 @@ impl<H: Host> Engine<H> {
     /// The sessions that a host asks when it cannot tell which one something concerns, in order: those that have work
     /// under way or a plan that has not ended, and those that had a moment ago.
     pub fn active_sessions(&mut self, now: Now) -> Result<Vec<SessionKey>> {
-        self.flush(now)?;
+        self.read_clock(now);
+        self.save_batches()?;
         self.store.active_sessions(now.wall)
     }
 

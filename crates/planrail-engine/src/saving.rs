@@ -17,9 +17,14 @@ const BATCH_SIZE: usize = 50;
 const RETRY_STORE: Duration = Duration::from_secs(5);
 
 impl<H: Host> Engine<H> {
-    /// Stores the live metrics that are waiting for their batch.
+    /// Stores all that only this engine knows: which sessions have missed events, and the live metrics.
     pub fn flush(&mut self, now: Now) -> Result<()> {
         self.read_clock(now);
+        let told = self.behind.clone().iter().try_for_each(|key| self.load(key).map(drop));
+        self.save_batches().and(told)
+    }
+
+    pub(crate) fn save_batches(&mut self) -> Result<()> {
         while self.unsaved.first().is_some() {
             self.save_batch(i64::MAX)?;
         }

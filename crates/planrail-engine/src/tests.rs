@@ -109,7 +109,8 @@ fn a_call_in_flight_outlives_a_reload_and_not_a_restart() {
             "main",
             Event::ToolCalled { run: "run".into(), call: "1".into(), tool: openclaw::tool("read".into()) },
         );
-        let mut rig = rig.reload(open);
+        // The second comes before the session has been loaded.
+        let mut rig = rig.reload(open).reload(Engine::resume);
         let deadline = rig.engine.session(rig.now, &"main".into()).unwrap().unwrap().next_deadline().unwrap();
         deadline.0 - rig.now.wall.0
     };

@@ -82,8 +82,9 @@ impl Session {
         let cx = Context { key, settings, host, now: clock.read(now) };
         let plans_held = schedule.plans().count();
         let mut supervisor = Supervisor { state: supervision, schedule, outbox, cx };
+        let timers = timers::after(&event);
         let reply = dispatch::dispatch(&mut supervisor, from, event);
-        timers::fire_due(&mut supervisor);
+        timers::fire_due(&mut supervisor, timers);
         schedule.release_closed_plans().iter().for_each(|plan| supervision.forget(plan));
 
         let mut effects = schedule.take_effects();

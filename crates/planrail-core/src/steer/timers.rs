@@ -1,12 +1,12 @@
 //! Every deadline of a session. Each is read off stored state, so none can be lost or left behind.
 
 use crate::clock::Moment;
-use crate::host::Context;
+use crate::host::{Context, Event};
 use crate::schedule::Schedule;
 use crate::supervise::{Supervision, Supervisor};
 
 #[derive(Clone, Copy)]
-enum Timer {
+pub(super) enum Timer {
     /// A spawn has not returned.
     Spawn,
     /// A turn has ended, or fallen silent, and is to be judged.
@@ -53,12 +53,17 @@ pub(super) fn next(cx: Context, schedule: &Schedule, supervision: &Supervision) 
     TIMERS.iter().filter_map(|timer| timer.due(cx, schedule, supervision)).min()
 }
 
-pub(super) fn fire_due(supervisor: &mut Supervisor) {
+/// What the host kept while planrail was down comes right after its start, and may be a stop. Overdue work waits for it.
+pub(super) fn after(event: &Event) -> &'static [Timer] {
+    if matches!(event, Event::HostStarted { .. }) { &[Timer::Poll] } else { &TIMERS }
+}
+
+pub(super) fn fire_due(supervisor: &mut Supervisor, timers: &[Timer]) {
     loop {
         supervisor.settle();
         let Supervisor { cx, schedule, state, .. } = &*supervisor;
         let is_due = |timer: &&Timer| timer.due(*cx, schedule, state).is_some_and(|due| due <= cx.now.steady);
-        let Some(timer) = TIMERS.iter().find(is_due) else { return };
+        let Some(timer) = timers.iter().find(is_due) else { return };
         timer.fire(supervisor);
     }
 }

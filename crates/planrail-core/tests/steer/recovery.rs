@@ -144,3 +144,16 @@ fn a_wake_whose_first_pass_began_unseen_is_known_by_its_second() {
         rig.send(Event::TurnBegan { run: "unseen".into(), origin: Origin::Wake, prompt: "".into(), route: None });
     says!(format!("{pass:?}"), "<planrail_wake>");
 }
+
+#[test]
+fn a_stop_that_waited_for_the_sidecar_comes_before_an_overdue_wake() {
+    for stops in [true, false] {
+        let mut rig = working();
+        rig.finish("a1");
+        rig.now = rig.now + std::time::Duration::from_secs(MINUTE);
+        rig.restart_sidecar();
+        stops.then(|| rig.stop());
+        rig.wait(1);
+        assert_eq!(rig.wakes.len(), usize::from(!stops));
+    }
+}
