@@ -48,7 +48,7 @@ impl Batch {
                 failures.push(Failure { seed, broken });
                 end.fetch_min(if self.keep_going { u64::MAX } else { seed }, Relaxed);
             }
-            if (seed + 1 - self.seeds.start) % REPORT_EVERY == 0 {
+            if (seed + 1 - self.seeds.start).is_multiple_of(REPORT_EVERY) {
                 eprintln!("at seed {seed}");
             }
         }
