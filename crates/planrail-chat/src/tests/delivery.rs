@@ -199,3 +199,20 @@ async fn a_removed_plan_stops_ticking() {
     })
     .await;
 }
+
+#[cfg(unix)]
+#[tokio::test(start_paused = true)]
+async fn a_store_that_was_removed_is_followed_from_its_first_row() {
+    let home = tempfile::TempDir::new().unwrap();
+    let rig = Rig { store: planrail_store::Store::open(home.path()).unwrap(), ..Rig::new() };
+    rig.notify(&route("telegram", 1), "Before");
+    rig.run(async {
+        pass(5).await;
+        std::fs::remove_file(rig.store.path()).unwrap();
+        // It gets the number that the first had.
+        rig.notify(&route("telegram", 1), "After");
+        pass(5).await;
+    })
+    .await;
+    assert_eq!(Vec::from_iter(rig.messages().iter().map(|message| message.text())), ["Before", "After"]);
+}

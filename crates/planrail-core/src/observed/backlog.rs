@@ -65,3 +65,24 @@ impl Session {
 fn weight(output: &Output) -> usize {
     size_of::<Output>() + output.text.len() + output.title.len()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Timestamp;
+    use crate::observed::{Moment, News, Report};
+
+    #[test]
+    fn output_that_nobody_takes_is_bounded_and_one_line_marks_the_gap() {
+        let mut session = Session::new("s".into(), "test");
+        session.report(Report::new("x".into(), News::Announced), Moment::default());
+        let text = |text: &str| Output::new(OutputKind::Text, text, Timestamp(0));
+        let piece = "w".repeat(MOST_BYTES / 2);
+        [&piece, &piece, "lost", "lost too"].into_iter().for_each(|piece| session.output("x", text(piece)));
+        let taken = session.take_waiting_outputs();
+        assert_eq!((taken.len(), taken[0].1.text.len(), &*taken[1].1.text), (2, MOST_BYTES, GAP));
+
+        session.output("x", text("kept"));
+        assert_eq!(session.take_waiting_outputs()[0].1.text, "kept");
+    }
+}

@@ -120,3 +120,15 @@ fn configure(connection: Connection) -> rusqlite::Result<Connection> {
     connection.execute_batch(SETTINGS)?;
     Ok(connection)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// SQLite ignores a pragma that it does not know, and only macOS would show the difference.
+    #[test]
+    fn every_connection_asks_for_a_full_sync() {
+        let link = Link::in_memory(Path::new("test")).unwrap();
+        assert_eq!(link.connection.query_row("PRAGMA fullfsync", [], |row| row.get(0)), Ok(true));
+    }
+}
