@@ -14,14 +14,13 @@ mod run;
 mod session;
 pub mod tools;
 
-use serde::{Deserialize, Serialize};
-
 pub use changes::{Change, Delta, Urgency};
 pub use list::List;
 pub use output::{Output, OutputKind};
 pub use run::{News, Report};
 pub use session::Session;
 
+pub use crate::plan::provenance::{Origin, Provenance};
 use crate::{PlanId, SessionKey, Timestamp};
 
 /// When something was heard. Clocks tie and step back, so order comes from `serial`, which counts messages.
@@ -29,33 +28,6 @@ use crate::{PlanId, SessionKey, Timestamp};
 pub struct Moment {
     pub at: Timestamp,
     pub serial: u64,
-}
-
-/// What lets a stored plan be recognised when its agent retells it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Provenance {
-    pub origin: Origin,
-    /// Fingerprints of its latest lists, oldest first.
-    lists: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Origin {
-    /// The agent's own list, with no plan id.
-    #[default]
-    Anonymous,
-    /// The agent's own list, under its own plan id.
-    Named,
-    /// Written through planrail's [`tools`].
-    Tools,
-}
-
-impl Provenance {
-    pub(crate) fn is_blank(&self) -> bool {
-        *self == Provenance::default()
-    }
 }
 
 /// The key under which the plans of an ACP session are stored.

@@ -8,6 +8,7 @@ mod items;
 mod language;
 mod notes;
 mod progress;
+pub(crate) mod provenance;
 mod touched;
 
 use std::collections::{HashMap, HashSet};
@@ -22,9 +23,9 @@ pub use items::{GraphError, Items};
 pub use language::Language;
 pub(crate) use notes::{Epoch, Nudge, PlanNotes, Reason, WatchRecord};
 pub use notes::{ExecutionNotes, ItemNotes, Notes};
+use provenance::Provenance;
 pub use touched::Touched;
 
-use crate::observed::Provenance;
 use crate::{ExecutionId, ItemId, PlanId, SessionKey, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
