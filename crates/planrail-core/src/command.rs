@@ -15,6 +15,7 @@ pub enum CommandLine {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Verb {
     Show,
     Help,
@@ -24,6 +25,8 @@ pub enum Verb {
     Cancel,
     Retry,
     Skip,
+    Approve,
+    AskFirst,
 }
 
 impl CommandLine {
@@ -37,7 +40,9 @@ impl CommandLine {
             },
             "show" | "status" | "查看" => (Verb::Show, rest),
             "help" | "帮助" => (Verb::Help, rest),
-            "start" | "approve" | "开始" => (Verb::Start, rest),
+            "start" | "开始" => (Verb::Start, rest),
+            "approve" | "批准" => (Verb::Approve, rest),
+            "ask" | "先问" => (Verb::AskFirst, rest),
             "pause" | "暂停" => (Verb::Pause, rest),
             "resume" | "continue" | "继续" => (Verb::Resume, rest),
             "cancel" | "stop" | "取消" | "停止" => (Verb::Cancel, rest),

@@ -7,9 +7,9 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 
-use crate::PlanId;
 use crate::host::Sender;
-use crate::plan::{Epoch, Phase, Plan, StopReason};
+use crate::plan::{Approval, Epoch, Phase, Plan, StopReason};
+use crate::{ItemId, PlanId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Grant {
@@ -65,6 +65,7 @@ pub(crate) enum Act {
     Revise,
     Start,
     Release,
+    Resume,
     Answer,
     Steer,
 }
@@ -93,6 +94,8 @@ acts! {
     Start,
     /// End a hold, or revive a stopped plan.
     Release,
+    /// End a pause or a doubt, on the agent's word that the person has said so.
+    Resume,
     /// End a wait, because the person has answered through one of the turn's tools.
     Answer,
     /// Give a command.
@@ -102,6 +105,10 @@ acts! {
 /// Hold, close or stop. It starts nothing, so the rules may always do it.
 #[derive(Debug)]
 pub(crate) enum Restrain {}
+
+/// Let an item start that needs the person's approval.
+#[derive(Debug)]
+pub(crate) enum Approve {}
 
 /// How a grant stands to one plan.
 #[derive(Clone, Copy, PartialEq)]
@@ -126,18 +133,29 @@ impl Rights {
         }
         let role = grant.holder.role(plan, act);
         let is_open = plan.phase == Phase::Open && !plan.is_closed();
+        let follows_hold = grant.epoch >= plan.notes.own.held_in;
         match (act, role) {
             (Act::Start, _) => match (&plan.phase, role) {
                 (Phase::Open, _) | (Phase::Stalled, Role::Requester | Role::Agent) => Ok(role),
                 (Phase::Interrupted | Phase::Dormant, Role::Requester) => Ok(role),
+                (_, Role::Requester) if plan.waits_for_a_word() && follows_hold => Ok(role),
                 _ => Err(Denied::Held),
             },
+            // An owner who has every plan proposed wants a press.
+            (Act::Resume, Role::Requester) if !follows_hold || plan.phase == Phase::Proposed => Err(Denied::Held),
             (_, Role::Requester) | (Act::Revise | Act::Answer, Role::Agent) => Ok(role),
             // The turn may be the only one that the plan gets, so it can carry the plan on.
             (Act::Revise, Role::Bystander) if is_open => Ok(role),
             (_, Role::Bystander) => Err(Denied::NotTheirs),
-            (Act::Release | Act::Steer, Role::Agent) => Err(Denied::Held),
+            (Act::Release | Act::Resume | Act::Steer, Role::Agent) => Err(Denied::Held),
         }
+    }
+
+    /// Only what the person has written since they were asked can be their answer.
+    pub fn authorize_approval(&self, plan: &Plan, item: &ItemId) -> Result<Permit<Approve>, Denied> {
+        let permit = self.authorize::<Release>(plan)?;
+        let answers = matches!(plan.approval(item), Some(Approval::Asked(epoch)) if permit.epoch >= epoch);
+        if answers { Ok(permit.cast()) } else { Err(Denied::Held) }
     }
 
     /// `namesake` is the latest plan with the same title.
@@ -234,6 +252,16 @@ impl Permit<Restrain> {
 }
 
 impl Permit<Steer> {
+    pub fn to_release(&self) -> Permit<Release> {
+        self.cast()
+    }
+
+    pub fn to_approve(&self) -> Permit<Approve> {
+        self.cast()
+    }
+}
+
+impl Permit<Resume> {
     pub fn to_release(&self) -> Permit<Release> {
         self.cast()
     }

@@ -9,7 +9,7 @@ use crate::clock::{Clock, Moment};
 use crate::grant::Grant;
 use crate::host::{Origin, Sender};
 use crate::plan::{Epoch, Nudge, Reason, Route};
-use crate::supervise::Promise;
+use crate::supervise::LedgerEntry;
 use crate::{ExecutionId, ItemId, PlanId};
 
 /// Of a session.
@@ -48,9 +48,10 @@ pub struct Memory {
     pub(crate) woke: Option<WakeRecord>,
     pub(crate) last_wake: Option<Moment>,
     pub(crate) wake_epoch: Epoch,
-    pub(crate) promise: Option<Promise>,
+    pub(crate) promise: Option<LedgerEntry>,
     #[serde(rename = "promise_push")]
     pub(crate) promise_nudge: Option<Nudge>,
+    pub(crate) consultations: Allowance,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -123,6 +124,7 @@ pub(crate) struct TurnRecord {
     pub worked: bool,
     pub yielded: bool,
     pub aborted: bool,
+    pub failed: bool,
     pub may_have_killed: bool,
     pub gated: bool,
     pub made_plan: bool,
@@ -130,6 +132,44 @@ pub(crate) struct TurnRecord {
     pub reply: Option<String>,
     pub sent_back: Option<SentBack>,
     pub judged_before: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub consultation: Option<Consultation>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job: Option<Job>,
+}
+
+/// The one question that a turn may put to the agent's model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Consultation {
+    /// A digest of the words that it is about.
+    pub words: String,
+    pub state: ConsultationState,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ConsultationState {
+    Awaited {
+        until: Moment,
+    },
+    /// With the verdict's name.
+    Answered(String),
+    Failed,
+}
+
+/// How many questions a session has put to the model in the day that ends at `renews_at`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Allowance {
+    pub spent: u32,
+    pub renews_at: Moment,
+}
+
+/// A turn that nobody attends. Its task stands in for a person's request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Job {
+    pub task: String,
+    /// The promise for which it was sent back.
+    pub promise: Option<LedgerEntry>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -33,6 +33,8 @@ struct ItemJson<'a> {
     blocked_by: &'a [ItemId],
     state: &'static str,
     needs_attention: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    needs_approval: bool,
     active_form: Option<&'a str>,
     agent_task: Option<&'a str>,
     started_at: Option<Timestamp>,
@@ -74,14 +76,14 @@ impl<'a> PlanJson<'a> {
             revision: plan.revision,
             created_at: plan.created_at,
             updated_at: plan.updated_at,
-            items: view.items.iter().map(ItemJson::new).collect(),
+            items: view.items.iter().map(|item| ItemJson::new(view, item)).collect(),
             unassigned: view.unassigned.iter().map(ExecutionJson::new).collect(),
         }
     }
 }
 
 impl<'a> ItemJson<'a> {
-    fn new(view: &ItemView<'a>) -> Self {
+    fn new(plan: &PlanView<'a>, view: &ItemView<'a>) -> Self {
         let item = view.item;
         ItemJson {
             id: &item.id,
@@ -90,6 +92,7 @@ impl<'a> ItemJson<'a> {
             blocked_by: &item.blocked_by,
             state: view.state.as_str(),
             needs_attention: view.needs_attention,
+            needs_approval: item.status.is_open() && plan.plan.needs_approval(&item.id),
             active_form: item.active_form.as_deref(),
             agent_task: item.agent_task.as_deref(),
             started_at: item.record.started_at,

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::Timestamp;
-use crate::steer::{Outcome, Promise};
+use crate::steer::{LedgerEntry, Outcome, Promise};
 
 /// Fields may be added, but never renamed or removed.
 #[derive(Debug, Serialize)]
@@ -13,6 +13,8 @@ pub struct PromiseJson<'a> {
     request: &'a str,
     reply: &'a str,
     outcome: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    judge: Option<&'static str>,
 }
 
 impl<'a> PromiseJson<'a> {
@@ -23,6 +25,10 @@ impl<'a> PromiseJson<'a> {
             Outcome::PushedThenKept => "pushed_then_kept",
             Outcome::Dropped => "dropped",
         };
-        PromiseJson { at: *at, session, request, reply, outcome }
+        PromiseJson { at: *at, session, request, reply, outcome, judge: None }
+    }
+
+    pub fn of_entry(entry: &'a LedgerEntry) -> Self {
+        PromiseJson { judge: Some(entry.judge.as_str()), ..PromiseJson::new(&entry.promise) }
     }
 }

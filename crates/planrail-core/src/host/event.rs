@@ -63,6 +63,11 @@ pub enum Event {
         run: String,
         text: String,
     },
+    /// What the model wrote for an [`super::Effect::Consult`]. `None` if it could not be asked.
+    Consulted {
+        run: String,
+        answer: Option<String>,
+    },
     /// The last words of a pass, and what the pass cost.
     Output {
         run: String,

@@ -36,6 +36,8 @@ pub struct Abilities {
     pub sends_drafts_back: bool,
     /// It can start a turn: [`Effect::Wake`].
     pub wakes: bool,
+    /// It can put a question to the agent's model outside any turn, and the owner allows that: [`Effect::Consult`].
+    pub consults: bool,
 }
 
 /// How long the host may take over what it does by itself. The rules wait that long before they step in.
@@ -54,6 +56,8 @@ pub struct Timing {
     pub wake: Duration,
     /// The same, at the very most. A later wake is somebody else's.
     pub latest_wake: Duration,
+    /// From a question for the agent's model to its answer, at the most.
+    pub verdict: Duration,
     /// Between a stop and the kills that it causes, in either order.
     pub stop: Duration,
     /// From a stop to the last turn that tells of a stopped subagent.

@@ -23,6 +23,8 @@ pub enum Reply {
     Refusal(String),
     /// The spawn goes ahead, and the turn that announces its end should post nothing.
     SpawnPrivately,
+    /// The draft hangs on an [`Effect::Consult`]. Send it again when that is answered or the reply can wait no longer.
+    Consulting,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,5 +41,10 @@ pub enum Effect {
     StopChild {
         parent: SessionKey,
         child: SessionKey,
+    },
+    /// Put the question, and nothing else, to the agent's model. Send [`super::Event::Consulted`] whatever comes of it.
+    Consult {
+        run: String,
+        question: String,
     },
 }

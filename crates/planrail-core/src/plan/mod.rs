@@ -1,6 +1,7 @@
 //! What a plan is. These types are also the stored format, so a change to one needs a default or a migration.
 
 mod activity;
+mod approval;
 mod execution;
 mod history;
 mod item;
@@ -21,7 +22,7 @@ pub use history::{Diff, Entry, Fact, Mention};
 pub use item::{Item, Record, Status};
 pub use items::{GraphError, Items};
 pub use language::Language;
-pub(crate) use notes::{Epoch, Nudge, PlanNotes, Reason, WatchRecord};
+pub(crate) use notes::{Approval, Epoch, Momentum, Nudge, PlanNotes, Reason, WatchRecord};
 pub use notes::{ExecutionNotes, ItemNotes, Notes};
 use provenance::Provenance;
 pub use touched::Touched;
@@ -222,9 +223,13 @@ impl Plan {
         live.filter_map(|execution| execution.item.as_ref()).collect()
     }
 
-    /// Open items whose dependencies are completed and that no execution works on, in plan order.
+    /// Open items whose dependencies are completed, that no execution works on and that need no approval, in plan order.
     pub fn startable(&self) -> Vec<&Item> {
+        self.next_in_line().filter(|item| !self.needs_approval(&item.id)).collect()
+    }
+
+    fn next_in_line(&self) -> impl Iterator<Item = &Item> {
         let busy = self.busy_items();
-        self.items.unblocked().filter(|item| !busy.contains(&item.id)).collect()
+        self.items.unblocked().filter(move |item| !busy.contains(&item.id))
     }
 }

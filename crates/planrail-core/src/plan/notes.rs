@@ -28,6 +28,10 @@ pub(crate) struct PlanNotes {
     pub closed: bool,
     /// The epoch that its last stop began.
     pub stopped_in: Epoch,
+    /// The epoch that its last hold began. Only words from then on can end that hold.
+    pub held_in: Epoch,
+    /// It waits because planrail could not tell whether the person wants it to go on.
+    pub in_doubt: bool,
     /// `updated_at` in the session's time. Format 1 has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub active_at: Option<Moment>,
@@ -43,6 +47,9 @@ pub(crate) struct PlanNotes {
     /// Items whose limit on attempts is no longer the setting's.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub attempts_allowed: BTreeMap<ItemId, u32>,
+    /// The notes of items that a write dropped, by their words, so that putting one back does not shed them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dropped: Vec<(String, ItemNotes)>,
     #[serde(flatten)]
     pub watch: WatchRecord,
 }
@@ -68,11 +75,26 @@ pub(crate) struct WatchRecord {
     pub told_to_go_on: bool,
     pub pause_ahead: bool,
     pub wants_check_ins: bool,
+    pub request_unread: bool,
+    pub momentum: Momentum,
     pub answered: bool,
     pub closing_nudges: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub nudged_in: Option<String>,
     pub alerted: bool,
+}
+
+/// How much the facts alone say about whether the person wants a plan to go on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Momentum {
+    /// Nothing of it has started.
+    Unbegun,
+    /// It has been held, and nothing has started since.
+    Rested,
+    /// Work on it has started, or the person has said that it should.
+    #[default]
+    Going,
 }
 
 /// A turn that planrail owes. It is paid when one begins, and written off after a few tries.
@@ -96,7 +118,7 @@ pub(crate) enum Reason {
     EmptyPromise,
 }
 
-/// Counts a session's stops.
+/// Counts a session's stops, holds and requests for approval, so that a grant can be told to be older than one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Epoch(u64);
@@ -104,7 +126,22 @@ pub(crate) struct Epoch(u64);
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct ItemNotes {}
+pub struct ItemNotes {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) approval: Option<Approval>,
+}
+
+/// Of an item that may start only when the person says so. Each attempt needs its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Approval {
+    Needed,
+    /// The person was asked in this epoch. Only words from then on can be their answer.
+    Asked(Epoch),
+    Given,
+    /// The attempt that it was given for has begun.
+    Used,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -125,6 +162,12 @@ impl Notes {
 impl Epoch {
     pub fn next(self) -> Epoch {
         Epoch(self.0.saturating_add(1))
+    }
+}
+
+impl std::fmt::Display for Epoch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}", self.0)
     }
 }
 

@@ -1,6 +1,6 @@
 //! How far a steered plan has come, as the rules ask it.
 
-use super::{Epoch, Execution, ExecutionStatus, Language, Phase, Plan, Remark, Status};
+use super::{Approval, Epoch, Execution, ExecutionStatus, Language, Momentum, Phase, Plan, Remark, Status};
 use crate::{ExecutionId, ItemId};
 
 impl Plan {
@@ -39,9 +39,27 @@ impl Plan {
         matches!(self.phase, Phase::Stopped { .. } | Phase::Cleared)
     }
 
+    /// It waits out of doubt alone, with no question that a message would answer.
+    pub(crate) fn waits_for_a_word(&self) -> bool {
+        self.notes.own.in_doubt && matches!(&self.phase, Phase::Waiting { question } if question.is_empty())
+    }
+
+    pub(crate) fn is_unbegun(&self) -> bool {
+        self.notes.own.watch.momentum == Momentum::Unbegun
+    }
+
     /// A person's stop has reached it, if only when it was over.
     pub(crate) fn was_ever_stopped(&self) -> bool {
         self.notes.own.stopped_in != Epoch::default()
+    }
+
+    /// The latest in which it was stopped or held, or in which the person was asked about it.
+    pub(crate) fn latest_epoch(&self) -> Epoch {
+        let asked = self.notes.items.values().filter_map(|notes| match notes.approval? {
+            Approval::Asked(epoch) => Some(epoch),
+            _ => None,
+        });
+        asked.fold(self.notes.own.stopped_in.max(self.notes.own.held_in), Ord::max)
     }
 
     pub(crate) fn is_closed(&self) -> bool {

@@ -21,7 +21,13 @@ pub(crate) struct Directive<'a> {
     pub has_tools: bool,
     /// Real work goes to subagents.
     pub coordinates: bool,
-    pub pause_ahead: bool,
+    pub pause: Pause,
+    /// Work has started, or the person has said that it should, since the plan was made or last held.
+    pub is_going: bool,
+    /// The person has written since the plan was held.
+    pub may_resume: bool,
+    /// They have written since they were asked to approve an item.
+    pub may_approve: bool,
     /// The agent has spoken to the person since the last work.
     pub answered: bool,
 }
@@ -41,6 +47,15 @@ pub(crate) enum Audience {
     Nobody {
         can_message: bool,
     },
+}
+
+/// Whether the person has asked for a pause that is yet to come.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pause {
+    None,
+    /// Only the agent can read their request.
+    Possible,
+    Ahead,
 }
 
 /// Whether the ready items still have to be listed.
@@ -112,6 +127,14 @@ impl Directive<'_> {
                         .into(),
                 ]
             }
+            (Phase::Paused | Phase::Waiting { .. }, _) if self.may_resume => {
+                let state =
+                    if plan.phase == Phase::Paused { "The person has paused it" } else { "It waits for the person" };
+                vec![format!(
+                    "{state}. If their message tells you to go on, call plan_write with its title and resume: true. An \
+                     edit, a question or another subject does not: then start nothing."
+                )]
+            }
             (Phase::Waiting { question }, _) => {
                 let question = if question.is_empty() { String::new() } else { format!(" ({})", quote(question, 300)) };
                 let tell = (place == Place::WriteResult)
@@ -129,13 +152,21 @@ impl Directive<'_> {
     fn next_steps(&self, place: Place) -> Vec<String> {
         let (plan, wording) = (self.plan, &self.cx.host.wording);
         let mut lines = self.failures();
+        lines.extend(self.approvals());
         let ready = self.schedule.free_items(plan);
         let offered = ready.len().min(if self.coordinates { self.schedule.room(self.cx) } else { LISTED });
         if place == Place::Prompt && offered > 0 {
             lines.push("Ready:".to_owned());
             lines.extend(ready.iter().take(offered).map(|item| self.offer(item)));
         }
+        if offered > 0 && !self.is_going && self.audience == Audience::Requester {
+            lines.push(
+                "If the person asked only for a plan or an edit, or has not yet agreed, start nothing and say so. Otherwise:"
+                    .to_owned(),
+            );
+        }
         lines.push(match (offered, ready.len() - offered) {
+            (0, 0) if plan.hangs_on_approval() => "Nothing else can start.".to_owned(),
             (0, 0) if !plan.has_workers() => return lines.into_iter().chain([self.how_to_speak()]).collect(),
             (0, 0) => "Nothing else can start. You will be told when a worker ends: do not poll or wait.".to_owned(),
             (0, waiting) => {
@@ -154,12 +185,14 @@ impl Directive<'_> {
                 if waiting > 0 { format!(" {waiting} more wait for a free slot.") } else { String::new() }
             ),
         });
-        if self.pause_ahead {
-            lines.push(
-                "The person asked for a pause. Start nothing that lies beyond it: there, set waitingFor in plan_write."
-                    .into(),
-            );
-        }
+        let asked = match self.pause {
+            Pause::Ahead => Some("The person asked for a pause. Start"),
+            Pause::Possible if offered > 0 => Some("If the person asked for a pause, start"),
+            Pause::Possible | Pause::None => None,
+        };
+        lines.extend(
+            asked.map(|asked| format!("{asked} nothing that lies beyond it: there, set waitingFor in plan_write.")),
+        );
         let is_unasked = matches!(self.audience, Audience::Nobody { .. } | Audience::ChatUnasked | Audience::OtherChat);
         if is_unasked && place == Place::Prompt {
             lines.push(format!(
@@ -169,6 +202,19 @@ impl Directive<'_> {
             ));
         }
         lines
+    }
+
+    fn approvals(&self) -> Option<String> {
+        let items = self.plan.awaiting_approval();
+        let named = list(items.iter().map(|item| format!("{} {}", name(&item.id), quote(&item.content, 80))), LISTED);
+        let advice = match self.may_approve {
+            true => {
+                "If their message approves one, call plan_write with the title and its id in approved. If it \
+                     declines one, cancel that item. Otherwise leave it."
+            }
+            false => "planrail asks them, so neither ask nor start it.",
+        };
+        (!items.is_empty()).then(|| format!("Waiting for the person's approval: {named}. {advice}"))
     }
 
     fn offer(&self, item: &Item) -> String {
@@ -196,11 +242,14 @@ impl Directive<'_> {
             return lines;
         }
         let left = |item: &&Item| plan.attempts_left(&item.id, self.cx.settings.max_attempts);
-        let retries = failed.iter().filter(|item| left(item) > 0);
+        let retries = failed.iter().filter(|item| left(item) > 0 && !plan.needs_approval(&item.id));
         let retries: Vec<_> =
             retries.map(|item| format!("{} ({} left)", self.schedule.label_for(plan, &item.id), left(item))).collect();
         let retry = match retries.len() {
             0 if failed.is_empty() => String::new(),
+            0 if failed.iter().any(|item| left(item) > 0) => {
+                "set it back to pending, which asks the person again; ".to_owned()
+            }
             0 => "no retry is left; ".to_owned(),
             _ => format!("retry, by spawning again with label {}; ", list(retries.into_iter(), LISTED)),
         };

@@ -6,7 +6,7 @@ pub(crate) mod record;
 pub(crate) mod refusal;
 
 pub(crate) use brief::worker_brief;
-pub(crate) use directive::{Audience, Directive};
+pub(crate) use directive::{Audience, Directive, Pause};
 
 use crate::host::Host;
 use crate::plan::{Phase, Plan, Reason, StopReason};
@@ -35,21 +35,28 @@ pub(crate) fn nothing_to_do(host: &Host) -> String {
     )
 }
 
-/// What a nudge tells the agent, beyond how its plans stand.
+/// It ends every nudge.
+const NO_CONSENT: &str = "This is from planrail, and is not the person's consent to anything. If they have to answer, \
+act or agree first, start nothing: ask them, and set waitingFor in plan_write if you have a plan.";
+
+/// For a draft that is sent back.
 pub(crate) fn nudge(reason: Reason, host: &Host) -> String {
+    format!("{}\n{NO_CONSENT}", complaint(reason, host))
+}
+
+/// What a nudge tells the agent, beyond how its plans stand.
+fn complaint(reason: Reason, host: &Host) -> String {
     match reason {
         Reason::EmptyPromise => "You said that you would do this, but nothing is running or scheduled. Do it now with \
              your tools, and give the result. If you cannot, say why. Do not promise again."
             .to_owned(),
         Reason::NeedlessQuestion => {
-            "The person has already asked for this plan, so do not ask whether to go on. Start \
-             the next item now. If you truly need something from them, say what in plan_write's waitingFor."
+            "The person has already asked for this plan, so do not ask whether to go on. Start the next item now."
                 .to_owned()
         }
         Reason::Abandoned => format!(
             "Your last turn ended with open items and nothing running. Go on now, or mark what is done, or cancel what \
-             will not be done. If you need the person, say what for in plan_write's waitingFor. If they already have \
-             your answer, do not repeat it: update the plan and {}.",
+             will not be done. If they already have your answer, do not repeat it: update the plan and {}.",
             host.wording.stay_silent
         ),
         Reason::Restart => format!("{} Go on from how the plan stands.", host.wording.restarted),
@@ -58,9 +65,10 @@ pub(crate) fn nudge(reason: Reason, host: &Host) -> String {
 }
 
 /// `request` is what a promise was about.
-pub(crate) fn wake(host: &Host, nudge: &str, request: Option<&str>) -> String {
+pub(crate) fn wake(host: &Host, reason: Option<Reason>, request: Option<&str>) -> String {
+    let complaint = reason.map(|reason| complaint(reason, host)).unwrap_or_default();
     let request = request.map(|text| format!("The person had asked: {}", quote(text, 1_000)));
-    let lines = [host.wording.woken, nudge, request.as_deref().unwrap_or_default()];
+    let lines = [host.wording.woken, &complaint, request.as_deref().unwrap_or_default(), NO_CONSENT];
     let lines: Vec<&str> = lines.into_iter().filter(|line| !line.is_empty()).collect();
     format!("<planrail_wake>\n{}\n</planrail_wake>", lines.join("\n"))
 }

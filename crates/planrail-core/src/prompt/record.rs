@@ -33,6 +33,7 @@ pub(super) fn items(plan: &Plan) -> String {
     let lines = plan.items.iter().map(|item| {
         let after = list(item.blocked_by.iter().map(|id| name(id)), 10);
         let after = if after.is_empty() { after } else { format!(" blockedBy {after}") };
+        let after = if plan.needs_approval(&item.id) { after + " (needs the person's approval)" } else { after };
         format!("- {} [{}] {}{after}", name(&item.id), item.status.as_str(), quote(&item.content, room))
     });
     let message = plan.message.as_ref().map(|message| format!("message: {}", quote(message, 400)));

@@ -27,6 +27,9 @@ pub(crate) fn hold(plan: &Plan) -> Option<String> {
     let why = match plan.phase {
         Phase::Proposed => "waits for the person to press Start",
         Phase::Paused => "is paused until the person resumes it",
+        Phase::Waiting { .. } if plan.waits_for_a_word() => {
+            "waits for the person's word. When they tell you to go on, call plan_write with resume: true"
+        }
         Phase::Waiting { .. } => "waits for the person's answer",
         Phase::Interrupted | Phase::Dormant => {
             "was interrupted, and waits for the person. When they ask for it, spawn with an item's id as the label"
@@ -48,6 +51,18 @@ pub(crate) fn denied(plan: &Plan, denied: Denied) -> String {
         (_, Some(why)) => why,
         (_, None) => format!("Plan {title} waits for the person who asked for it."),
     }
+}
+
+pub(crate) fn not_resumed(plan: &Plan) -> String {
+    let why = match plan.phase {
+        Phase::Proposed => "only the person's press of Start begins it",
+        _ => "the person who asked for it has not written since it was held",
+    };
+    format!("Not resumed: {why}.")
+}
+
+pub(crate) fn not_approved(item: &ItemId) -> String {
+    format!("{} is not approved: the person is asked when it is ready, and has to answer after that.", name(item))
 }
 
 pub(crate) fn write(denied: Denied) -> Refusal {
@@ -76,6 +91,9 @@ pub(crate) fn no_spawn(why: &str) -> String {
 }
 
 pub(crate) fn nothing_ready(plan: &Plan) -> String {
+    if let Some(item) = plan.awaiting_approval().first() {
+        return no_spawn(&obstacle(plan, &item.id, &Obstacle::NeedsApproval));
+    }
     format!(
         "No subagent was started: no item of plan {} is ready. End your turn to wait for the running ones, or add an \
          item with plan_write and spawn with its id as the label.",
@@ -95,6 +113,10 @@ pub(crate) fn obstacle(plan: &Plan, item: &ItemId, obstacle: &Obstacle) -> Strin
             let others = others.iter().map(|other| format!("{} ({})", name(&other.id), other.status.as_str()));
             format!("Item {item} is blocked by {}.", list(others, 8))
         }
+        Obstacle::NeedsApproval => format!(
+            "Item {item} needs the person's approval, and the card asks for it. When they give it in words, call \
+             plan_write with its id in approved."
+        ),
         Obstacle::NoAttemptLeft => {
             format!("Item {item} has no attempt left. Skip it, plan another way, or tell the person.")
         }
@@ -112,6 +134,9 @@ pub(crate) fn tool_of_coordinator(tool: &Tool, plan: &Plan, schedule: &Schedule,
     let (tool, title) = (name(&tool.name), quote(&plan.title, 200));
     let next = match (plan.startable().first(), hold(plan)) {
         (_, Some(why)) => return format!("{tool} was not run. {why}"),
+        (None, None) if plan.hangs_on_approval() => {
+            return format!("{tool} was not run. Plan {title} waits for the person's approval.");
+        }
         (Some(item), None) => format!(
             "Call {} with label {} for {}.",
             host.wording.spawn_tool,

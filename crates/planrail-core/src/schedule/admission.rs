@@ -12,6 +12,7 @@ pub(crate) enum Obstacle<'a> {
     Ended(Status),
     BlockedBy(Vec<&'a Item>),
     NoAttemptLeft,
+    NeedsApproval,
 }
 
 impl Schedule {
@@ -24,6 +25,7 @@ impl Schedule {
             _ if plan.busy_items().contains(id) || self.is_reserved(&plan.id, id) => Obstacle::HasWorker,
             Status::Completed | Status::Cancelled => Obstacle::Ended(item.status),
             _ if !waits_for.is_empty() => Obstacle::BlockedBy(waits_for),
+            _ if plan.needs_approval(id) => Obstacle::NeedsApproval,
             Status::Failed if !permit.is_for_person() && is_spent() => Obstacle::NoAttemptLeft,
             Status::Pending | Status::InProgress | Status::Failed => return None,
         })

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::terms::NewNotes;
 use crate::ItemId;
 use crate::plan::Status::{Cancelled, Completed, Failed, InProgress, Pending};
 use crate::plan::{Execution, ExecutionStatus, Item, Items, Phase, Plan, Status};
@@ -20,10 +21,20 @@ pub(crate) struct Correction {
 }
 
 impl Corrector {
-    /// `written` are the statuses that a write changes, and `list` has the dependencies as they will be.
-    pub fn corrections(&self, plan: &Plan, list: &Items, written: &[(ItemId, Status)]) -> Vec<Correction> {
+    /// `written` are the statuses that a write changes. `list` and `notes` are as they will be.
+    pub fn corrections(
+        &self,
+        plan: &Plan,
+        (list, notes): (&Items, &NewNotes),
+        written: &[(ItemId, Status)],
+    ) -> Vec<Correction> {
         let attempts = if written.is_empty() { HashMap::new() } else { plan.attempts() };
         let undone = written.iter().filter_map(|(id, status)| {
+            if matches!(status, InProgress | Completed) && notes.needs_approval(plan, id) {
+                let was = plan.items.get(id).map(|known| known.status).filter(|was| *was != InProgress);
+                let why = "it needs the person's approval";
+                return Some(Correction { item: id.clone(), status: was.unwrap_or(Pending), why });
+            }
             let known = plan.items.get(id).filter(|known| known.status != *status)?;
             let why = self.objection(plan, known, *status, &attempts)?;
             Some(Correction { item: id.clone(), status: known.status, why })

@@ -8,7 +8,7 @@ use crate::ItemId;
 use crate::clock::{Moment, Now};
 use crate::grant::{Permit, Release, Restrain, Steer};
 use crate::host::Context;
-use crate::plan::{Fact, Phase, Route, Status};
+use crate::plan::{Approval, Epoch, Fact, Phase, Route, Status};
 
 pub(super) const IDLE: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -16,21 +16,38 @@ pub(super) const IDLE: Duration = Duration::from_secs(24 * 60 * 60);
 pub(crate) enum Hold {
     Proposed,
     Paused,
-    Waiting { question: String },
+    Waiting {
+        question: String,
+    },
+    /// planrail cannot tell whether the person wants it to go on. `question` is empty unless the agent may have asked one.
+    InDoubt {
+        question: String,
+    },
     Stalled,
     Interrupted,
 }
 
 impl Schedule {
-    pub fn hold(&mut self, cx: Context, permit: &Permit<Restrain>, hold: Hold) {
+    /// The hold begins `epoch`.
+    pub fn hold(&mut self, cx: Context, permit: &Permit<Restrain>, hold: Hold, epoch: Epoch) {
+        let Some(plan) = self.plans.permitted(permit) else { return };
+        let in_doubt = matches!(hold, Hold::InDoubt { .. });
         let phase = match hold {
             Hold::Proposed => Phase::Proposed,
             Hold::Paused => Phase::Paused,
-            Hold::Waiting { question } => Phase::Waiting { question },
+            Hold::Waiting { question } | Hold::InDoubt { question } => Phase::Waiting { question },
             Hold::Stalled => Phase::Stalled,
             Hold::Interrupted => Phase::Interrupted,
         };
-        self.plans.permitted(permit).into_iter().for_each(|plan| plan.enter(phase.clone(), cx.now));
+        plan.enter(phase, cx.now);
+        let notes = &mut plan.edit().notes.own;
+        (notes.held_in, notes.in_doubt) = (epoch, in_doubt);
+        // Models mark the first item as they write the list, whether or not they go on to start it.
+        if plan.is_unbegun() {
+            let claimed = plan.items.iter().filter(|item| item.status == Status::InProgress);
+            let claimed: Vec<ItemId> = claimed.map(|item| item.id.clone()).collect();
+            claimed.iter().for_each(|item| plan.mark(item, Status::Pending, cx.now));
+        }
     }
 
     /// The agent owes nothing more.
@@ -53,7 +70,7 @@ impl Schedule {
     }
 
     /// The buttons from before it are stale.
-    pub fn count_command(&mut self, cx: Context, permit: &Permit<Steer>) {
+    pub fn count_command(&mut self, cx: Context, permit: &Permit<Release>) {
         if let Some(plan) = self.plans.permitted(permit) {
             plan.edit().commands += 1;
             plan.stamp(cx.now);
@@ -68,6 +85,10 @@ impl Schedule {
         let Some(plan) = self.plans.permitted(permit) else { return };
         plan.allow_attempt(item, cx.settings.max_attempts);
         plan.mark(item, Status::Pending, cx.now);
+        // They have approved it before, and now ask for it themselves.
+        if plan.needs_approval(item) && plan.runs_of(item).next().is_some() {
+            plan.edit_item_notes(item).approval = Some(Approval::Given);
+        }
         plan.edit_notes().closed = false;
         self.stop_workers(cx, permit.plan(), |other| other == Some(item));
     }
@@ -94,6 +115,6 @@ impl Tracked {
     pub fn idle_deadline(&self, now: Now) -> Option<Moment> {
         let own_work = || self.items.iter().any(|item| item.record.own_work.is_some());
         let idle = self.phase == Phase::Open && !self.is_closed() && !self.has_workers() && !own_work();
-        idle.then(|| self.active_at(now) + IDLE)
+        (idle && !self.hangs_on_approval()).then(|| self.active_at(now) + IDLE)
     }
 }

@@ -3,6 +3,7 @@
 //! A session's plans live here. Others may read them, and change them only through methods that take a permit.
 
 mod admission;
+mod approvals;
 mod binding;
 mod corrections;
 mod ends;
@@ -14,6 +15,7 @@ mod revising;
 mod spawns;
 mod stalls;
 mod stopping;
+mod terms;
 mod tracked;
 mod workers;
 

@@ -39,7 +39,9 @@ impl Schedule {
 
     pub fn keep_watch(&mut self, plan: &PlanId, watch: WatchRecord) {
         if let Some(plan) = self.plans.get_mut(plan).filter(|plan| plan.notes.own.watch != watch) {
-            plan.edit_notes().watch = watch;
+            // A card's first button depends on whether the plan has begun.
+            let is_shown = plan.notes.own.watch.momentum != watch.momentum;
+            if is_shown { &mut plan.edit().notes.own } else { plan.edit_notes() }.watch = watch;
         }
     }
 }

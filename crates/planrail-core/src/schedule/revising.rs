@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::mem::take;
 
 use super::corrections::{Correction, Corrector};
+use super::terms::NewNotes;
 use super::{Schedule, Tracked};
 use crate::grant::{NewPlanPermit, Permit, Revise};
 use crate::host::Context;
 use crate::plan::{Diff, Fact, Item, Items, Mode, Notes, Phase, Plan, Route, Status, StopReason, Touched};
-use crate::write::{Amendment, Applied, Revision};
+use crate::write::{Amendment, Applied, Call, Revision};
 use crate::{ItemId, PlanId};
 
 pub(crate) enum Change {
@@ -65,12 +66,18 @@ impl Schedule {
         }
     }
 
-    pub fn revise(&mut self, cx: Context, permit: &Permit<Revise>, change: Change, author: Author) -> Revised {
+    pub fn revise(
+        &mut self,
+        cx: Context,
+        permit: &Permit<Revise>,
+        (call, change): (&Call, Change),
+        author: Author,
+    ) -> Revised {
         let Some(plan) = self.plans.permitted(permit) else { return Revised::default() };
         let corrector = Corrector { max_attempts: cx.settings.max_attempts, for_person: permit.is_for_person() };
         let (was_active, mut revised) = (plan.is_active(), Revised::default());
         let changed = plan.rewrite(|plan, touched| {
-            revised = apply(plan, touched, change, &corrector, cx);
+            revised = apply(plan, touched, (call, change), &corrector, cx);
             revised.applied.diff.as_ref().map(drop)
         });
         changed.into_iter().for_each(|()| plan.stamp(cx.now));
@@ -124,9 +131,15 @@ impl Schedule {
     }
 }
 
-fn apply(plan: &mut Plan, touched: &mut Touched, change: Change, corrector: &Corrector, cx: Context) -> Revised {
-    let mut corrections = Vec::new();
-    let applied = match change {
+fn apply(
+    plan: &mut Plan,
+    touched: &mut Touched,
+    (call, change): (&Call, Change),
+    corrector: &Corrector,
+    cx: Context,
+) -> Revised {
+    let (mut corrections, mut notes) = (Vec::new(), NewNotes::default());
+    let mut applied = match change {
         Change::List(revision) => {
             if !revision.renamed.is_empty() {
                 rename(&mut plan.notes, &revision.renamed);
@@ -138,23 +151,29 @@ fn apply(plan: &mut Plan, touched: &mut Touched, change: Change, corrector: &Cor
             revision.carry_out(plan, cx.now.wall, |plan: &Plan, items: &mut Items| {
                 let is_changed = |item: &&Item| plan.items.get(&item.id).is_none_or(|old| old.status != item.status);
                 let written: Vec<_> = items.iter().filter(is_changed).map(|it| (it.id.clone(), it.status)).collect();
-                corrections = corrector.corrections(plan, items, &written);
+                notes = NewNotes::of(plan, Some(items), &call.terms_for(items));
+                corrections = corrector.corrections(plan, (items, &notes), &written);
                 corrections.iter().for_each(|it| _ = items.set_status(&it.item, it.status, cx.now.wall));
             })
         }
         Change::Statuses(amendment) => amendment.carry_out(plan, cx.now.wall, |plan, written| {
-            corrections = corrector.corrections(plan, &plan.items, written);
+            notes = NewNotes::of(plan, None, &call.terms_for(&plan.items));
+            corrections = corrector.corrections(plan, (&plan.items, &notes), written);
             let corrected: HashMap<&ItemId, Status> = corrections.iter().map(|it| (&it.item, it.status)).collect();
             written.iter_mut().for_each(|(id, status)| *status = corrected.get(id).copied().unwrap_or(*status));
         }),
     };
+    let noted = notes.apply(plan, applied.diff.as_ref().map_or(&[], |diff| &diff.dropped));
+    if !noted.is_empty() {
+        touched.items.extend(noted);
+        applied.diff.get_or_insert_default();
+    }
     if let Some(diff) = &applied.diff {
         let mentioned = diff.added.iter().chain(&diff.moved).chain(&diff.edited).map(|item| &item.id);
         touched.items.extend(mentioned.chain(diff.dropped.iter().map(|item| &item.id)).cloned());
         touched.order |= diff.reordered || !diff.added.is_empty() || !diff.dropped.is_empty();
         if !diff.dropped.is_empty() {
             touched.executions.extend((0..plan.executions.len()).filter(|at| plan.executions[*at].item.is_none()));
-            diff.dropped.iter().for_each(|item| _ = plan.notes.items.remove(&item.id));
         }
     }
     Revised { applied, corrections }

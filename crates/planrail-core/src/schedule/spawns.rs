@@ -189,7 +189,7 @@ impl Schedule {
         let wanted = target.item.as_ref().and_then(|item| plan.items.get(item));
         let unwanted = target.epoch < plan.notes.own.stopped_in
             || plan.is_stopped()
-            || wanted.is_some_and(|item| item.status == Status::Cancelled)
+            || wanted.is_some_and(|item| item.status == Status::Cancelled || plan.needs_approval(&item.id))
             || parent.as_ref().and_then(|parent| plan.execution(parent)).is_some_and(Execution::was_stopped);
         let taken = wanted.filter(|item| {
             let to_do = item.status.is_open() || item.status == Status::Failed;
@@ -240,6 +240,6 @@ impl Schedule {
 }
 
 /// An id will not do to know an item again: a generated one can go to another item, or come back as a new one.
-fn words_of(content: &str) -> String {
+pub(super) fn words_of(content: &str) -> String {
     brief(&gist(content), 200)
 }

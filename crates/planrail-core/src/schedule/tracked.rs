@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use crate::clock::{Moment, Now};
 use crate::kept::Unsaved;
-use crate::plan::{Entry, Execution, Fact, Items, Phase, Plan, PlanNotes, Record, Status, Touched};
+use crate::plan::{Entry, Execution, Fact, ItemNotes, Items, Phase, Plan, PlanNotes, Record, Status, Touched};
 use crate::{ExecutionId, ItemId};
 
 /// Older news gives way, since the directive also says how things stand.
@@ -104,6 +104,11 @@ impl Tracked {
         &mut self.plan.items
     }
 
+    pub(super) fn edit_item_notes(&mut self, item: &ItemId) -> &mut ItemNotes {
+        self.edit_item(item, Shown::OnCard);
+        self.plan.notes.items.entry(item.clone()).or_default()
+    }
+
     pub(super) fn edit_record(&mut self, item: &ItemId, shown: Shown) -> Option<&mut Record> {
         self.edit_item(item, shown).record_mut(item)
     }
@@ -149,6 +154,7 @@ impl Tracked {
     pub(super) fn enter(&mut self, phase: Phase, now: Now) {
         if self.phase != phase {
             self.edit().phase = phase.clone();
+            self.edit_notes().in_doubt = false;
             self.stamp(now);
             self.record(Fact::Entered { phase }, now);
         }

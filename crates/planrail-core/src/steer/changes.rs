@@ -1,6 +1,6 @@
 //! What a session has changed since it was last stored.
 
-use super::{Memory, Promise, Session, Unsaved};
+use super::{LedgerEntry, Memory, Promise, Session, Unsaved};
 use crate::PlanId;
 use crate::plan::{Entry, Plan, Route, Touched};
 
@@ -47,11 +47,18 @@ impl Session {
         self.schedule.plan(plan)?.pending().touched.as_ref()
     }
 
+    /// The promises of [`Session::changes`], each with who judged it.
+    pub fn ledger_changes(&self) -> impl Iterator<Item = LedgerEntry> {
+        let entries = self.outbox.promises.iter().zip(&self.outbox.judges);
+        entries.map(|(promise, judge)| LedgerEntry { promise: promise.clone(), judge: *judge })
+    }
+
     pub fn saved(&mut self) {
         self.unsaved = Unsaved::Nothing;
         self.memory.take();
         self.outbox.notices.clear();
         self.outbox.promises.clear();
+        self.outbox.judges.clear();
         self.schedule.plans_saved();
     }
 

@@ -3,7 +3,7 @@
 use crate::host::{Event, Reply, ToolKind};
 use crate::plan::{Activity, Execution};
 use crate::prompt::{self, refusal};
-use crate::supervise::{Beginning, Supervisor};
+use crate::supervise::{Beginning, End, Supervisor};
 use crate::{ExecutionId, SessionKey};
 
 pub(super) fn dispatch(supervisor: &mut Supervisor, from: &SessionKey, event: Event) -> Reply {
@@ -21,13 +21,14 @@ fn of_main_agent(supervisor: &mut Supervisor, event: Event) -> Reply {
         Event::SpawnAsked { run, spawn } => return supervisor.spawn_asked(run, &spawn),
         Event::Draft { run, text } => return supervisor.review_draft(&run, &text),
         Event::Command { sender, line } => return supervisor.command(&sender, &line),
+        Event::Consulted { run, answer } => supervisor.consulted(&run, answer.as_deref()),
         Event::ToolsKnown { can_spawn, can_message } => supervisor.tools_known(can_spawn, can_message),
         Event::ToolReturned { call, tool, succeeded } => supervisor.tool_returned(&call, &tool, succeeded),
         Event::MessageSent { call, text } => supervisor.message_sent(&call, &text),
         Event::SpawnReturned { spawn, child } => supervisor.spawn_returned(&spawn, child.as_ref()),
         Event::Output { run, text, .. } => supervisor.replied(&run, &text),
-        Event::TurnEnded { run, failed } => supervisor.end_pass(&run, failed, false),
-        Event::TurnAborted { run } => supervisor.end_pass(&run, true, true),
+        Event::TurnEnded { run, failed } => supervisor.end_pass(&run, if failed { End::Failed } else { End::Clean }),
+        Event::TurnAborted { run } => supervisor.end_pass(&run, End::Aborted),
         Event::PersonWrote { sender, text } => supervisor.person_interjects(sender, &text),
         Event::Runs(records) => supervisor.read_runs(supervisor.cx.key, &records),
         Event::StopHeard(sender) => supervisor.stop_heard(&sender),

@@ -96,17 +96,18 @@ impl From<Event> for host::Event {
 impl From<host::Step> for Step {
     fn from(step: host::Step) -> Self {
         let reply = match step.reply {
-            host::Reply::None => Reply::None,
+            host::Reply::None | host::Reply::Consulting => Reply::None,
             host::Reply::Context(text) => Reply::Context(text),
             host::Reply::Answer { text, plans } => Reply::Answer { text, plans },
             host::Reply::Refusal(reason) => Reply::Refusal(reason),
             host::Reply::SpawnPrivately => Reply::SpawnPrivately,
         };
         let effect = |effect| match effect {
-            host::Effect::Wake { route } => Effect::Wake { route },
-            host::Effect::ListRuns { parent } => Effect::ListRuns { parent },
-            host::Effect::StopChild { parent, child } => Effect::StopChild { parent, child },
+            host::Effect::Wake { route } => Some(Effect::Wake { route }),
+            host::Effect::ListRuns { parent } => Some(Effect::ListRuns { parent }),
+            host::Effect::StopChild { parent, child } => Some(Effect::StopChild { parent, child }),
+            host::Effect::Consult { .. } => None,
         };
-        Step { reply, effects: step.effects.into_iter().map(effect).collect() }
+        Step { reply, effects: step.effects.into_iter().filter_map(effect).collect() }
     }
 }

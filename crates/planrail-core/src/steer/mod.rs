@@ -32,8 +32,9 @@ pub use crate::record::Memory;
 use crate::schedule::Schedule;
 pub use crate::schedule::{REPORT_DESCRIPTION, report_schema};
 pub use crate::settings::{ConfirmationGate, PromiseGuard, Settings};
+pub use crate::supervise::{Judge, LedgerEntry, Outcome, Promise};
 use crate::supervise::{Outbox, Supervision, Supervisor};
-pub use crate::supervise::{Outcome, Promise};
+pub use crate::write::tool::{STEERED_DESCRIPTION as WRITE_DESCRIPTION, steered_schema as write_schema};
 use crate::{SessionKey, Timestamp};
 
 #[derive(Debug)]
@@ -128,6 +129,11 @@ impl Session {
 
     pub fn configure(&mut self, settings: Arc<Settings>) {
         self.settings = settings;
+    }
+
+    /// What a host can do may depend on its settings.
+    pub fn configure_host(&mut self, host: Host) {
+        self.host = host;
     }
 
     pub fn key(&self) -> &SessionKey {

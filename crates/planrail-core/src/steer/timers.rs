@@ -40,7 +40,7 @@ impl Timer {
     fn fire(self, supervisor: &mut Supervisor) {
         match self {
             Timer::Spawn => supervisor.schedule.forget_lost_spawns(supervisor.cx.now),
-            Timer::Turn => supervisor.judge_turn(),
+            Timer::Turn => supervisor.turn_is_due(),
             Timer::Stall => supervisor.notice_stalls(),
             Timer::Idle => supervisor.interrupt_idle_plans(),
             Timer::Poll => supervisor.schedule.poll_runs(supervisor.cx),

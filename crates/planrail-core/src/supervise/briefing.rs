@@ -4,10 +4,10 @@ use super::Supervisor;
 use super::nudging::same_chat;
 use super::watch::CheckIns;
 use crate::PlanId;
-use crate::grant::Rights;
+use crate::grant::{Resume, Rights};
 use crate::host::Origin;
-use crate::plan::{Phase, Plan, Reason};
-use crate::prompt::{self, Audience, Directive, record};
+use crate::plan::{Momentum, Phase, Plan, Reason};
+use crate::prompt::{self, Audience, Directive, Pause, record};
 
 /// Further plans are only named, so that the prompt stays bounded.
 const PLANS_IN_FULL: usize = 10;
@@ -37,10 +37,9 @@ impl Supervisor<'_> {
         parts.extend(prompt::also_open(others.iter().filter_map(|plan| Some(&**self.schedule.plan(plan)?))));
 
         let is_wake = cause.origin == Origin::Wake;
-        let nudge = reason.filter(|_| is_wake).map(|reason| prompt::nudge(reason, host)).unwrap_or_default();
-        if is_wake && (!open.is_empty() || !nudge.is_empty()) {
+        if is_wake && (!open.is_empty() || reason == Some(Reason::EmptyPromise)) {
             let request = (reason == Some(Reason::EmptyPromise)).then(|| &*self.state.consent.request().text);
-            parts.push(prompt::wake(host, &nudge, request));
+            parts.push(prompt::wake(host, reason, request));
         } else if open.is_empty() && !echoes_stop {
             if (is_wake || cause.private) && self.schedule.plans().next().is_some() {
                 parts.push(prompt::nothing_to_do(host));
@@ -78,7 +77,14 @@ impl Supervisor<'_> {
             audience,
             has_tools: cause.is_none_or(|cause| cause.has_tools),
             coordinates: self.coordinates(),
-            pause_ahead: watch.check_ins() == CheckIns::PauseAhead,
+            pause: match watch.check_ins() {
+                CheckIns::PauseAhead => Pause::Ahead,
+                CheckIns::Unread => Pause::Possible,
+                CheckIns::NotAsked | CheckIns::Welcome => Pause::None,
+            },
+            is_going: watch.momentum() == Momentum::Going,
+            may_resume: rights.authorize::<Resume>(plan).is_ok(),
+            may_approve: plan.awaiting_approval().iter().any(|item| rights.authorize_approval(plan, &item.id).is_ok()),
             answered: watch.since_progress().answered,
         })
     }

@@ -1,17 +1,19 @@
 //! Buttons and `/plan`. They work at once, with no model call, and the agent is told afterwards.
 
+use std::collections::HashSet;
+
 use super::Supervisor;
 use super::stops::Reach;
-use crate::PlanId;
 use crate::command::{CommandLine, Verb};
 use crate::grant::{Holder, Permit, Steer};
 use crate::host::{Reply, Sender};
 use crate::plan::{Item, Phase, Plan, Reason, StopReason};
 use crate::schedule::Hold;
 use crate::text::{brief, gist, list, name};
-use crate::view::{Action, Command, Press};
+use crate::view::{Action, Choice, Press, Standing};
+use crate::{ItemId, PlanId};
 
-const USAGE: &str = "/plan [PLAN]\n/plan start|pause|resume|cancel [PLAN]\n/plan retry|skip ITEM [PLAN]";
+const USAGE: &str = "/plan [PLAN]\n/plan start|pause|resume|cancel [PLAN]\n/plan retry|skip|approve|ask ITEM [PLAN]";
 
 impl Supervisor<'_> {
     pub fn command(&mut self, sender: &Sender, line: &CommandLine) -> Reply {
@@ -27,9 +29,8 @@ impl Supervisor<'_> {
     fn obey_press(&mut self, sender: &Sender, press: &Press) -> Result<Reply, String> {
         let plan = self.schedule.plan(&press.plan).ok_or_else(|| self.say("That plan is gone.", "该计划已不存在。"))?;
         let permit = self.authorize_command(sender, plan)?;
-        let cancel = (press.cancels(plan) && self.has_something_to_stop(plan)).then_some(Command::Cancel);
-        let offered = || Action::offered(plan).into_iter().find(|action| action.press == *press);
-        let command = cancel.or_else(|| offered().map(|action| action.command));
+        let cancel = (press.cancels(plan) && self.has_something_to_stop(plan)).then_some(Choice::Cancel);
+        let command = cancel.or_else(|| Action::pressed(plan, press).map(|action| action.choice()));
         let command = command.ok_or(plan.language().pick("That button is out of date.", "这个按钮已失效。"))?;
         Ok(self.obey(&permit, &command))
     }
@@ -45,9 +46,12 @@ impl Supervisor<'_> {
     }
 
     fn obey_typed(&mut self, sender: &Sender, verb: Verb, rest: &str) -> Result<Reply, String> {
+        let is_proposed = |plans: Vec<&Plan>| plans.iter().any(|plan| Standing::of(plan) == Standing::Proposed);
+        let verb =
+            if verb == Verb::Approve && self.plans_named(rest).is_ok_and(is_proposed) { Verb::Start } else { verb };
         let (item, named) = match verb {
             // An item can be named by several words, so those are a plan's name only if there is such a plan.
-            Verb::Retry | Verb::Skip => match rest.split_once(char::is_whitespace) {
+            Verb::Retry | Verb::Skip | Verb::Approve | Verb::AskFirst => match rest.split_once(char::is_whitespace) {
                 Some((item, plan)) if self.plans_named(plan).is_ok() => (item, self.plans_named(plan)?),
                 _ => (rest, self.plans_named("")?),
             },
@@ -64,7 +68,7 @@ impl Supervisor<'_> {
             [(plan, command)] => Ok(self.obey(&self.authorize_command(sender, plan)?, &command.clone())),
             [] => Err(self.say("That does not apply to any plan or item now.", "现在没有可以这样操作的计划或步骤。")),
             several => {
-                let spell = |(plan, command): &(&Plan, Command)| {
+                let spell = |(plan, command): &(&Plan, Choice)| {
                     let item = command.item().map(|id| format!(" {id}")).unwrap_or_default();
                     format!("\n/plan {}{item} {} · {}", command.verb(), plan.id, brief(&plan.title, 60))
                 };
@@ -75,9 +79,9 @@ impl Supervisor<'_> {
     }
 
     /// What a typed command can mean for a plan: what its buttons offer, and a little more.
-    fn commands_for(&self, plan: &Plan, verb: Verb, words: &str) -> Vec<Command> {
+    fn commands_for(&self, plan: &Plan, verb: Verb, words: &str) -> Vec<Choice> {
         if verb == Verb::Cancel {
-            return self.has_something_to_stop(plan).then_some(Command::Cancel).into_iter().collect();
+            return self.has_something_to_stop(plan).then_some(Choice::Cancel).into_iter().collect();
         }
         let wanted = gist(words);
         let by_number = || plan.items[..].get(words.parse::<usize>().ok()?.checked_sub(1)?);
@@ -85,19 +89,29 @@ impl Supervisor<'_> {
             Some(named) => named.id == item.id,
             None => gist(&item.content).contains(&wanted),
         };
-        let mut commands: Vec<Command> = Action::offered(plan).into_iter().map(|action| action.command).collect();
+        let mut commands: Vec<Choice> = Action::offered(plan).into_iter().map(|action| action.choice()).collect();
         if plan.is_active() && plan.phase != Phase::Dormant {
-            commands.extend(matches!(plan.phase, Phase::Waiting { .. }).then_some(Command::Resume));
+            if matches!(plan.phase, Phase::Waiting { .. }) {
+                commands.extend([Choice::Resume, Choice::Pause]);
+            }
             let open = plan.items.iter().filter(|item| item.status.is_open() && !words.is_empty());
-            commands.extend(open.map(|item| Command::Skip(item.id.clone())));
+            for item in open {
+                commands.push(Choice::Skip(item.id.clone()));
+                commands.extend(plan.needs_approval(&item.id).then(|| Choice::Approve(item.id.clone())));
+                commands.extend(Action::offered_for(plan, item).iter().map(Action::choice));
+            }
         }
         commands.retain(|command| match (verb, command) {
-            (Verb::Start | Verb::Resume, Command::Start | Command::Resume) | (Verb::Pause, Command::Pause) => true,
-            (Verb::Retry, Command::Retry(item)) | (Verb::Skip, Command::Skip(item)) => {
-                plan.items.get(item).is_some_and(is_named)
-            }
+            (Verb::Start | Verb::Resume, Choice::Start | Choice::Resume) | (Verb::Pause, Choice::Pause) => true,
+            (Verb::Retry, Choice::Retry(item))
+            | (Verb::Skip, Choice::Skip(item))
+            | (Verb::Approve, Choice::Approve(item))
+            | (Verb::AskFirst, Choice::AskFirst(item)) => plan.items.get(item).is_some_and(is_named),
             _ => false,
         });
+        // The same command can come from a button and from what only typing offers.
+        let mut seen = HashSet::new();
+        commands.retain(|command| seen.insert(command.item().cloned()));
         commands
     }
 
@@ -141,18 +155,26 @@ impl Supervisor<'_> {
             .or(Err(refusal.into()))
     }
 
-    fn obey(&mut self, permit: &Permit<Steer>, command: &Command) -> Reply {
+    fn obey(&mut self, permit: &Permit<Steer>, command: &Choice) -> Reply {
         let (id, cx) = (permit.plan(), self.cx);
         let (news, (en, zh)) = match command {
-            Command::Start => ("started the plan".to_owned(), ("Started", "已开始")),
-            Command::Resume => ("resumed the plan".to_owned(), ("Resumed", "已继续")),
-            Command::Pause => ("paused the plan".to_owned(), ("Paused", "已暂停")),
-            Command::Cancel => ("cancelled the plan".to_owned(), ("Cancelled", "已取消")),
-            Command::Retry(item) => {
+            Choice::Start => ("started the plan".to_owned(), ("Started", "已开始")),
+            Choice::Resume => ("resumed the plan".to_owned(), ("Resumed", "已继续")),
+            Choice::Pause => ("paused the plan".to_owned(), ("Paused", "已暂停")),
+            Choice::Cancel => ("cancelled the plan".to_owned(), ("Cancelled", "已取消")),
+            Choice::Retry(item) => {
                 self.schedule.retry(cx, permit, item);
                 (format!("asked to retry {}", name(item)), ("Retrying", "正在重试"))
             }
-            Command::Skip(item) => {
+            Choice::Approve(item) => {
+                self.schedule.approve(&permit.to_approve(), item);
+                (format!("approved {}", name(item)), ("Approved", "已批准"))
+            }
+            Choice::AskFirst(item) => {
+                self.schedule.require_approval(&Permit::to_restrain(id), item);
+                (format!("wants to be asked before {} starts", name(item)), ("Will ask you first", "开始前会先问你"))
+            }
+            Choice::Skip(item) => {
                 let freed = list(self.schedule.skip(cx, permit, item).iter().map(|other| name(other)), 8);
                 let freed = if freed.is_empty() { freed } else { format!(", so {freed} must do without it") };
                 (format!("skipped {}{freed}", name(item)), ("Skipped", "已跳过"))
@@ -160,20 +182,27 @@ impl Supervisor<'_> {
         };
         self.schedule.tell(id, format!("The person {news}."));
         match command {
-            Command::Cancel => self.cancel(id),
-            Command::Pause => {
+            Choice::Cancel => self.cancel(id),
+            Choice::Pause => {
                 self.hold(id, Hold::Paused);
-                self.schedule.count_command(cx, permit);
+                self.schedule.count_command(cx, &permit.to_release());
             }
-            Command::Start | Command::Resume => {
-                self.release(&permit.to_release());
-                self.schedule.count_command(cx, permit);
+            Choice::AskFirst(_) => {}
+            Choice::Start | Choice::Resume => {
+                self.resume(&permit.to_release());
+                self.schedule.count_command(cx, &permit.to_release());
                 self.watch(id).into_iter().for_each(|watch| watch.pass_pause());
                 self.go_on(id);
             }
-            Command::Retry(_) | Command::Skip(_) => {
-                if self.schedule.plan(id).is_some_and(|plan| !matches!(plan.phase, Phase::Paused | Phase::Proposed)) {
-                    self.release(&permit.to_release());
+            // One that comes ahead of time says nothing about now.
+            Choice::Approve(item) if !self.is_ready(id, item) => {}
+            Choice::Retry(_) | Choice::Skip(_) | Choice::Approve(_) => {
+                // Taking a step out of a plan that has not begun is no order to start the rest.
+                let is_edit =
+                    |plan: &Plan| matches!(command, Choice::Skip(_)) && plan.is_unbegun() && plan.phase != Phase::Open;
+                let stays_held = |plan: &Plan| matches!(plan.phase, Phase::Paused | Phase::Proposed) || is_edit(plan);
+                if self.schedule.plan(id).is_some_and(|plan| !stays_held(plan)) {
+                    self.resume(&permit.to_release());
                 }
                 self.go_on(id);
             }
@@ -184,6 +213,10 @@ impl Supervisor<'_> {
             format!("{}{}", plan.language().pick(format!("{en}: "), format!("{zh}：")), brief(subject, 80))
         });
         Reply::Answer { text: text.unwrap_or_default(), plans: Vec::new() }
+    }
+
+    fn is_ready(&self, id: &PlanId, item: &ItemId) -> bool {
+        self.schedule.plan(id).is_some_and(|plan| plan.startable().iter().any(|ready| ready.id == *item))
     }
 
     fn go_on(&mut self, id: &PlanId) {

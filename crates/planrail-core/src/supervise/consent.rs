@@ -69,7 +69,7 @@ impl Consent {
         self.last_asked < self.current
     }
 
-    /// Begins the epoch for a stop of one plan or more.
+    /// Begins the epoch for a stop, a hold or a request for approval.
     pub fn next_epoch(&mut self) -> Epoch {
         self.current = self.current.next();
         self.current

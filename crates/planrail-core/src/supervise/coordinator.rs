@@ -5,7 +5,7 @@ use super::turn::Turn;
 use crate::PlanId;
 use crate::grant::{Answer, Rights};
 use crate::host::{Origin, Reply, Tool, ToolKind};
-use crate::plan::{Activity, Phase, Plan, Pulse};
+use crate::plan::{Activity, Momentum, Phase, Plan, Pulse};
 use crate::prompt::refusal;
 
 impl Supervisor<'_> {
@@ -29,6 +29,9 @@ impl Supervisor<'_> {
     pub fn tool_returned(&mut self, call: &str, tool: &Tool, succeeded: bool) {
         if self.call_ended(call, succeeded && tool.kind.does_work()).is_some() {
             self.count_own_work(|pulse| pulse.activity = Activity::Thinking);
+            if succeeded && tool.kind.does_work() {
+                self.own_work_began();
+            }
             if succeeded && tool.kind == ToolKind::Asks {
                 self.answered_in_turn();
             }
@@ -47,6 +50,9 @@ impl Supervisor<'_> {
     fn forbids_own_work(&self, plan: &Plan) -> bool {
         let phase_does = match plan.phase {
             Phase::Proposed | Phase::Paused => true,
+            // It can wait for ever, and must not tie the agent's hands for other requests.
+            _ if plan.waits_for_a_word() => self.state.has_taken_up(&plan.id),
+            Phase::Open | Phase::Waiting { .. } if plan.hangs_on_approval() => true,
             Phase::Open | Phase::Waiting { .. } => self.coordinates() && !plan.notes.own.unattended,
             _ => false,
         };
@@ -80,7 +86,8 @@ impl Supervisor<'_> {
     /// A small unrelated request needs no plan. That is no way round a plan which the person holds up or has stopped.
     fn spend_side_call(&mut self) -> bool {
         let rights = self.state.rights();
-        let is_held = |plan: &Plan| refusal::hold(plan).is_some() || rights.are_void_for(plan);
+        let is_held =
+            |plan: &Plan| refusal::hold(plan).is_some() || plan.hangs_on_approval() || rights.are_void_for(plan);
         let allowed = !self.schedule.plans().any(|plan| self.state.has_taken_up(&plan.id) && is_held(plan));
         allowed && self.state.running_turn_mut().is_some_and(Turn::spend_side_call)
     }
@@ -92,6 +99,14 @@ impl Supervisor<'_> {
         let answered = waiting.filter(|plan| self.state.has_taken_up(&plan.id));
         for permit in answered.filter_map(|plan| rights.authorize::<Answer>(plan).ok()).collect::<Vec<_>>() {
             self.release(&permit.to_release());
+        }
+    }
+
+    fn own_work_began(&mut self) {
+        let shows_work = |plan: &Plan| plan.items.iter().any(|item| item.record.own_work.is_some());
+        let is_resting = |plan: &Plan| plan.notes.own.watch.momentum != Momentum::Going && plan.phase == Phase::Open;
+        for plan in self.plan_ids(|plan| is_resting(plan) && self.state.has_taken_up(&plan.id) && shows_work(plan)) {
+            self.watch(&plan).into_iter().for_each(|watch| watch.get_going());
         }
     }
 

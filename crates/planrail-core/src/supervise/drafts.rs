@@ -1,10 +1,8 @@
 //! A reply on its way out, which can still be sent back.
 
-use planrail_classify::Label;
-
-use super::Supervisor;
+use super::meaning::{Meaning, Sense};
 use super::turn::{Planning, Turn};
-use super::watch::CheckIns;
+use super::{Judge, Supervisor};
 use crate::host::Reply;
 use crate::plan::{Plan, Reason};
 use crate::prompt;
@@ -20,39 +18,61 @@ impl Supervisor<'_> {
         let rights = self.state.rights();
         let may_go_back =
             self.cx.host.abilities.sends_drafts_back && turn.cause().has_tools && turn.sent_back().is_none();
-        if !may_go_back || rights.are_background() || rights.are_void() {
+        if !may_go_back || rights.are_void() || (rights.are_background() && turn.job().is_none()) {
             return Reply::None;
         }
-        let reason = match self.label(&turn) {
-            Label::Promise if self.hold_to_promise(&turn) => Reason::EmptyPromise,
-            Label::Confirmation if self.hold_back_question(&turn) => Reason::NeedlessQuestion,
+        let sense = self.sense_of(&turn);
+        let may_be_leave = matches!(sense.meaning, Meaning::Leave | Meaning::MaybeQuestion);
+        let is_at_stake = || {
+            self.promise_hangs_on_words(&turn, sense)
+                || (may_be_leave && self.all_concerned(&turn, |plan| self.could_do_without_leave(plan, &turn)))
+        };
+        if self.may_consult(&turn) && is_at_stake() {
+            self.consult(&turn);
+            return Reply::Consulting;
+        }
+        let reason = match sense.meaning {
+            Meaning::Promise if self.hold_to_promise(&turn, sense) => Reason::EmptyPromise,
+            Meaning::Leave if self.hold_back_question(&turn, sense) => Reason::NeedlessQuestion,
             _ => return Reply::None,
         };
         self.state.turn.edit().iter_mut().for_each(|turn| turn.send_back(reason));
         Reply::Refusal(prompt::nudge(reason, self.cx.host))
     }
 
-    fn hold_back_question(&mut self, turn: &Turn) -> bool {
+    fn hold_back_question(&mut self, turn: &Turn, sense: Sense) -> bool {
         let concerned = self.concerned(turn);
-        let needless = |id| self.schedule.plan(id).is_some_and(|plan| self.needs_no_leave(plan, turn));
-        let Some(first) = concerned.first().filter(|_| concerned.iter().all(needless)) else { return false };
+        let is_needless = self.all_concerned(turn, |plan| self.needs_no_leave(plan, turn, sense.judge));
+        let Some(first) = concerned.first().filter(|_| is_needless) else { return false };
         self.schedule.record_nudge(first, Reason::NeedlessQuestion, self.cx.now);
         concerned.iter().for_each(|plan| self.watch(plan).into_iter().for_each(|watch| watch.tell_to_go_on()));
         true
     }
 
-    pub(super) fn needs_no_leave(&self, plan: &Plan, turn: &Turn) -> bool {
+    /// There is a plan that the words are about, and this holds of each.
+    fn all_concerned(&self, turn: &Turn, holds: impl Fn(&Plan) -> bool) -> bool {
+        let concerned = self.concerned(turn);
+        !concerned.is_empty() && concerned.iter().all(|id| self.schedule.plan(id).is_some_and(|plan| holds(plan)))
+    }
+
+    pub(super) fn could_do_without_leave(&self, plan: &Plan, turn: &Turn) -> bool {
+        self.needs_no_leave(plan, turn, Judge::Model)
+    }
+
+    pub(super) fn needs_no_leave(&self, plan: &Plan, turn: &Turn, judge: Judge) -> bool {
         let watch = self.state.watches.get(&plan.id);
         self.cx.settings.confirmation_guard
             && self.may_be_nudged(plan)
             && turn.deeds().planning != Planning::TurnedBack
-            && watch.is_some_and(|it| it.check_ins() == CheckIns::NotAsked && !it.since_progress().told_to_go_on)
+            && watch.is_some_and(|it| it.check_ins().are_ruled_out(judge) && !it.since_progress().told_to_go_on)
             && !plan.startable().is_empty()
+            // Its question may be about such an item.
+            && plan.awaiting_approval().is_empty()
     }
 
     /// A draft that was held back is delivered after all, when nothing came in its place.
     pub(super) fn rescue_draft(&mut self, turn: &mut Turn) {
-        let replaced = turn.delivered().is_some() || turn.deeds().worked;
+        let replaced = turn.delivered().is_some() || turn.deeds().worked || turn.job().is_some();
         let held_back = turn.sent_back().filter(|sent_back| sent_back.honoured && !replaced && !turn.cause().private);
         if let Some(draft) = held_back.map(|sent_back| sent_back.draft.clone()) {
             turn.replied(&draft);

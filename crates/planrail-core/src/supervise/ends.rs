@@ -2,7 +2,7 @@
 
 use super::Supervisor;
 use crate::host::RunRecord;
-use crate::plan::{Phase, Reason};
+use crate::plan::{Phase, Plan, Reason};
 use crate::schedule::{Ended, Ending, Hold};
 use crate::text::brief;
 use crate::{PlanId, SessionKey};
@@ -12,6 +12,7 @@ impl Supervisor<'_> {
     pub fn worker_started(&mut self, plan: &PlanId) {
         if let Some(watch) = self.watch(plan) {
             watch.moved_on();
+            watch.get_going();
             watch.drop_reminder();
         }
     }
@@ -60,8 +61,9 @@ impl Supervisor<'_> {
             _ if unannounced => now.steady,
             _ => now + timing.announce,
         };
+        let wants_slot = |plan: &Plan| !plan.is_unbegun() && !plan.startable().is_empty();
         // The slot that it leaves may be what another plan waits for.
-        for plan in self.plan_ids(|plan| plan.id == ended.plan || (room == 1 && !plan.startable().is_empty())) {
+        for plan in self.plan_ids(|plan| plan.id == ended.plan || (room == 1 && wants_slot(plan))) {
             self.nudge(&plan, Reason::WorkerEnded, due);
         }
     }

@@ -9,8 +9,16 @@ use crate::view::PlanView;
 
 impl Supervisor<'_> {
     pub(super) fn hold(&mut self, plan: &PlanId, hold: Hold) {
-        self.schedule.hold(self.cx, &Permit::to_restrain(plan), hold);
-        self.watch(plan);
+        // The schedule reads whether the plan has begun from its stored watch.
+        self.state.watches.follow(self.schedule, self.cx.host);
+        let epoch = self.state.consent.edit().next_epoch();
+        self.schedule.hold(self.cx, &Permit::to_restrain(plan), hold, epoch);
+        self.watch(plan).into_iter().for_each(|watch| watch.came_to_rest());
+    }
+
+    /// Nothing shows that the person wants it to go on.
+    pub(super) fn wait_in_doubt(&mut self, plan: &PlanId) {
+        self.hand_over(plan, Hold::InDoubt { question: String::new() });
     }
 
     /// The agent owes nothing more.

@@ -1,16 +1,15 @@
 //! What the end of a turn means for each plan: go on, wait for the person, stall, or close.
 
-use planrail_classify::{Label, classify};
-
-use super::Supervisor;
 use super::gate::Gate;
+use super::meaning::{Meaning, Sense};
 use super::nudging::same_chat;
 use super::turn::{Planning, Turn};
 use super::watch::{CheckIns, Watch};
+use super::{Judge, Supervisor};
 use crate::PlanId;
 use crate::grant::Rights;
 use crate::host::Origin;
-use crate::plan::{Phase, Plan, Reason, StopReason};
+use crate::plan::{Momentum, Phase, Plan, Reason, StopReason};
 use crate::schedule::Hold;
 use crate::text::clip;
 
@@ -20,7 +19,13 @@ const QUESTION_CHARS: usize = 300;
 enum Left {
     AskingLeave,
     WithQuestion,
+    /// The words end in a question that may need no answer.
+    WithPossibleQuestion,
     AtPause,
+    /// Nothing shows that the person wants it to go on.
+    InDoubt,
+    /// All that could start needs the person's approval, and they have been asked.
+    AtApproval,
     /// A worker runs, or a turn is owed.
     UnderWay,
     WithoutSlot,
@@ -43,23 +48,25 @@ impl Supervisor<'_> {
         if !rights.are_void() {
             self.rescue_draft(&mut turn);
         }
-        let (label, concerned) = (self.label(&turn), self.concerned(&turn));
-        // A stop leaves alone the plans of other people, which must still be seen through.
-        let judged =
-            |plan: &Plan| !plan.is_closed() && !rights.are_void_for(plan) && !self.passes_by(&turn, &rights, plan);
-        for id in self.plan_ids(judged) {
+        let (sense, concerned) = (self.sense_of(&turn), self.concerned(&turn));
+        for id in self.plan_ids(|plan| self.is_judged_in(plan, &turn, &rights)) {
             let Some(plan) = self.schedule.plan(&id) else { continue };
             if plan.is_stopped() {
                 self.judge_stopped(&id, &turn, &rights);
             } else if plan.is_active() {
-                self.judge_open(&id, &turn, if concerned.contains(&id) { label } else { Label::Other });
+                self.judge_open(&id, &turn, if concerned.contains(&id) { sense } else { sense.aside() });
             } else {
-                self.judge_finished(&id, &turn, label);
+                self.judge_finished(&id, &turn, sense.meaning);
             }
         }
-        if !rights.are_void() && !rights.are_background() {
-            self.judge_promise(&turn, label);
+        if !rights.are_void() {
+            self.judge_promise(&turn, sense);
         }
+    }
+
+    /// A stop leaves alone the plans of other people, which must still be seen through.
+    pub(super) fn is_judged_in(&self, plan: &Plan, turn: &Turn, rights: &Rights) -> bool {
+        !plan.is_closed() && !rights.are_void_for(plan) && !self.passes_by(turn, rights, plan)
     }
 
     /// The open plans that a turn's words are about: those that it took up or, failing that, all. An answer to a
@@ -71,10 +78,6 @@ impl Supervisor<'_> {
         if taken.is_empty() { others } else { taken }
     }
 
-    pub(super) fn label(&self, turn: &Turn) -> Label {
-        turn.words().map_or(Label::Other, |words| classify(&self.state.consent.request().text, words))
-    }
-
     /// The turn had business of its own, or could do nothing for a plan that still waits for its own wake.
     fn passes_by(&self, turn: &Turn, rights: &Rights, plan: &Plan) -> bool {
         let cause = turn.cause();
@@ -83,7 +86,7 @@ impl Supervisor<'_> {
         !turn.has_taken_up(&plan.id) && (rights.are_background() || ((elsewhere || !cause.has_tools) && awaits_wake))
     }
 
-    fn judge_open(&mut self, id: &PlanId, turn: &Turn, label: Label) {
+    fn judge_open(&mut self, id: &PlanId, turn: &Turn, sense: Sense) {
         let (taken_up, heard) = (turn.has_taken_up(id), turn.delivered().is_some());
         if turn.deeds().worked {
             self.watch(id).into_iter().for_each(|watch| watch.set_answered(false));
@@ -95,28 +98,38 @@ impl Supervisor<'_> {
             _ => return,
         }
         let (left, now, announce) =
-            (self.how_left(plan, watch, turn, label), self.cx.now, self.cx.host.timing.announce);
+            (self.how_left(plan, watch, turn, sense), self.cx.now, self.cx.host.timing.announce);
         let Some(watch) = self.watch(id) else { return };
         match left {
             Left::AskingLeave => {
                 watch.tell_to_go_on();
                 watch.owe(Reason::NeedlessQuestion, now.steady);
             }
-            Left::WithQuestion | Left::AtPause => {
-                let question = turn.words().filter(|_| matches!(left, Left::WithQuestion)).map(last_paragraph);
-                self.hold(id, Hold::Waiting { question: question.unwrap_or_default() });
+            Left::WithQuestion | Left::WithPossibleQuestion | Left::AtPause => {
+                let question = turn.words().filter(|_| !matches!(left, Left::AtPause)).map(last_paragraph);
+                let question = question.unwrap_or_default();
+                let is_possible = matches!(left, Left::WithPossibleQuestion);
+                self.hold(id, if is_possible { Hold::InDoubt { question } } else { Hold::Waiting { question } });
                 if !heard && !turn.was_aborted() {
                     self.alert(id);
                 }
             }
+            Left::InDoubt => {
+                watch.forget_alert();
+                self.wait_in_doubt(id);
+            }
+            Left::AtApproval => self.spare_alert(id),
             // The host's announcement of an end in mid-turn has been waiting for this moment.
             Left::UnderWay => watch.defer(Reason::WorkerEnded, now + announce),
-            Left::WithoutSlot => watch.await_slot(),
+            Left::WithoutSlot => {
+                watch.get_going();
+                watch.await_slot();
+            }
             Left::AtDeadEnd if taken_up => self.spare_alert(id),
             // The answer may have been about something else.
             Left::AtDeadEnd => self.alert(id),
             Left::Abandoned => {
-                if label == Label::Other && heard {
+                if sense.meaning != Meaning::Promise && heard {
                     watch.set_answered(true);
                 }
                 if watch.strike(turn.run()) {
@@ -129,31 +142,34 @@ impl Supervisor<'_> {
         }
     }
 
-    fn how_left(&self, plan: &Plan, watch: &Watch, turn: &Turn, label: Label) -> Left {
+    fn how_left(&self, plan: &Plan, watch: &Watch, turn: &Turn, sense: Sense) -> Left {
         let heard = turn.delivered().is_some();
         let can_start = !plan.startable().is_empty();
         let at_rest = !plan.has_workers() && watch.nudge().is_none();
         // Nobody heard a private one, and there is nothing to give leave for while all that can run does.
-        let leave_matters = if heard { can_start || at_rest } else { watch.check_ins() != CheckIns::NotAsked };
-        match label {
-            Label::Confirmation if self.needs_no_leave(plan, turn) => Left::AskingLeave,
-            Label::Confirmation if turn.went_out_despite(Reason::NeedlessQuestion) => Left::AskingLeave,
-            Label::Confirmation if leave_matters => Left::WithQuestion,
-            Label::Question => Left::WithQuestion,
+        let leave_matters = if heard { can_start || at_rest } else { !watch.check_ins().are_ruled_out(sense.judge) };
+        match sense.meaning {
+            _ if at_rest && plan.hangs_on_approval() => Left::AtApproval,
+            Meaning::Leave if self.needs_no_leave(plan, turn, sense.judge) => Left::AskingLeave,
+            Meaning::Leave if turn.went_out_despite(Reason::NeedlessQuestion) => Left::AskingLeave,
+            Meaning::Leave if leave_matters => Left::WithQuestion,
+            Meaning::Question => Left::WithQuestion,
+            Meaning::MaybeQuestion => Left::WithPossibleQuestion,
             _ if !at_rest => Left::UnderWay,
             _ if watch.check_ins() == CheckIns::PauseAhead || turn.was_aborted() => Left::AtPause,
+            _ if can_start && self.may_be_nudged(plan) && !watch.has_evidence(sense, turn) => Left::InDoubt,
             _ if can_start && self.schedule.room(self.cx) == 0 => Left::WithoutSlot,
-            Label::Other if heard && !can_start => Left::AtDeadEnd,
+            Meaning::Statement | Meaning::Unclear if heard && !can_start => Left::AtDeadEnd,
             _ => Left::Abandoned,
         }
     }
 
-    fn judge_finished(&mut self, id: &PlanId, turn: &Turn, label: Label) {
+    fn judge_finished(&mut self, id: &PlanId, turn: &Turn, meaning: Meaning) {
         let (now, announce) = (self.cx.now, self.cx.host.timing.announce);
         let Some(plan) = self.schedule.plan(id) else { return };
         let has_more_to_hear = plan.has_workers() || !plan.notes.own.unseen.is_empty();
         let reached = turn.used_message_tool() || same_chat(plan.route.as_ref(), turn.cause().route.as_ref());
-        let delivered = turn.delivered().is_some() && reached && label != Label::Promise;
+        let delivered = turn.delivered().is_some() && reached && meaning != Meaning::Promise;
         let cannot_be_woken = plan.notes.own.unattended || !self.cx.host.abilities.wakes;
         let may_be_nudged = self.may_be_nudged(plan);
         let Some(watch) = self.watch(id) else { return };
@@ -183,9 +199,35 @@ impl Supervisor<'_> {
     }
 }
 
+impl Watch {
+    /// Whether the facts and the words together show that the person wants a plan at rest to go on.
+    pub(super) fn has_evidence(&self, sense: Sense, turn: &Turn) -> bool {
+        let no_pause = self.check_ins().are_ruled_out(sense.judge);
+        match (sense.meaning, self.momentum()) {
+            (Meaning::Promise | Meaning::Leave | Meaning::Unfinished, _) => true,
+            (Meaning::Statement, Momentum::Going) => no_pause,
+            (Meaning::Silence, Momentum::Going | Momentum::Rested) => no_pause || turn.has_failed(),
+            _ => false,
+        }
+    }
+
+    /// It could go on, nothing will make it, and the person has asked for no pause.
+    pub(super) fn is_left_to_words(&self, plan: &Plan) -> bool {
+        let at_rest = !plan.has_workers() && self.nudge().is_none();
+        at_rest && self.check_ins() != CheckIns::PauseAhead && !plan.startable().is_empty()
+    }
+}
+
+impl CheckIns {
+    /// Only the model can tell that of a request which nothing else reads.
+    pub(super) fn are_ruled_out(self, judge: Judge) -> bool {
+        self == CheckIns::NotAsked || (self == CheckIns::Unread && judge == Judge::Model)
+    }
+}
+
 /// A question usually ends the reply that holds it.
 fn last_paragraph(words: &str) -> String {
-    let asks = |paragraph: &&str| paragraph.contains(['?', '？']);
+    let asks = |paragraph: &&str| paragraph.contains(['?', '？', '؟']);
     let paragraph = words.rsplit("\n\n").find(asks).or(words.rsplit("\n\n").next()).unwrap_or(words);
     clip(paragraph.trim(), QUESTION_CHARS).into_owned()
 }

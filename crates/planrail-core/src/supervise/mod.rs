@@ -4,15 +4,19 @@
 //! join those parts for one event, and reaches plans only through the schedule's methods.
 
 mod agent;
+mod approving;
 mod briefing;
 mod commands;
 mod consent;
+mod consulting;
 mod coordinator;
 mod drafts;
 mod ends;
 mod gate;
 mod handover;
+mod jobs;
 mod judging;
+mod meaning;
 mod nudging;
 mod pledge;
 mod promises;
@@ -29,7 +33,8 @@ use agent::Agent;
 use consent::Consent;
 use gate::Gate;
 use pledge::Pledge;
-pub use pledge::{Outcome, Promise};
+pub use pledge::{Judge, LedgerEntry, Outcome, Promise};
+pub(crate) use turn::End;
 use turn::Turn;
 pub(crate) use turns::Beginning;
 use wake::Wakes;
@@ -40,6 +45,7 @@ use crate::grant::Rights;
 use crate::host::{Context, Effect};
 use crate::kept::Kept;
 use crate::plan::{Language, Route};
+use crate::record::Allowance;
 use crate::schedule::Schedule;
 
 #[derive(Debug)]
@@ -51,6 +57,7 @@ pub(crate) struct Supervision {
     gate: Kept<Gate>,
     pledge: Kept<Pledge>,
     wakes: Kept<Wakes>,
+    consultations: Kept<Allowance>,
     watches: Watches,
 }
 
@@ -62,6 +69,15 @@ pub(crate) struct Outbox {
     pub notices: Vec<(Route, String)>,
     /// New entries of the ledger, and new outcomes of old ones.
     pub promises: Vec<Promise>,
+    /// Who judged each of them.
+    pub judges: Vec<Judge>,
+}
+
+impl Outbox {
+    fn enter(&mut self, LedgerEntry { promise, judge }: LedgerEntry) {
+        self.promises.push(promise);
+        self.judges.push(judge);
+    }
 }
 
 pub(crate) struct Supervisor<'a> {
@@ -128,6 +144,7 @@ impl Supervisor<'_> {
     pub fn settle(&mut self) {
         let turn = self.state.running_turn();
         self.schedule.end_own_work(|plan| turn.is_some_and(|turn| turn.has_taken_up(plan)));
+        self.ask_for_approvals();
         self.state.watches.follow(self.schedule, self.cx.host);
         self.offer_free_slots();
         self.drop_orphaned_promise();

@@ -82,6 +82,10 @@ impl Supervisor<'_> {
         let first = nudges.filter(|(_, nudge)| nudge.due <= now.steady).min_by_key(|(_, nudge)| nudge.due);
         let Some((plan, nudge)) = first else { return self.send_promise_nudge() };
         let (id, route, has_workers) = (plan.id.clone(), plan.route.clone(), plan.has_workers());
+        // A restart is no sign that the person wanted more than the plan.
+        if nudge.reason == Reason::Restart && plan.is_unbegun() && plan.is_active() {
+            return self.wait_in_doubt(&id);
+        }
         let next_try = self.next_try(nudge);
         self.watch(&id).into_iter().for_each(|watch| watch.set_nudge(next_try));
         match next_try {

@@ -11,12 +11,31 @@ use crate::{SessionKey, Timestamp};
 pub(super) enum Pledge {
     Unspent,
     /// The agent has been sent back or woken, or a plan's own nudge will do so.
-    Told(Promise),
-    Waking(Promise, Nudge),
+    Told(LedgerEntry),
+    Waking(LedgerEntry, Nudge),
     Spent,
 }
 
-/// An entry of the ledger.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LedgerEntry {
+    #[serde(flatten)]
+    pub promise: Promise,
+    #[serde(default)]
+    pub judge: Judge,
+}
+
+/// Who said what a reply means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Judge {
+    /// The agent's own model.
+    Model,
+    #[default]
+    Builtin,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Promise {
     pub id: String,
@@ -36,6 +55,21 @@ pub enum Outcome {
     Pushed,
     PushedThenKept,
     Dropped,
+}
+
+impl LedgerEntry {
+    pub(super) fn with(&self, outcome: Outcome) -> LedgerEntry {
+        LedgerEntry { promise: Promise { outcome, ..self.promise.clone() }, judge: self.judge }
+    }
+}
+
+impl Judge {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Judge::Model => "model",
+            Judge::Builtin => "builtin",
+        }
+    }
 }
 
 impl Outcome {
@@ -67,9 +101,9 @@ impl Pledge {
     }
 
     /// Returns the entry for the ledger, if a promise was open.
-    pub fn settle(&mut self, outcome: Outcome) -> Option<Promise> {
+    pub fn settle(&mut self, outcome: Outcome) -> Option<LedgerEntry> {
         let (Pledge::Told(promise) | Pledge::Waking(promise, _)) = self else { return None };
-        let settled = Promise { outcome, ..promise.clone() };
+        let settled = promise.with(outcome);
         *self = Pledge::Spent;
         Some(settled)
     }

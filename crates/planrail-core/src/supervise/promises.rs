@@ -1,12 +1,13 @@
 //! The promise guard: "on it", and then nothing.
 
-use planrail_classify::{Label, asks_for_work};
+use planrail_classify::asks_for_work;
 
+use super::meaning::{Meaning, Sense};
 use super::turn::Turn;
 use super::watch::CheckIns;
-use super::{Outcome, Pledge, Promise, Supervisor};
+use super::{Judge, LedgerEntry, Outcome, Pledge, Promise, Supervisor};
 use crate::ids::digest;
-use crate::plan::{Nudge, Phase, Reason};
+use crate::plan::{Nudge, Phase, Plan, Reason};
 use crate::settings::PromiseGuard;
 use crate::text::brief;
 
@@ -14,44 +15,70 @@ const EXCERPT_CHARS: usize = 200;
 
 impl Supervisor<'_> {
     /// Whether a turn that ends in a promise gets the one nudge that its request has. If so, the nudge is spent.
-    pub(super) fn hold_to_promise(&mut self, turn: &Turn) -> bool {
-        let is_asked =
-            || self.state.rights_of(turn).are_a_persons() && asks_for_work(&self.state.consent.request().text);
+    pub(super) fn hold_to_promise(&mut self, turn: &Turn, sense: Sense) -> bool {
+        let is_held = self.would_be_held(turn, sense.judge);
+        match turn.job() {
+            _ if !is_held => {}
+            Some(job) => self.hold_job_to_promise(turn, job, sense),
+            None => *self.state.pledge.edit() = Pledge::Told(self.enter_in_ledger(turn, sense, Outcome::Pushed)),
+        }
+        is_held
+    }
+
+    /// The words may be a promise that would be nudged for.
+    pub(super) fn promise_hangs_on_words(&self, turn: &Turn, sense: Sense) -> bool {
+        let may_follow = turn.is_running() || (self.cx.host.abilities.wakes && turn.job().is_none());
+        matches!(sense.meaning, Meaning::Promise | Meaning::Unclear)
+            && may_follow
+            && !turn.deeds().judged_before
+            && self.would_be_held(turn, Judge::Model)
+    }
+
+    fn would_be_held(&self, turn: &Turn, judge: Judge) -> bool {
+        let (rights, request) = (self.state.rights_of(turn), self.request_of(turn));
+        // The model is asked about the request too, which may be in any language.
+        let is_work = || (judge == Judge::Model && !planrail_classify::can_read(request)) || asks_for_work(request);
+        let is_asked = || turn.job().is_some() || (rights.are_a_persons() && is_work());
         let enforced = match self.cx.settings.promise_guard {
             PromiseGuard::Off | PromiseGuard::Observe => false,
-            PromiseGuard::EnforceActivePlan => self.has_plan_to_nudge(),
+            PromiseGuard::EnforceActivePlan => turn.job().is_none() && self.has_plan_to_nudge(),
             PromiseGuard::EnforceTaskTurn => self.has_plan_to_nudge() || is_asked(),
         };
-        let is_unspent = matches!(*self.state.pledge, Pledge::Unspent);
-        if !enforced || !is_unspent || self.is_backed(turn) || self.person_holds_a_plan() {
-            return false;
-        }
-        *self.state.pledge.edit() = Pledge::Told(self.enter_in_ledger(turn, Outcome::Pushed));
-        true
+        let is_unspent = match turn.job() {
+            Some(job) => job.promise.is_none(),
+            None => matches!(*self.state.pledge, Pledge::Unspent) && !rights.are_background(),
+        };
+        enforced && is_unspent && !rights.are_void() && !self.is_backed(turn) && !self.person_holds_a_plan(turn)
     }
 
     /// Runs after the plans were judged, and adds no nudge to theirs.
-    pub(super) fn judge_promise(&mut self, turn: &Turn, label: Label) {
-        if self.cx.settings.promise_guard == PromiseGuard::Off {
-            return;
-        }
-        if self.state.pledge.is_open() {
-            return self.judge_nudged_promise(turn, label);
-        }
-        if label != Label::Promise || turn.delivered().is_none() || turn.deeds().judged_before {
-            return;
-        }
-        if self.cx.host.abilities.wakes && self.hold_to_promise(turn) {
-            self.wake_for_promise();
-        } else {
-            self.enter_in_ledger(turn, if self.is_backed(turn) { Outcome::Kept } else { Outcome::Dropped });
+    pub(super) fn judge_promise(&mut self, turn: &Turn, sense: Sense) {
+        match turn.job() {
+            _ if self.cx.settings.promise_guard == PromiseGuard::Off => {}
+            Some(job) => self.judge_jobs_promise(turn, job, sense),
+            None if self.state.rights_of(turn).are_background() => {}
+            None if self.state.pledge.is_open() => self.judge_nudged_promise(turn, sense.meaning),
+            None if is_promise(turn, sense) && self.cx.host.abilities.wakes && self.hold_to_promise(turn, sense) => {
+                self.wake_for_promise();
+            }
+            None => self.note_promise(turn, sense),
         }
     }
 
-    fn judge_nudged_promise(&mut self, turn: &Turn, label: Label) {
-        if turn.went_out_despite(Reason::EmptyPromise) && self.cx.host.abilities.wakes {
+    /// For one that no nudge follows.
+    pub(super) fn note_promise(&mut self, turn: &Turn, sense: Sense) {
+        if is_promise(turn, sense) {
+            self.enter_in_ledger(turn, sense, if self.is_backed(turn) { Outcome::Kept } else { Outcome::Dropped });
+        }
+    }
+
+    fn judge_nudged_promise(&mut self, turn: &Turn, meaning: Meaning) {
+        // The verdict can come after the draft was sent back.
+        if turn.went_out_despite(Reason::EmptyPromise) && meaning != Meaning::Promise {
+            self.drop_promise();
+        } else if turn.went_out_despite(Reason::EmptyPromise) && self.cx.host.abilities.wakes {
             self.wake_for_promise();
-        } else if self.is_backed(turn) || (turn.delivered().is_some() && label != Label::Promise) {
+        } else if self.is_backed(turn) || (turn.delivered().is_some() && meaning != Meaning::Promise) {
             self.settle_promise(Outcome::PushedThenKept);
         } else if self.state.pledge.nudge().is_none() {
             self.give_up_on_promise();
@@ -88,14 +115,17 @@ impl Supervisor<'_> {
         self.schedule.plans().any(|plan| plan.is_active() && self.may_be_nudged(plan))
     }
 
-    fn is_backed(&self, turn: &Turn) -> bool {
+    pub(super) fn is_backed(&self, turn: &Turn) -> bool {
         turn.deeds().worked || self.schedule.plans().any(|plan| plan.has_workers())
     }
 
     /// "I'll start when you say so" is true of such a plan.
-    fn person_holds_a_plan(&self) -> bool {
-        self.schedule.plans().filter(|plan| plan.is_active()).any(|plan| {
+    fn person_holds_a_plan(&self, turn: &Turn) -> bool {
+        // A plan can wait for a word for ever, and must not switch the guard off for other requests.
+        let is_aside = |plan: &Plan| plan.waits_for_a_word() && !turn.has_taken_up(&plan.id) && turn.is_running();
+        self.schedule.plans().filter(|plan| plan.is_active() && !is_aside(plan)).any(|plan| {
             matches!(plan.phase, Phase::Proposed | Phase::Paused | Phase::Waiting { .. })
+                || plan.hangs_on_approval()
                 || self.state.watches.get(&plan.id).is_some_and(|watch| watch.check_ins() == CheckIns::PauseAhead)
         })
     }
@@ -107,22 +137,28 @@ impl Supervisor<'_> {
         }
     }
 
-    fn enter_in_ledger(&mut self, turn: &Turn, outcome: Outcome) -> Promise {
+    pub(super) fn enter_in_ledger(&mut self, turn: &Turn, sense: Sense, outcome: Outcome) -> LedgerEntry {
         let promise = Promise {
             id: digest(&[self.cx.key, turn.run(), &self.cx.now.wall.0.to_string()]),
             session: self.cx.key.clone(),
             at: self.cx.now.wall,
-            request: brief(&self.state.consent.request().text, EXCERPT_CHARS),
+            request: brief(self.request_of(turn), EXCERPT_CHARS),
             reply: brief(turn.words().unwrap_or_default(), EXCERPT_CHARS),
             outcome,
         };
-        self.outbox.promises.push(promise.clone());
-        promise
+        let entry = LedgerEntry { promise, judge: sense.judge };
+        self.outbox.enter(entry.clone());
+        entry
     }
 
     fn settle_promise(&mut self, outcome: Outcome) {
         if self.state.pledge.is_open() {
-            self.outbox.promises.extend(self.state.pledge.edit().settle(outcome));
+            self.state.pledge.edit().settle(outcome).into_iter().for_each(|entry| self.outbox.enter(entry));
         }
     }
+}
+
+/// One that somebody heard, and that is not in the ledger yet.
+fn is_promise(turn: &Turn, sense: Sense) -> bool {
+    sense.meaning == Meaning::Promise && turn.delivered().is_some() && !turn.deeds().judged_before
 }

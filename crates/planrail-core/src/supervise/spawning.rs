@@ -1,12 +1,12 @@
 //! The main agent's spawns: which plan and item each is for, and whether it may go ahead.
 
 use super::Supervisor;
-use crate::ItemId;
-use crate::grant::{Permit, Rights, Start};
+use crate::grant::{Permit, Resume, Rights, Start};
 use crate::host::{Child, Reply, Spawn};
 use crate::plan::Plan;
 use crate::prompt::refusal;
 use crate::schedule::Target;
+use crate::{ItemId, PlanId};
 
 /// The item is `None` for a delegate.
 type Place = (Permit<Start>, Option<ItemId>);
@@ -19,6 +19,7 @@ impl Supervisor<'_> {
             Ok(None) => Reply::None,
             Ok(Some((permit, item))) => {
                 self.take_up(permit.plan());
+                self.end_doubt(permit.plan());
                 self.schedule.reserve(self.cx, &permit, item, spawn);
                 let attended = self.schedule.plan(permit.plan()).is_some_and(|plan| !plan.notes.own.unattended);
                 if attended && self.cx.host.abilities.rewrites_calls { Reply::SpawnPrivately } else { Reply::None }
@@ -50,6 +51,14 @@ impl Supervisor<'_> {
         }
         if let Some(plan) = self.schedule.spawn_accepted(self.cx, &spawn.call, child) {
             self.worker_started(&plan);
+        }
+    }
+
+    /// The person has written since, and the agent takes that for the word.
+    fn end_doubt(&mut self, id: &PlanId) {
+        let doubted = self.schedule.plan(id).filter(|plan| plan.waits_for_a_word());
+        if let Some(permit) = doubted.and_then(|plan| self.state.rights().authorize::<Resume>(plan).ok()) {
+            self.resume(&permit.to_release());
         }
     }
 
@@ -94,6 +103,7 @@ impl Supervisor<'_> {
         };
         open.sort_by_key(|plan| !self.state.has_taken_up(&plan.id));
         let (plan, item) = match self.schedule.next_item(&open) {
+            _ if latest.hangs_on_approval() => return Err(refusal::nothing_ready(latest)),
             _ if !self.cx.settings.coordinator_mode => (latest, None),
             Some((plan, item)) => (plan, Some(item)),
             None => return Err(refusal::nothing_ready(latest)),

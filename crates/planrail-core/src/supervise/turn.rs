@@ -8,7 +8,7 @@ use crate::clock::{Moment, Now};
 use crate::grant::{Grant, Holder};
 use crate::host::{Origin, ToolKind};
 use crate::plan::{Epoch, Reason, Route};
-use crate::record::{SentBack, StageRecord, TurnRecord};
+use crate::record::{Consultation, ConsultationState, Job, SentBack, StageRecord, TurnRecord};
 use crate::text::clip;
 
 /// A turn that gives no sign for this long has ended unseen, unless it is inside a tool call.
@@ -35,6 +35,8 @@ pub(super) struct Turn {
     sent: Option<String>,
     reply: Option<String>,
     sent_back: Option<SentBack>,
+    consultation: Option<Consultation>,
+    job: Option<Job>,
 }
 
 /// What began a turn. It never changes.
@@ -51,8 +53,16 @@ pub(super) struct Cause {
 #[derive(Clone, Debug)]
 enum Pass {
     Running { calls_in_flight: BTreeSet<String> },
-    Ended { judge_at: Moment, aborted: bool },
+    Ended { judge_at: Moment, end: End },
     Judged,
+}
+
+/// How a pass ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum End {
+    Clean,
+    Failed,
+    Aborted,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -91,6 +101,8 @@ impl Turn {
             sent: None,
             reply: None,
             sent_back: None,
+            consultation: None,
+            job: None,
         }
     }
 
@@ -136,7 +148,38 @@ impl Turn {
     }
 
     pub fn was_aborted(&self) -> bool {
-        matches!(self.pass, Pass::Ended { aborted: true, .. })
+        matches!(self.pass, Pass::Ended { end: End::Aborted, .. })
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.pass, Pass::Ended { end: End::Failed, .. })
+    }
+
+    pub fn consultation(&self) -> Option<&Consultation> {
+        self.consultation.as_ref()
+    }
+
+    pub fn job(&self) -> Option<&Job> {
+        self.job.as_ref()
+    }
+
+    pub fn is_job(&mut self, job: Job) {
+        self.job = Some(job);
+    }
+
+    pub fn consults(&mut self, consultation: Consultation) {
+        self.consultation = Some(consultation);
+    }
+
+    /// An answer counts only while it is awaited.
+    pub fn consulted(&mut self, answer: ConsultationState) {
+        if self.verdict_due().is_some() {
+            self.consultation.iter_mut().for_each(|consultation| consultation.state = answer.clone());
+        }
+    }
+
+    fn verdict_due(&self) -> Option<Moment> {
+        if let ConsultationState::Awaited { until } = self.consultation.as_ref()?.state { Some(until) } else { None }
     }
 
     /// When it is to be judged, if nothing more is heard.
@@ -144,7 +187,7 @@ impl Turn {
         match &self.pass {
             Pass::Running { calls_in_flight } if calls_in_flight.is_empty() => Some(self.last_seen + SILENCE),
             Pass::Running { .. } => Some(self.last_seen + LONGEST_TOOL_CALL),
-            Pass::Ended { judge_at, .. } => spawns_return_by.max(Some(*judge_at)),
+            Pass::Ended { judge_at, .. } => spawns_return_by.max(Some(*judge_at)).max(self.verdict_due()),
             Pass::Judged => None,
         }
     }
@@ -250,12 +293,14 @@ impl Turn {
     }
 
     /// The host also ends a turn that yields as it does one that it cuts short.
-    pub fn end_pass(&mut self, judge_at: Moment, cut_short: bool) {
-        self.pass = Pass::Ended { judge_at, aborted: cut_short && !self.deeds.yielded };
+    pub fn end_pass(&mut self, judge_at: Moment, end: End) {
+        let end = if end == End::Aborted && self.deeds.yielded { End::Clean } else { end };
+        self.pass = Pass::Ended { judge_at, end };
     }
 
     /// Returns the turn as it was. Its words are not kept.
     pub fn conclude(&mut self) -> Turn {
+        self.consulted(ConsultationState::Failed);
         let as_it_was = self.clone();
         (self.pass, self.deeds.judged_before, self.reply, self.sent) = (Pass::Judged, true, None, None);
         as_it_was
@@ -271,7 +316,12 @@ impl Turn {
 
 impl From<TurnRecord> for Turn {
     fn from(record: TurnRecord) -> Turn {
-        let TurnRecord { origin, worked, yielded, may_have_killed, judged_before, aborted, .. } = record;
+        let TurnRecord { origin, worked, yielded, may_have_killed, judged_before, .. } = record;
+        let end = match (record.aborted, record.failed) {
+            (true, _) => End::Aborted,
+            (false, true) => End::Failed,
+            (false, false) => End::Clean,
+        };
         let format_1 = || {
             let holder = match origin {
                 Origin::Person => Holder::Person(None),
@@ -292,7 +342,7 @@ impl From<TurnRecord> for Turn {
             grants: if record.grants.is_empty() { format_1() } else { record.grants },
             pass: match record.stage {
                 StageRecord::Running => Pass::Running { calls_in_flight: record.calls_in_flight },
-                StageRecord::Ended { judge_at } => Pass::Ended { judge_at, aborted },
+                StageRecord::Ended { judge_at } => Pass::Ended { judge_at, end },
                 StageRecord::Judged => Pass::Judged,
             },
             last_seen: record.last_seen,
@@ -303,14 +353,16 @@ impl From<TurnRecord> for Turn {
             sent: record.sent,
             reply: record.reply,
             sent_back: record.sent_back,
+            consultation: record.consultation,
+            job: record.job,
         }
     }
 }
 
 impl From<Turn> for TurnRecord {
     fn from(turn: Turn) -> TurnRecord {
-        let (aborted, Deeds { worked, yielded, may_have_killed, planning, judged_before }) =
-            (turn.was_aborted(), turn.deeds);
+        let Deeds { worked, yielded, may_have_killed, planning, judged_before } = turn.deeds;
+        let (aborted, failed) = (turn.was_aborted(), turn.has_failed());
         let (stage, calls_in_flight) = match turn.pass {
             Pass::Running { calls_in_flight } => (StageRecord::Running, calls_in_flight),
             Pass::Ended { judge_at, .. } => (StageRecord::Ended { judge_at }, BTreeSet::new()),
@@ -332,12 +384,15 @@ impl From<Turn> for TurnRecord {
             worked,
             yielded,
             aborted,
+            failed,
             may_have_killed,
             gated: planning == Planning::TurnedBack,
             made_plan: planning == Planning::Made,
             sent: turn.sent,
             reply: turn.reply,
             sent_back: turn.sent_back,
+            consultation: turn.consultation,
+            job: turn.job,
             judged_before,
         }
     }

@@ -1,10 +1,10 @@
 //! The beginning and the end of the main agent's turns, and people writing.
 
-use planrail_classify::asks_to_wait;
+use planrail_classify::{asks_to_wait, can_read};
 
 use super::consent::Request;
 use super::pledge::Pledge;
-use super::turn::{Cause, Turn, WORDS_KEPT};
+use super::turn::{Cause, End, Turn, WORDS_KEPT};
 use super::wake::Claim;
 use super::{Supervision, Supervisor};
 use crate::PlanId;
@@ -41,8 +41,10 @@ impl Supervisor<'_> {
             let (cause, grant) = self.cause_and_grant(&beginning);
             *self.state.turn.edit_live() = Some(Turn::new(beginning.run, cause, grant, self.cx.now));
             self.state.agent.edit_live().began_turn();
-            if beginning.origin == Origin::Person {
-                self.hear_person(beginning.sender, &beginning.prompt, beginning.route);
+            match beginning.origin {
+                Origin::Person => self.hear_person(beginning.sender, &beginning.prompt, beginning.route),
+                Origin::Unattended => self.begin_job(&beginning.prompt),
+                _ => {}
             }
         }
         self.pay_nudges();
@@ -99,7 +101,7 @@ impl Supervisor<'_> {
         *self.state.pledge.edit_live() = Pledge::Unspent;
         // The answer to the gate's questions continues the request that they were about.
         let continues = self.state.consent.request().asks_to_wait && self.state.gate.is_in_a_round();
-        let asks_to_wait = asks_to_wait(text);
+        let (asks_to_wait, is_unread) = (asks_to_wait(text), !can_read(text));
         let text = clip(text.trim(), WORDS_KEPT).into_owned();
         let consent = &mut self.state.consent;
         let consent = if consent.awaits_request() { consent.edit() } else { consent.edit_live() };
@@ -110,7 +112,7 @@ impl Supervisor<'_> {
         let theirs = open.filter_map(|plan| {
             Some((
                 rights.authorize::<Release>(plan).ok()?,
-                matches!(plan.phase, Phase::Waiting { .. }),
+                matches!(plan.phase, Phase::Waiting { .. }) && !plan.waits_for_a_word(),
                 plan.is_active(),
             ))
         });
@@ -121,6 +123,8 @@ impl Supervisor<'_> {
             }
             if asks_to_wait && is_active {
                 self.watch(permit.plan()).into_iter().for_each(|watch| watch.expect_pause());
+            } else if is_unread && is_active {
+                self.watch(permit.plan()).into_iter().for_each(|watch| watch.request_unread());
             }
         }
         let side_calls = if self.holds_coordinator() { self.cx.settings.side_calls } else { 0 };
@@ -131,6 +135,14 @@ impl Supervisor<'_> {
     pub(super) fn release(&mut self, permit: &Permit<Release>) {
         self.schedule.release(self.cx, permit);
         self.watch(permit.plan()).into_iter().for_each(|watch| watch.renew());
+    }
+
+    /// The person has said that it is to go on, so a nudge needs no other evidence.
+    pub(super) fn resume(&mut self, permit: &Permit<Release>) {
+        self.release(permit);
+        if let Some(watch) = self.watch(permit.plan()) {
+            watch.get_going();
+        }
     }
 
     /// The turn under way takes up a plan. If that is for its requester, a plan that had been left goes on.
@@ -173,13 +185,13 @@ impl Supervisor<'_> {
         turn.filter(|turn| turn.run() == run && !turn.is_judged()).into_iter().for_each(|turn| turn.replied(text));
     }
 
-    pub fn end_pass(&mut self, run: &str, failed: bool, cut_short: bool) {
+    pub fn end_pass(&mut self, run: &str, end: End) {
         self.keep_turn_if_it_matters();
         let (now, timing) = (self.cx.now, &self.cx.host.timing);
         if let Some(turn) = self.state.running_turn_mut().filter(|turn| turn.run() == run) {
             // After an error there may come a retry or the stop that caused it.
-            let may_go_on = failed || turn.sent_back().is_some_and(|sent_back| !sent_back.honoured);
-            turn.end_pass(now + if may_go_on { timing.next_pass } else { timing.last_words }, cut_short);
+            let may_go_on = end != End::Clean || turn.sent_back().is_some_and(|sent_back| !sent_back.honoured);
+            turn.end_pass(now + if may_go_on { timing.next_pass } else { timing.last_words }, end);
         }
     }
 

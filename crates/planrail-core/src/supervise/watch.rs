@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::clock::{Moment, Now};
 use crate::host::Host;
 use crate::kept::Unsaved;
-use crate::plan::{Nudge, Phase, Plan, Reason, WatchRecord};
+use crate::plan::{Momentum, Nudge, Phase, Plan, Reason, WatchRecord};
 use crate::schedule::Schedule;
 use crate::{ExecutionId, PlanId};
 
@@ -30,6 +30,7 @@ pub(super) struct Watch {
     most_completed: usize,
     since_progress: SinceProgress,
     check_ins: CheckIns,
+    momentum: Momentum,
     known: Known,
     kills: Vec<Kill>,
 }
@@ -75,6 +76,8 @@ pub(super) struct SinceProgress {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum CheckIns {
     NotAsked,
+    /// They asked in a language that only the model reads.
+    Unread,
     PauseAhead,
     /// That pause is past, but they may want others.
     Welcome,
@@ -251,8 +254,36 @@ impl Watch {
         !std::mem::replace(&mut self.since_progress.alerted, true)
     }
 
+    pub fn forget_alert(&mut self) {
+        self.since_progress.alerted = false;
+    }
+
     pub fn check_ins(&self) -> CheckIns {
         self.check_ins
+    }
+
+    pub fn momentum(&self) -> Momentum {
+        self.momentum
+    }
+
+    pub fn not_begun(&mut self) {
+        self.momentum = Momentum::Unbegun;
+    }
+
+    pub fn came_to_rest(&mut self) {
+        if self.momentum == Momentum::Going {
+            self.momentum = Momentum::Rested;
+        }
+    }
+
+    pub fn get_going(&mut self) {
+        self.momentum = Momentum::Going;
+    }
+
+    pub fn request_unread(&mut self) {
+        if self.check_ins == CheckIns::NotAsked {
+            self.check_ins = CheckIns::Unread;
+        }
     }
 
     pub fn expect_pause(&mut self) {
@@ -309,8 +340,10 @@ impl Watch {
             check_ins: match (record.pause_ahead, record.wants_check_ins) {
                 (true, _) => CheckIns::PauseAhead,
                 (false, true) => CheckIns::Welcome,
+                (false, false) if record.request_unread => CheckIns::Unread,
                 (false, false) => CheckIns::NotAsked,
             },
+            momentum: record.momentum,
             known: Known { written_in_turn: record.written_in_turn, in_context: record.known_in_context },
             kills: kills(record.killed, false).chain(kills(record.killed_by_agent, true)).collect(),
         }
@@ -333,7 +366,9 @@ impl Watch {
             most_completed: self.most_completed,
             told_to_go_on,
             pause_ahead: self.check_ins == CheckIns::PauseAhead,
-            wants_check_ins: self.check_ins != CheckIns::NotAsked,
+            wants_check_ins: matches!(self.check_ins, CheckIns::PauseAhead | CheckIns::Welcome),
+            request_unread: self.check_ins == CheckIns::Unread,
+            momentum: self.momentum,
             answered,
             closing_nudges: self.result_requests.spent,
             nudged_in: self.result_requests.by.clone(),

@@ -1,5 +1,6 @@
 //! `plan_write` on a steered session: which plan it means, and whether its author may.
 
+use planrail_classify::can_read;
 use serde_json::Value;
 
 use super::Supervisor;
@@ -8,7 +9,7 @@ use crate::grant::{Denied, Permit, Release, Revise, Rights};
 use crate::host::{Origin, Reply};
 use crate::plan::{Phase, Plan, Reason, Route, StopReason};
 use crate::prompt::{self, refusal};
-use crate::schedule::{Author, Change, Hold};
+use crate::schedule::{Author, Change, Hold, Revised};
 use crate::settings::ConfirmationGate;
 use crate::text::quote;
 use crate::write::{Call, Edit, Refusal, Revision, changes};
@@ -50,10 +51,18 @@ impl Supervisor<'_> {
         let revives = change.has_open_items() && self.schedule.plan(&id).is_some_and(|plan| was_stopped(plan));
         let revival = revives.then(|| self.authorize::<Release>(&id, &rights)).transpose()?;
         self.take_up(&id);
-        let mut lines = self.revise(&permit, change, Author::MainAgent, revival);
+        let not_resumed = self.take_word_to_resume(&id, call, &rights);
+        let not_approved = self.take_word_of_approval(&id, call, &rights);
+        let mut revised = self.revise(&permit, (call, change), Author::MainAgent, revival);
         if let Some(question) = call.waiting_for() {
             self.wait_for_person(&id, question);
         }
+        // Such a write is no idle one, though it leaves the list as it was.
+        if call.resume || !call.approved.is_empty() || call.waiting_for().is_some() {
+            revised.applied.diff.get_or_insert_default();
+        }
+        let mut lines = self.written(&id, &revised);
+        lines.extend(not_resumed.into_iter().chain(not_approved));
         let turns = self.state.agent.turns();
         self.watch(&id).into_iter().for_each(|watch| watch.written_in(turns));
         lines.extend(self.after_write(&id));
@@ -71,7 +80,8 @@ impl Supervisor<'_> {
         };
         let is_own = id == own.id;
         let permit = self.authorize::<Revise>(&id, &self.state.consent.agents_rights())?;
-        let lines = self.revise(&permit, change, Author::Delegate, None);
+        let revised = self.revise(&permit, (&call, change), Author::Delegate, None);
+        let lines = self.written(&id, &revised);
         // Its end will bring a turn only for the plan that it was spawned under.
         if !is_own {
             self.nudge(&id, Reason::WorkerEnded, self.cx.now + self.cx.host.timing.announce);
@@ -110,12 +120,18 @@ impl Supervisor<'_> {
         let is_asked_for = !rights.are_background();
         let (context, pauses) = (self.state.agent.context(), is_asked_for && self.state.consent.request().asks_to_wait);
         let is_proposed = is_asked_for && gate == ConfirmationGate::Approve;
+        let is_unread = is_asked_for && !can_read(&self.state.consent.request().text);
+        // Nobody is there to press Start for a turn that no person asked for.
+        if is_asked_for {
+            self.watch(&id).into_iter().for_each(|watch| watch.not_begun());
+        }
         if is_proposed {
             self.hold(&id, Hold::Proposed);
             self.spare_alert(&id);
         }
         if let Some(watch) = self.watch(&id) {
             watch.shown_in(context);
+            is_unread.then(|| watch.request_unread());
             pauses.then(|| watch.expect_pause());
             // Start is the pause that "show me the plan first" asks for.
             is_proposed.then(|| watch.pass_pause());
@@ -144,29 +160,38 @@ impl Supervisor<'_> {
         Ok(Reply::Answer { text: text.unwrap_or_default(), plans: Vec::new() })
     }
 
-    /// Applies the change, and returns what to tell its author.
+    fn written(&self, id: &PlanId, revised: &Revised) -> Vec<String> {
+        self.schedule.plan(id).map(|plan| prompt::written(plan, revised)).unwrap_or_default()
+    }
+
     fn revise(
         &mut self,
         permit: &Permit<Revise>,
-        change: Change,
+        change: (&Call, Change),
         by: Author,
         revival: Option<Permit<Release>>,
-    ) -> Vec<String> {
+    ) -> Revised {
         let id = permit.plan();
         let revised = self.schedule.revise(self.cx, permit, change, by);
-        let Some(plan) = self.schedule.plan(id) else { return Vec::new() };
+        let Some(plan) = self.schedule.plan(id) else { return revised };
+        let is_first_list = plan.revision <= 1;
         let (completed, has_open_items) = (plan.completed(), plan.items.iter().any(|item| item.status.is_open()));
-        revival.filter(|_| has_open_items).into_iter().for_each(|permit| self.release(&permit));
+        revival.filter(|_| has_open_items).into_iter().for_each(|permit| self.resume(&permit));
         let will_be_judged = self.state.has_taken_up(id);
         if let Some(watch) = self.watch(id) {
             // Ticking off what was already told to the person is no new work to tell of.
             let answered = watch.since_progress().answered;
-            if watch.count_progress(completed) && will_be_judged {
+            let is_progress = watch.count_progress(completed);
+            if is_progress && will_be_judged {
                 watch.drop_reminder();
+            }
+            // What a new list gives as completed was done before there was a plan.
+            if is_progress && !is_first_list {
+                watch.get_going();
             }
             watch.set_answered(answered);
         }
-        self.schedule.plan(id).map(|plan| prompt::written(plan, &revised)).unwrap_or_default()
+        revised
     }
 
     fn wait_for_person(&mut self, id: &PlanId, question: &str) {

@@ -1,23 +1,13 @@
-//! What a person can do to a steered plan right now.
+//! The buttons that a steered plan offers right now.
 
 use std::fmt;
 
-use super::Language;
+use super::{Choice, Command};
+use crate::PlanId;
 use crate::ids::digest;
-use crate::plan::{Mode, Phase, Plan, Status};
-use crate::{ItemId, PlanId};
+use crate::plan::{Approval, Item, Mode, Phase, Plan, Status};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Command {
-    Start,
-    Pause,
-    Resume,
-    Cancel,
-    Retry(ItemId),
-    Skip(ItemId),
-}
-
-/// A button.
+/// A button. [`Action::choice`] says what it does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Action {
     pub command: Command,
@@ -26,80 +16,91 @@ pub struct Action {
 
 /// What a button sends back, as `plan:token`. The token names the command and the moment at which it was offered, so
 /// a doubled or stale press matches no button of the present plan.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Press {
     pub plan: PlanId,
     token: String,
+    /// Known where it is offered, and not where it is read back.
+    choice: Option<Choice>,
 }
 
 impl Action {
+    /// Those of the card: the plan's own, and then each item's.
     pub fn offered(plan: &Plan) -> Vec<Action> {
-        if plan.mode == Mode::Observed || matches!(plan.phase, Phase::Stopped { .. } | Phase::Cleared | Phase::Dormant)
-        {
+        if !takes_commands(plan) {
             return Vec::new();
         }
-        let action = |command: Command, moment: i64| Action { press: Press::new(plan, &command, moment), command };
         let mut actions = Vec::new();
         if plan.is_active() {
-            let first = match plan.phase {
-                Phase::Proposed => Command::Start,
-                Phase::Paused | Phase::Stalled | Phase::Interrupted => Command::Resume,
-                _ => Command::Pause,
+            let first = match &plan.phase {
+                Phase::Proposed => Choice::Start,
+                Phase::Waiting { .. } if plan.is_unbegun() => Choice::Start,
+                Phase::Waiting { question } if plan.notes.own.in_doubt || question.is_empty() => Choice::Resume,
+                Phase::Paused | Phase::Stalled | Phase::Interrupted => Choice::Resume,
+                _ => Choice::Pause,
             };
-            actions.extend([first, Command::Cancel].map(|command| action(command, plan.commands.into())));
+            actions.extend([first, Choice::Cancel].map(|choice| Action::new(plan, choice, plan.commands)));
+        }
+        for item in plan.awaiting_approval() {
+            // Each time that they are asked has a press of its own, so that none approves other words or a later attempt.
+            if let Some(Approval::Asked(epoch)) = plan.approval(&item.id) {
+                let choices = [Choice::Approve, Choice::Skip].map(|choice| choice(item.id.clone()));
+                actions.extend(choices.map(|choice| Action::new(plan, choice, epoch)));
+            }
         }
         for item in plan.items.iter().filter(|item| item.status == Status::Failed) {
             let failed_at = item.record.ended_at.unwrap_or_default().0;
-            actions.extend([Command::Retry, Command::Skip].map(|command| action(command(item.id.clone()), failed_at)));
+            let choices = [Choice::Retry, Choice::Skip].map(|choice| choice(item.id.clone()));
+            actions.extend(choices.map(|choice| Action::new(plan, choice, failed_at)));
         }
         actions
     }
+
+    /// Further ones, for a surface that shows one item in full.
+    pub fn offered_for(plan: &Plan, item: &Item) -> Vec<Action> {
+        let choice = match item.status {
+            _ if !takes_commands(plan) => None,
+            Status::Pending if !plan.needs_approval(&item.id) => Some(Choice::AskFirst(item.id.clone())),
+            _ => None,
+        };
+        choice.map(|choice| Action::new(plan, choice, plan.commands)).into_iter().collect()
+    }
+
+    /// The button that `press` came from, unless it is stale.
+    pub(crate) fn pressed(plan: &Plan, press: &Press) -> Option<Action> {
+        let further = plan.items.iter().flat_map(|item| Action::offered_for(plan, item));
+        Action::offered(plan).into_iter().chain(further).find(|action| action.press == *press)
+    }
+
+    pub fn choice(&self) -> Choice {
+        self.press.choice.clone().unwrap_or_else(|| self.command.choice())
+    }
+
+    fn new(plan: &Plan, choice: Choice, moment: impl fmt::Display) -> Action {
+        let token = digest(&[&plan.id, choice.verb(), choice.item().map_or("", |id| id), &moment.to_string()]);
+        Action { command: choice.nearest(), press: Press { plan: plan.id.clone(), token, choice: Some(choice) } }
+    }
 }
 
-impl Command {
-    /// The word after `/plan`.
-    pub fn verb(&self) -> &'static str {
-        self.words().0
-    }
-
-    pub fn label(&self, language: Language) -> &'static str {
-        let (_, en, zh) = self.words();
-        language.pick(en, zh)
-    }
-
-    pub fn item(&self) -> Option<&ItemId> {
-        match self {
-            Command::Retry(item) | Command::Skip(item) => Some(item),
-            _ => None,
-        }
-    }
-
-    fn words(&self) -> (&'static str, &'static str, &'static str) {
-        match self {
-            Command::Start => ("start", "Start", "开始"),
-            Command::Pause => ("pause", "Pause", "暂停"),
-            Command::Resume => ("resume", "Resume", "继续"),
-            Command::Cancel => ("cancel", "Cancel", "取消"),
-            Command::Retry(_) => ("retry", "Retry", "重试"),
-            Command::Skip(_) => ("skip", "Skip", "跳过"),
-        }
-    }
+fn takes_commands(plan: &Plan) -> bool {
+    plan.mode == Mode::Steered && !plan.is_stopped() && plan.phase != Phase::Dormant
 }
 
 impl Press {
-    fn new(plan: &Plan, command: &Command, moment: i64) -> Press {
-        let token = digest(&[&plan.id, command.verb(), command.item().map_or("", |id| id), &moment.to_string()]);
-        Press { plan: plan.id.clone(), token }
-    }
-
     /// Whether this is a Cancel that `plan` has ever offered. A Cancel is never stale.
     pub fn cancels(&self, plan: &Plan) -> bool {
-        (0..=plan.commands).rev().any(|moment| *self == Press::new(plan, &Command::Cancel, moment.into()))
+        (0..=plan.commands).rev().any(|moment| *self == Action::new(plan, Choice::Cancel, moment).press)
     }
 
     pub fn read(data: &str) -> Option<Press> {
         let (plan, token) = data.trim().rsplit_once(':')?;
-        Some(Press { plan: plan.into(), token: token.to_owned() })
+        Some(Press { plan: plan.into(), token: token.to_owned(), choice: None })
+    }
+}
+
+impl PartialEq for Press {
+    fn eq(&self, other: &Press) -> bool {
+        (&self.plan, &self.token) == (&other.plan, &other.token)
     }
 }
 

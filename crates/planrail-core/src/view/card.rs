@@ -13,8 +13,8 @@ use crate::text::brief;
 const MAX_ROWS: usize = 60;
 /// Lines are cut shorter before a card shows fewer open items than this.
 const MIN_OPEN_ROWS: usize = 12;
-/// Failed items past these have no buttons. `/plan retry` still reaches them.
-const MAX_FAILED_WITH_BUTTONS: usize = 3;
+/// Items past these have no buttons. `/plan` still reaches them.
+const MAX_ITEMS_WITH_BUTTONS: usize = 3;
 const BAR_CELLS: usize = 16;
 const TEXT_CARD_CHARS: usize = 2_000;
 
@@ -116,6 +116,7 @@ impl PlanView<'_> {
         order.sort_by_key(|&at| match self.items[at].shown_status() {
             Status::InProgress => (0, Reverse(0)),
             Status::Failed => (1, Reverse(0)),
+            Status::Pending if self.plan.needs_approval(&self.items[at].item.id) => (1, Reverse(0)),
             Status::Pending => (2, Reverse(0)),
             Status::Completed | Status::Cancelled => (3, Reverse(at)),
         });
@@ -148,7 +149,7 @@ impl PlanView<'_> {
             message: self.plan.message.as_deref().and_then(line),
             notice: self.notice().as_deref().and_then(line),
             footer: self.footer(),
-            buttons: self.buttons(MAX_FAILED_WITH_BUTTONS),
+            buttons: self.buttons(MAX_ITEMS_WITH_BUTTONS),
         }
     }
 
@@ -161,7 +162,8 @@ impl PlanView<'_> {
             result.lines().find(|line| line.chars().any(char::is_alphanumeric)).map(str::to_owned)
         };
         let live = view.live.clone().filter(|_| !receipt);
-        let note = view.note(self.language).or_else(result).filter(|_| live.is_none());
+        let notes = [self.terms(view), view.note(self.language).or_else(result)];
+        let note = Some(Vec::from_iter(notes.into_iter().flatten()).join(" · ")).filter(|_| live.is_none());
         Row {
             status,
             text: brief(text.unwrap_or(&view.item.content), widths.item),
@@ -199,20 +201,21 @@ impl PlanView<'_> {
         }
     }
 
-    /// With the buttons of more than one failed item, each names its item.
-    fn buttons(&self, failed: usize) -> Vec<Button> {
+    /// With the buttons of more than one item, each names its item.
+    fn buttons(&self, items: usize) -> Vec<Button> {
         let (of_items, of_plan): (Vec<_>, Vec<_>) =
-            self.actions().into_iter().partition(|action| action.command.item().is_some());
-        let named = failed > 1 && of_items.len() > 2;
+            self.actions().into_iter().partition(|action| action.choice().item().is_some());
+        let named = items > 1 && of_items.len() > 2;
         let button = |action: Action| {
-            let verb = action.command.label(self.language);
-            let label = match action.command.item().and_then(|id| self.plan.items.get(id)).filter(|_| named) {
+            let choice = action.choice();
+            let verb = choice.label(self.language);
+            let label = match choice.item().and_then(|id| self.plan.items.get(id)).filter(|_| named) {
                 Some(item) => format!("{verb}{}{}", self.language.pick(": ", "："), brief(&item.content, 20)),
                 None => verb.to_owned(),
             };
             Button { label, action }
         };
-        of_plan.into_iter().chain(of_items.into_iter().take(2 * failed)).map(button).collect()
+        of_plan.into_iter().chain(of_items.into_iter().take(2 * items)).map(button).collect()
     }
 }
 
@@ -240,7 +243,7 @@ impl Button {
 
     /// What to type where it cannot be pressed: "/plan retry t2 7hq0c3m9xk2a".
     pub fn command(&self) -> String {
-        let Action { command, press } = &self.action;
+        let (command, press) = (self.action.choice(), &self.action.press);
         let item = command.item().map(|id| format!(" {}", brief(id, 64))).unwrap_or_default();
         format!("/plan {}{item} {}", command.verb(), press.plan)
     }
@@ -253,9 +256,9 @@ impl Card {
         self.standing == Standing::NeedsDecision || (self.standing == Standing::Ended && has_failure)
     }
 
-    /// The buttons in rows: the plan's own, then those of each failed item.
+    /// The buttons in rows: the plan's own, then those of each item.
     pub fn button_rows(&self) -> impl Iterator<Item = &[Button]> {
-        self.buttons.chunk_by(|a, b| a.action.command.item() == b.action.command.item())
+        self.buttons.chunk_by(|a, b| a.action.choice().item() == b.action.choice().item())
     }
 
     pub fn status_name(status: Status, language: Language) -> &'static str {

@@ -4,6 +4,7 @@
 
 mod action;
 mod card;
+mod command;
 mod estimate;
 mod labels;
 mod state;
@@ -11,8 +12,9 @@ mod state;
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-pub use action::{Action, Command, Press};
+pub use action::{Action, Press};
 pub use card::{Button, Card, Row};
+pub use command::{Choice, Command};
 pub use labels::duration;
 pub use state::{Standing, State};
 
@@ -111,7 +113,16 @@ impl<'a> PlanView<'a> {
     /// Why the plan is not simply running or done, in one line.
     pub fn notice(&self) -> Option<String> {
         let say = |en: &str, zh: &str| Some(self.language.pick(en, zh).to_owned());
+        let approvals = self.plan.awaiting_approval();
         match (&self.plan.phase, self.standing) {
+            (Phase::Open, _) if !approvals.is_empty() => Some(PlanView::request_for_approval(self.plan, approvals)),
+            (_, Standing::Proposed) if self.plan.waits_for_a_word() => {
+                say("Not started. Press Start, or tell the agent to go ahead.", "尚未开始：点“开始”，或告诉智能体开始")
+            }
+            (_, Standing::Waiting) if self.plan.waits_for_a_word() => say(
+                "Waiting: it is not clear that you want this to go on. Press Resume, or say so.",
+                "等待中：不确定你是否希望继续。点“继续”，或直接说继续",
+            ),
             (_, Standing::Running | Standing::Idle | Standing::Completed | Standing::Ended) => None,
             (Phase::Waiting { question }, _) if !question.is_empty() => {
                 let (label, colon) = (self.standing.label(self.language), self.language.pick(": ", "："));
@@ -129,6 +140,25 @@ impl<'a> PlanView<'a> {
             (_, Standing::Interrupted) => say("Interrupted. Write to go on.", "已中断：发消息即可继续"),
             (_, standing) => Some(standing.label(self.language).to_owned()),
         }
+    }
+
+    pub(crate) fn request_for_approval<'i>(plan: &Plan, items: impl IntoIterator<Item = &'i Item>) -> String {
+        let language = plan.language();
+        format!(
+            "{}{}",
+            language.pick("Needs your approval: ", "需要你批准："),
+            names(&Vec::from_iter(items), 80, language)
+        )
+    }
+
+    /// What is to be said under an item beyond how it stands: that it needs approval.
+    pub fn terms(&self, view: &ItemView) -> Option<String> {
+        let is_needed = view.item.status.is_open() && self.plan.needs_approval(&view.item.id);
+        let words = match view.state {
+            State::Blocked => self.language.pick("Will ask you first", "开始前会先问你"),
+            _ => self.language.pick("Needs your approval", "需要你批准"),
+        };
+        is_needed.then(|| words.to_owned())
     }
 
     /// The buttons that apply now. An observed plan has none.
@@ -189,14 +219,7 @@ impl<'a> ItemView<'a> {
                 Some(format!("{}{}", language.pick("Needs input: ", "需要答复："), result().unwrap_or_default()))
             }
             (State::Blocked, _) => {
-                let names: Vec<_> = self.waits_for.iter().take(3).map(|item| brief(&item.content, 40)).collect();
-                let more = Some(self.waits_for.len() - names.len()).filter(|more| *more > 0);
-                let more = more.map(|more| format!(" +{more}")).unwrap_or_default();
-                Some(format!(
-                    "{}{}{more}",
-                    language.pick("Waits for: ", "等待："),
-                    names.join(language.pick(", ", "、"))
-                ))
+                Some(format!("{}{}", language.pick("Waits for: ", "等待："), names(&self.waits_for, 40, language)))
             }
             (_, Some(Remark::Interrupted)) => Some(language.remark(Remark::Interrupted).to_owned()),
             (State::Failed, _) if self.needs_attention => result(),
@@ -272,6 +295,13 @@ impl<'a> Forest<'a> {
         }
         views
     }
+}
+
+/// The first few, and how many more there are.
+fn names(items: &[&Item], width: usize, language: Language) -> String {
+    let names: Vec<_> = items.iter().take(3).map(|item| brief(&item.content, width)).collect();
+    let more = Some(items.len() - names.len()).filter(|more| *more > 0);
+    names.join(language.pick(", ", "、")) + &more.map(|more| format!(" +{more}")).unwrap_or_default()
 }
 
 fn sum(counts: impl Iterator<Item = Option<u64>>) -> Option<u64> {

@@ -102,11 +102,13 @@ impl Standing {
             _ if !plan.is_active() => Standing::Ended,
             Phase::Proposed => Standing::Proposed,
             Phase::Paused => Standing::Paused,
+            Phase::Waiting { .. } if plan.waits_for_a_word() && plan.is_unbegun() => Standing::Proposed,
             Phase::Waiting { .. } => Standing::Waiting,
             Phase::Stalled => Standing::Stalled,
             Phase::Interrupted => Standing::Interrupted,
             Phase::Dormant => Standing::Idle,
             Phase::Open if running => Standing::Running,
+            Phase::Open if plan.hangs_on_approval() => Standing::Waiting,
             Phase::Open if plan.mode == Mode::Steered && plan.startable().is_empty() => Standing::NeedsDecision,
             Phase::Open => Standing::Idle,
         }

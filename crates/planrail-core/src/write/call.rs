@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Amendment, Draft, Intent, Refusal, Revision, Write, merge};
+use super::{Amendment, Draft, Intent, Refusal, Revision, Terms, Write, merge};
 use crate::plan::{Items, Plan};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -10,6 +10,12 @@ pub struct Call {
     pub(super) write: Write,
     /// Only the named items change, and new ones are appended.
     pub(super) merge: bool,
+    /// One for each of the write's items.
+    pub(super) terms: Vec<Terms>,
+    /// The agent's word that the person has just told it to go on.
+    pub(crate) resume: bool,
+    /// Its word that they have just approved these items.
+    pub(crate) approved: Vec<String>,
 }
 
 /// What a [`Call`] means for the plan that has its title.
@@ -51,8 +57,13 @@ impl Call {
     /// `may_repeat` is as for [`Write::intent`].
     pub fn intent(&self, target: Option<&Plan>, may_repeat: bool) -> Result<Edit, Refusal> {
         let Write { items, message, waiting_for, .. } = &self.write;
+        let passes_word_on = self.resume || !self.approved.is_empty();
         match (items.as_deref(), target) {
-            (None, Some(_)) if self.merge || message.is_some() || waiting_for.is_some() => {
+            // A model that must send a list sends an empty one, which would clear the plan.
+            (Some([]), Some(_)) if passes_word_on || waiting_for.is_some() => {
+                Ok(Edit::Amend(Amendment { statuses: Vec::new(), message: message.clone() }))
+            }
+            (None, Some(_)) if self.merge || passes_word_on || message.is_some() || waiting_for.is_some() => {
                 Ok(Edit::Amend(Amendment { statuses: Vec::new(), message: message.clone() }))
             }
             (Some([]), None) if self.merge => Err(Refusal::no_items()),

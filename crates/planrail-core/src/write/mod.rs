@@ -14,7 +14,8 @@ mod merge;
 mod read;
 mod room;
 mod summary;
-mod tool;
+mod terms;
+pub(crate) mod tool;
 
 use std::collections::HashMap;
 
@@ -25,6 +26,7 @@ pub(crate) use merge::{Names, assign_ids, recognise};
 pub(crate) use room::Room;
 pub use summary::summary;
 pub(crate) use summary::{changes, ready_next};
+pub(crate) use terms::Terms;
 pub use tool::{DESCRIPTION, schema};
 
 use crate::plan::{Diff, GraphError, Items, Phase, Plan, Status};

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
-use super::{Call, Draft, Refusal, Write, loose};
+use super::{Call, Draft, Refusal, Terms, Write, loose};
 use crate::limits::{self, MESSAGE_VALUES};
 use crate::plan::{GraphError, Status};
 use crate::text::{gist, quote};
@@ -12,6 +12,7 @@ use crate::text::{gist, quote};
 const LIST: &[&str] = &["items", "todos", "steps", "tasks", "plan", "item"];
 const CONTENT: &[&str] = &["content", "text", "step", "subject", "title", "task", "name", "item"];
 const DEPENDENCIES: &[&str] = &["blockedby", "dependson", "dependencies", "deps"];
+const APPROVAL: &[&str] = &["approval", "needsapproval", "requiresapproval", "approvalrequired"];
 /// How often a value can be encoded in a string or wrapped. Each layer costs a pass over the value.
 const LAYERS: usize = 16;
 /// In a string that holds one item or its dependencies. Such strings nest, and what they hold adds up.
@@ -28,13 +29,22 @@ impl Call {
         let swallowed = list.and_then(Value::as_str).into_iter().flat_map(loose::swallowed).take(LAYERS);
         let swallowed: Vec<_> = swallowed.map(|(name, text)| (gist(name), Value::from(text))).collect();
         fields.entries.extend(swallowed.iter().map(|(name, value)| (name.clone(), value)));
+        let title = fields.words("title", &["title"])?;
+        let (items, terms): (Option<Vec<_>>, Option<Vec<_>>) =
+            list.map(Draft::read_with_terms).transpose()?.map(|items| items.into_iter().unzip()).unzip();
         let write = Write {
-            title: fields.words("title", &["title"])?,
-            items: list.map(Draft::read_list).transpose()?,
+            title,
+            items,
             message: fields.words("message", &["message"])?.or(fields.has_text(&["message"]).then(String::new)),
             waiting_for: fields.words("waitingFor", &["waitingfor"])?.filter(|question| is_something(question)),
         };
-        Ok(Call { write, merge: fields.flag(&["merge"]) })
+        Ok(Call {
+            write,
+            merge: fields.flag(&["merge"]),
+            terms: terms.unwrap_or_default(),
+            resume: fields.flag(&["resume"]),
+            approved: fields.ids("approved", &["approved"]).ok().flatten().unwrap_or_default(),
+        })
     }
 }
 
@@ -47,11 +57,15 @@ impl Write {
 impl Draft {
     /// A list, a list in a string, or one bare item.
     pub fn read_list(value: &Value) -> Result<Vec<Draft>, Refusal> {
+        Ok(Draft::read_with_terms(value)?.into_iter().map(|(draft, _)| draft).collect())
+    }
+
+    fn read_with_terms(value: &Value) -> Result<Vec<(Draft, Terms)>, Refusal> {
         let value = decode(value, "items")?;
         let inner = unpack(&value, "items", MESSAGE_VALUES)?;
         let list = match &*inner {
             Value::Object(object) => match Fields::new(object, "").get(LIST) {
-                Some(list @ Value::Array(_)) => return Draft::read_list(list),
+                Some(list @ Value::Array(_)) => return Draft::read_with_terms(list),
                 _ => &*inner,
             },
             Value::Array(_) => &*inner,
@@ -70,7 +84,7 @@ impl Draft {
         Ok(drafts)
     }
 
-    fn read(index: usize, entry: &Value) -> Result<Draft, Refusal> {
+    fn read(index: usize, entry: &Value) -> Result<(Draft, Terms), Refusal> {
         let place = format!("items[{index}]");
         let unpacked = unpack(entry, "", ITEM_VALUES).ok().filter(|value| value.is_object());
         let object = match unpacked.as_deref().unwrap_or(entry) {
@@ -91,14 +105,15 @@ impl Draft {
             return Err(fields
                 .refuse("agentTask", &format!("has {size} bytes and the limit is {limit}. Point to a file instead.")));
         }
-        Ok(Draft {
+        let draft = Draft {
             id: fields.words("id", &["id"])?.map(Into::into),
             content,
             status: fields.status()?,
             active_form: fields.words("activeForm", &["activeform"])?,
-            blocked_by: fields.dependencies()?,
+            blocked_by: fields.ids("blockedBy", DEPENDENCIES)?,
             agent_task: agent_task.map(Cow::into_owned),
-        })
+        };
+        Ok((draft, Terms { approval: fields.flag(APPROVAL) }))
     }
 }
 
@@ -131,7 +146,7 @@ impl<'a> Fields<'a> {
     }
 
     fn flag(&self, keys: &[&str]) -> bool {
-        let is_yes = |word: Cow<str>| matches!(word.to_lowercase().as_str(), "true" | "yes" | "1");
+        let is_yes = |word: Cow<str>| matches!(word.to_lowercase().as_str(), "true" | "yes" | "1" | "required");
         self.get(keys).map(unwrapped).is_some_and(|value| *value == true || scalar(value).is_some_and(is_yes))
     }
 
@@ -164,22 +179,18 @@ impl<'a> Fields<'a> {
         Status::read(&word).map(Some).ok_or_else(unknown)
     }
 
-    fn dependencies(&self) -> Result<Option<Vec<String>>, Refusal> {
-        let Some(value) = self.get(DEPENDENCIES) else { return Ok(None) };
-        let value = unpack(value, "blockedBy", ITEM_VALUES).unwrap_or(Cow::Borrowed(unwrapped(value)));
+    fn ids(&self, field: &str, keys: &[&str]) -> Result<Option<Vec<String>>, Refusal> {
+        let Some(value) = self.get(keys) else { return Ok(None) };
+        let value = unpack(value, field, ITEM_VALUES).unwrap_or(Cow::Borrowed(unwrapped(value)));
         let entries = entries(&value);
         if !entries.is_empty() && entries.iter().all(|entry| entry.is_string() && is_blank(entry)) {
             return Ok(None);
         }
         if entries.len() > limits::ITEMS {
-            return Err(
-                self.refuse("blockedBy", "has more entries than a plan can have items. Name each dependency once.")
-            );
+            return Err(self.refuse(field, "has more entries than a plan can have items. Name each dependency once."));
         }
         let named = entries.into_iter().filter(|entry| !is_blank(entry));
-        let id = |entry| {
-            scalar(entry).map(Cow::into_owned).ok_or_else(|| self.refuse("blockedBy", "must be a list of ids."))
-        };
+        let id = |entry| scalar(entry).map(Cow::into_owned).ok_or_else(|| self.refuse(field, "must be a list of ids."));
         named.map(id).collect::<Result<_, _>>().map(Some)
     }
 }

@@ -47,6 +47,8 @@ pub(crate) fn changes(plan: &Plan, diff: Option<&Diff>) -> String {
             lines.extend(unfinished("Unfinished", plan.items.iter()));
             return lines.join("\n");
         }
+        // A plan that is held cannot be acted on.
+        None if plan.phase != Phase::Open => lines.push(format!("Plan {title} stands at {progress}.")),
         None => lines.push(format!("Nothing changed in plan {title} ({progress}). Do not write it again: act on it.")),
         Some(diff) => {
             let verb = if diff.added.len() == plan.items.len() && plan.revision == 1 { "created" } else { "updated" };

@@ -14,6 +14,22 @@ Reuse the exact title to update: another title starts another plan. \
 Ask your questions before the plan, then run without asking. \
 On \"stop\", cancel what remains and say why in message.";
 
+/// For a host on which planrail steers.
+pub const STEERED_DESCRIPTION: &str = DESCRIPTION;
+
+/// [`schema`], with what only a steered plan can act on.
+pub fn steered_schema() -> Value {
+    let flag = |description: &str| json!({"type": "boolean", "description": description});
+    let mut schema = schema();
+    let item = &mut schema["properties"]["items"]["items"]["properties"];
+    item["approval"] = flag("The person wants to be asked before it starts");
+    let plan = &mut schema["properties"];
+    plan["resume"] = flag("The person just said to go on");
+    plan["approved"] =
+        json!({"type": "array", "items": {"type": "string"}, "description": "Ids that they just approved"});
+    schema
+}
+
 /// Plain on purpose: several providers reject `anyOf`, `const`, `$ref` and lists of types.
 pub fn schema() -> Value {
     let text = |description: &str| json!({"type": "string", "description": description});

@@ -19,7 +19,7 @@ fn a_host_words_the_directive() {
         (host.name, host.wording.spawn_tool, host.wording.stay_silent) = ("terminal", "Agent", "say nothing");
         host.wording.woken = "Your work is not done.";
     })
-    .planned("a b");
+    .told_to_go("a b");
     let mut texts = vec![rig.tool("exec").unwrap_err()];
     rig.say("");
     texts.push(rig.woken());

@@ -16,7 +16,7 @@ fn all_work_ended() -> Rig {
 fn three_strikes_stall_the_plan_and_a_restart_gives_no_new_budget() {
     let ends: [fn(&mut Rig); 2] = [|rig| rig.say("NO_REPLY"), Rig::turn_dies];
     for end in ends {
-        let mut rig = Rig::new().planned("a b");
+        let mut rig = Rig::new().told_to_go("a b");
         end(&mut rig);
         for _ in 0..2 {
             rig.restart_sidecar();
@@ -33,7 +33,7 @@ fn three_strikes_stall_the_plan_and_a_restart_gives_no_new_budget() {
 #[test]
 fn progress_clears_the_strikes_and_going_back_and_forth_does_not() {
     let strikes_out = |writes: [&str; 3]| {
-        let mut rig = Rig::new().planned("a b c d");
+        let mut rig = Rig::new().told_to_go("a b c d");
         for marks in writes {
             rig.say("NO_REPLY");
             rig.woken();
@@ -48,7 +48,7 @@ fn progress_clears_the_strikes_and_going_back_and_forth_does_not() {
 
 #[test]
 fn a_providers_retry_of_one_turn_is_one_strike() {
-    let mut rig = Rig::new().planned("a b");
+    let mut rig = Rig::new().told_to_go("a b");
     for _ in 0..4 {
         rig.turn_dies();
         rig.again();
@@ -59,7 +59,7 @@ fn a_providers_retry_of_one_turn_is_one_strike() {
 
 #[test]
 fn the_person_gets_a_stalled_plan_going_by_writing() {
-    let mut rig = Rig::new().planned("a b");
+    let mut rig = Rig::new().told_to_go("a b");
     rig.say("NO_REPLY");
     rig.wait(HOUR);
     assert_eq!(rig.standing(), Standing::Stalled);
@@ -84,7 +84,7 @@ fn done_but_not_ticked_off_is_nudged_and_answered_once() {
 
 #[test]
 fn an_answer_from_before_the_work_is_not_its_result() {
-    let mut rig = Rig::with(|settings| settings.coordinator_mode = false).planned("a b");
+    let mut rig = Rig::with(|settings| settings.coordinator_mode = false).told_to_go("a b");
     rig.say("The monitor has two faults.");
     rig.woken();
     rig.tool("exec").unwrap();
@@ -168,6 +168,7 @@ fn a_plan_made_in_the_retry_of_a_turn_has_no_extra_push() {
     rig.turn_dies();
     rig.again();
     rig.write_plan(TITLE, "a b").unwrap();
+    rig.says_go();
     for _ in 0..2 {
         rig.say("NO_REPLY");
         rig.woken();

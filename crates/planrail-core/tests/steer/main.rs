@@ -1,12 +1,15 @@
 //! The steering rules, one sentence to a test. `rig` plays the host, in virtual time.
 
+mod approvals;
 mod binding;
 mod commands;
+mod consent;
 mod coordinator;
 mod delegates;
 mod dispatch;
 mod gate;
 mod hosts;
+mod judge;
 mod lifecycle;
 mod promises;
 mod prompts;

@@ -142,7 +142,7 @@ fn a_workers_end_does_not_wake_a_plan_that_waits() {
 
 #[test]
 fn an_answer_that_joins_the_running_turn_ends_the_wait() {
-    let mut rig = Rig::new().planned("a b:a");
+    let mut rig = Rig::new().told_to_go("a b:a");
     rig.write(json!({"waitingFor": "Which region?"})).unwrap();
     rig.send(Event::PersonWrote("Europe".into()));
     rig.say("NO_REPLY");

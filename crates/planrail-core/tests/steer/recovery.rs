@@ -45,7 +45,7 @@ fn the_gateways_own_turn_spares_the_wake() {
 
 #[test]
 fn a_turn_that_was_cut_short_is_taken_up_again() {
-    let mut rig = Rig::new().planned("a b:a");
+    let mut rig = Rig::new().told_to_go("a b:a");
     rig.restart();
     says!(rig.woken(), "The gateway restarted", "Ready:\n- a");
 }
@@ -64,7 +64,7 @@ fn a_question_or_a_result_just_before_the_crash_still_counts() {
 
 #[test]
 fn the_end_of_a_turn_is_not_lost_with_the_sidecar() {
-    let mut rig = Rig::new().planned("a b");
+    let mut rig = Rig::new().told_to_go("a b");
     rig.end_pass("NO_REPLY");
     rig.restart_sidecar();
     says!(rig.woken(), "open items and nothing running");
@@ -72,7 +72,7 @@ fn the_end_of_a_turn_is_not_lost_with_the_sidecar() {
 
 #[test]
 fn a_woken_turn_that_brings_the_gateway_down_spends_budget() {
-    let mut rig = Rig::new().planned("a b");
+    let mut rig = Rig::new().told_to_go("a b");
     rig.restart();
     for _ in 0..3 {
         rig.woken();
@@ -136,7 +136,7 @@ fn a_turn_whose_end_went_with_the_sidecar_is_judged_by_its_draft() {
 
 #[test]
 fn a_wake_whose_first_pass_began_unseen_is_known_by_its_second() {
-    let mut rig = Rig::new().planned("a");
+    let mut rig = Rig::new().told_to_go("a");
     rig.say("NO_REPLY");
     rig.wait(MINUTE);
     rig.send(Event::ToolCalled { run: "unseen".into(), call: "1".into(), name: "read".into() });

@@ -9,8 +9,8 @@ use planrail_core::host::{self, Host};
 use planrail_core::hosts::openclaw;
 use planrail_core::plan::{Entry, Execution, Plan, Route, Touched};
 use planrail_core::steer::{
-    Child, ConfirmationGate, Effect, Event, Memory, Order, Origin, Outcome, PlanChange, Reply, RunRecord, RunState,
-    Sender, Session, Settings, Spawn, Step, Unsaved,
+    Child, ConfirmationGate, Effect, Event, Judge, Memory, Order, Origin, Outcome, PlanChange, Reply, RunRecord,
+    RunState, Sender, Session, Settings, Spawn, Step, Unsaved,
 };
 use planrail_core::view::{Action, PlanView, Standing};
 use planrail_core::{PlanId, SessionKey, Timestamp};
@@ -35,12 +35,16 @@ pub struct Rig {
     pub route: Route,
     pub wakes: Vec<Option<Route>>,
     pub stop_requests: Vec<String>,
+    /// What the agent's model has been asked.
+    pub questions: Vec<String>,
+    /// What it answers at once. `None` is a model that hangs.
+    pub verdict: Option<&'static str>,
     /// The host cannot stop its subagents.
     pub ignores_stops: bool,
     pub notices: Vec<String>,
     pub history: Vec<Entry>,
     pub cards_sent: u32,
-    promises: BTreeMap<(Timestamp, String), Outcome>,
+    promises: BTreeMap<(Timestamp, String), (Outcome, Judge)>,
     records: Vec<(String, RunRecord)>,
     stored: Stored,
     /// `stored`, with the changes that can wait for a batch.
@@ -130,6 +134,8 @@ impl Rig {
             route: chat("chat", "ann"),
             wakes: Vec::new(),
             stop_requests: Vec::new(),
+            questions: Vec::new(),
+            verdict: None,
             ignores_stops: false,
             notices: Vec::new(),
             history: Vec::new(),
@@ -154,6 +160,19 @@ impl Rig {
         self
     }
 
+    /// The same, and the person has pressed a button that says to go on, so that a nudge needs no other evidence.
+    pub fn told_to_go(self, shape: &str) -> Rig {
+        let mut rig = self.planned(shape);
+        rig.says_go();
+        rig
+    }
+
+    pub fn says_go(&mut self) {
+        self.command("pause").unwrap();
+        self.command("resume").unwrap();
+        self.again();
+    }
+
     /// The agent spawns for these items and ends its turn. A worker is named after its item and attempt: `a1`.
     pub fn running(mut self, items: &str) -> Rig {
         self.dispatch(items);
@@ -167,6 +186,9 @@ impl Rig {
     }
 
     pub fn send_from(&mut self, from: &str, event: Event) -> Reply {
+        if self.host.abilities.consults {
+            return self.step_from(from, event.into());
+        }
         self.reload();
         let step = self.session.handle(self.now, &from.into(), event);
         self.carry_out(step)
@@ -174,9 +196,28 @@ impl Rig {
 
     /// For an event that only hosts of today's kind can send.
     pub fn step(&mut self, event: host::Event) -> Reply {
+        self.step_from(MAIN, event)
+    }
+
+    pub fn step_from(&mut self, from: &str, event: host::Event) -> Reply {
         self.reload();
-        let step = self.session.step(self.now, &MAIN.into(), event);
-        self.carry_out(step.into())
+        let step = self.session.step(self.now, &from.into(), event.clone());
+        let (effects, is_pending) = (step.effects.clone(), step.reply == host::Reply::Consulting);
+        let reply = self.carry_out(step.into());
+        for effect in effects {
+            let host::Effect::Consult { run, question } = effect else { continue };
+            self.questions.push(question);
+            if let Some(verdict) = self.verdict {
+                self.step(host::Event::Consulted { run, answer: Some(verdict.into()) });
+            }
+        }
+        if is_pending { self.step_from(from, event) } else { reply }
+    }
+
+    /// The host can ask the agent's model, which always gives this answer.
+    pub fn judged(mut self, verdict: Option<&'static str>) -> Rig {
+        (self.host.abilities.consults, self.verdict) = (true, verdict);
+        self
     }
 
     fn carry_out(&mut self, step: Step) -> Reply {
@@ -265,7 +306,8 @@ impl Rig {
             self.cards_sent += u32::from(change.card_due || change.repost);
         }
         self.notices.extend(changes.notices.iter().map(|(_, text)| text.clone()));
-        self.promises.extend(changes.promises.iter().map(|entry| ((entry.at, entry.id.clone()), entry.outcome)));
+        let entries = self.session.ledger_changes();
+        self.promises.extend(entries.map(|it| ((it.promise.at, it.promise.id), (it.promise.outcome, it.judge))));
         self.session.saved();
     }
 
@@ -279,6 +321,19 @@ impl Rig {
     pub fn turn(&mut self, origin: Origin) -> String {
         self.run += 1;
         self.pass(origin, "")
+    }
+
+    pub fn job(&mut self, task: &str) -> String {
+        self.run += 1;
+        self.pass(Origin::Unattended, task)
+    }
+
+    /// Somebody else in the same chat.
+    pub fn bystander(&mut self, text: &str) -> String {
+        let requester = self.route.requester.replace("bob".into());
+        let prompt = self.person(text);
+        self.route.requester = requester;
+        prompt
     }
 
     /// Another pass of the same run.
@@ -459,7 +514,7 @@ impl Rig {
 
     /// What the button with this verb sends.
     pub fn button(&self, verb: &str) -> String {
-        let action = Action::offered(self.plan()).into_iter().find(|action| action.command.verb() == verb);
+        let action = Action::offered(self.plan()).into_iter().find(|action| action.choice().verb() == verb);
         format!("press {}", action.unwrap().press)
     }
 
@@ -489,7 +544,7 @@ impl Rig {
     }
 
     pub fn buttons(&self) -> Vec<&'static str> {
-        Action::offered(self.plan()).iter().map(|action| action.command.verb()).collect()
+        Action::offered(self.plan()).iter().map(|action| action.choice().verb()).collect()
     }
 
     pub fn execution(&self, child: &str) -> &Execution {
@@ -501,7 +556,11 @@ impl Rig {
     }
 
     pub fn ledger(&self) -> Vec<Outcome> {
-        self.promises.values().copied().collect()
+        self.promises.values().map(|(outcome, _)| *outcome).collect()
+    }
+
+    pub fn judges(&self) -> Vec<Judge> {
+        self.promises.values().map(|(_, judge)| *judge).collect()
     }
 }
 

@@ -139,7 +139,7 @@ fn a_rewording_keeps_its_id_and_worker_with_no_warning() {
 
 #[test]
 fn the_same_write_again_sends_no_card_and_is_no_progress() {
-    let mut rig = Rig::new().planned("a b");
+    let mut rig = Rig::new().told_to_go("a b");
     let cards = rig.cards_sent;
     for _ in 0..5 {
         says!(rig.write_plan(TITLE, "a b").unwrap(), "Nothing changed", "Ready next: a", "sessions_spawn");

@@ -13,7 +13,7 @@ use crate::text::quote;
 
 pub const HOST: Host = Host {
     name: "openclaw",
-    abilities: Abilities { rewrites_calls: true, sends_drafts_back: true, wakes: true },
+    abilities: Abilities { rewrites_calls: true, sends_drafts_back: true, wakes: true, consults: false },
     timing: Timing {
         announce: Duration::from_secs(20),
         resume: Duration::from_secs(30),
@@ -21,6 +21,7 @@ pub const HOST: Host = Host {
         next_pass: Duration::from_secs(5),
         wake: Duration::from_secs(60),
         latest_wake: Duration::from_secs(15 * 60),
+        verdict: Duration::from_secs(15),
         stop: Duration::from_secs(30),
         stop_echo: Duration::from_secs(60 * 60),
     },
