@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { after, afterEach, before, describe } from "node:test";
 import { startRig } from "../rigs/openclaw/index.mjs";
 import cards from "./scenarios/cards.mjs";
+import consent from "./scenarios/consent.mjs";
 import guards from "./scenarios/guards.mjs";
 import orchestration from "./scenarios/orchestration.mjs";
 import recovery from "./scenarios/recovery.mjs";
@@ -35,6 +36,6 @@ afterEach((scenario) => {
 });
 
 describe("side by side", { concurrency: 5 }, () => {
-  for (const scenarios of [cards, orchestration, guards, steering]) scenarios(on);
+  for (const scenarios of [cards, orchestration, guards, consent, steering]) scenarios(on);
 });
 describe("crashes", () => recovery(on));

@@ -49,7 +49,7 @@ export const settings = {
 
 /**
  * A turn's script is an async generator: it yields tool calls, gets their results, and returns its reply.
- * `agent` plays the main agent's turns, and `worker` the subagents'.
+ * `agent` plays the main agent's turns, and `worker` the subagents'. `judge` answers planrail's question, and by default gives no label.
  */
 export function createStage(rig) {
   const scenes = new Map();
@@ -59,6 +59,10 @@ export function createStage(rig) {
     const tag = `#scene${Math.max(...numbers)}`;
     const scene = scenes.get(tag);
     if (!scene) return "NO_REPLY";
+    if (request.prompt.includes("Choose the first label that fits")) {
+      scene.questions.push(request);
+      return scene.judge(request);
+    }
     scene.requests.push(request);
     const actor = request.subagent ? request.task.split("\n")[0] : "main";
     if (request.step === 0) {
@@ -73,7 +77,7 @@ export function createStage(rig) {
     return (await running?.script.next(results.join("\n")))?.value;
   };
 
-  return function scene({ agent, worker = reports("done"), chat = -1004000000000 - scenes.size, thread, bot = rig.telegram }) {
+  return function scene({ agent, worker = reports("done"), judge = () => "I would rather not say.", chat = -1004000000000 - scenes.size, thread, bot = rig.telegram }) {
     const tag = `#scene${scenes.size}`;
     const directSession = bot === rig.telegram ? ":main:main" : ":helper:main";
     const sessionKeyEnd = chat > 0 ? directSession : [chat, thread].filter(Boolean).join(":topic:");
@@ -81,7 +85,7 @@ export function createStage(rig) {
     const shown = () => bot.messages.filter((message) => here(message) && !message.deleted);
     const dump = () => `${shown().map((m) => m.visible).join("\n--\n")}\nturns: ${self.turns.length}; last prompt:\n${self.turns.at(-1)?.prompt.slice(-1500)}\nlast results:\n${self.requests.at(-1)?.results.join("\n").slice(-1500)}`;
     const self = {
-      tag, agent, worker, chat, requests: [], turns: [], workerTurns: [], unanswered: [], running: new Map(),
+      tag, agent, worker, judge, chat, questions: [], requests: [], turns: [], workerTurns: [], unanswered: [], running: new Map(),
       say(text, options) {
         const message = /^\/|^stop$/.test(text) ? text : `${text} ${tag}`;
         self.unanswered.push(`${text} ${tag}`);

@@ -142,7 +142,10 @@ impl<H: Host> Engine<H> {
     /// For a host whose settings have changed.
     pub fn configure(&mut self, host: H) {
         self.host = host;
-        self.loaded.iter_mut().for_each(|(key, loaded)| loaded.session.configure(self.host.settings(key).clone()));
+        for (key, loaded) in &mut self.loaded {
+            loaded.session.configure(self.host.settings(key).clone());
+            loaded.session.configure_host(self.host.description(key));
+        }
     }
 
     pub fn store(&self) -> &Store {

@@ -4,14 +4,18 @@ import { isIncognito } from "./sidecar.js";
 /** @import {Plugin} from "./index.js" */
 
 const WAKE_EVENT = "planrail: see the planrail notes in this turn's prompt.";
+/** The rules wait no longer for a verdict. */
+const VERDICT_MS = 15_000;
+const VERDICT_CHARS = 20_000;
 
 /**
  * @param {Plugin} plugin
  * @param {import("./sidecar.js").Effect} effect
  */
-export async function carryOut(plugin, { effect, session, route, child }) {
+export async function carryOut(plugin, { effect, session, route, child, run = "", question = "" }) {
   try {
     if (effect === "wake") wake(plugin, session, route);
+    if (effect === "consult") await consult(plugin, session, run, question);
     if (effect === "listRuns") await sendRuns(plugin, session);
     if (effect === "stopChild") await stopChild(plugin, session, child);
   } catch (error) {
@@ -50,6 +54,23 @@ async function stopChild(plugin, sessionKey, child) {
     if (childSessionKey !== child || (status !== "queued" && status !== "running")) continue;
     await tasks.runs.bindSession({ sessionKey }).cancel({ taskId: id, cfg: /** @type {any} */ (config.current()) });
   }
+}
+
+/**
+ * A completion with no tools and no history, on the agent's own model. It runs in the service, so it can outlast the hook that waits for it.
+ * @param {Plugin} plugin
+ * @param {string} session
+ * @param {string} run
+ * @param {string} message
+ */
+async function consult({ api, shared }, session, run, message) {
+  const complete = async () => (await api.runtime.subagent.complete({ agentId: session.split(":")[1] ?? "", message, timeoutMs: VERDICT_MS })).text;
+  const answered = complete()
+    .catch((error) => void api.logger.warn(`planrail: the judge gave no answer: ${error}`))
+    .then((answer) => shared.sidecar.tell(session, { hook: { consulted: { run, answer: answer?.slice(-VERDICT_CHARS) } } }));
+  shared.consultations.set(session, answered);
+  await answered;
+  if (shared.consultations.get(session) === answered) shared.consultations.delete(session);
 }
 
 /**

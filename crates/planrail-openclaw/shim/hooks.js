@@ -1,4 +1,5 @@
 // The gateway's hooks. One that cannot reach the sidecar lets the agent through.
+import { setTimeout as sleep } from "node:timers/promises";
 import { isAbortRequestText } from "openclaw/plugin-sdk/command-primitives-runtime";
 import definitions from "./definitions.json" with { type: "json" };
 import { sendRuns } from "./effects.js";
@@ -8,6 +9,8 @@ import { remember } from "./tools.js";
 /** @import {Plugin} from "./index.js" */
 
 const PATIENCE_MS = 2000;
+/** With the sidecar's two answers, a reply waits under two seconds for the judge. */
+const JUDGE_MS = 1800;
 /** The guards read no further into a request or a reply. */
 const WORDS = 100_000;
 const WRAPPERS = new Set(["tool_call", "tool_search", "tool_describe", "tool_search_code", "wait"]);
@@ -69,8 +72,14 @@ export function registerHooks(plugin) {
   });
 
   api.on("before_agent_finalize", async ({ lastAssistantMessage }, { sessionKey, runId = "" }) => {
-    const { refusal } = await ask(sessionKey, { draft: { run: runId, text: text(lastAssistantMessage) ?? "" } });
-    if (refusal) return { action: "revise", reason: refusal };
+    const draft = { run: runId, text: text(lastAssistantMessage) ?? "" };
+    const overdue = sleep(JUDGE_MS, undefined, { ref: false });
+    let answer = await ask(sessionKey, { draft });
+    if (answer.consulting) {
+      await Promise.race([shared.consultations.get(sessionKey ?? ""), overdue]);
+      answer = await ask(sessionKey, { draft });
+    }
+    if (answer.refusal) return { action: "revise", reason: answer.refusal };
   });
   api.on("llm_output", ({ runId, assistantTexts, usage }, { sessionKey }) => {
     tell(sessionKey, { output: { run: runId, text: text(assistantTexts.at(-1)) ?? "", tokens: usage?.total } });

@@ -3,9 +3,9 @@ import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 
 /**
- * @typedef {{text?: string, refusal?: string, private?: boolean, error?: string}} Answer
+ * @typedef {{text?: string, refusal?: string, private?: boolean, consulting?: boolean, error?: string}} Answer
  * @typedef {{channel: string, account?: string, to: string, chat?: string, thread?: string, request?: string, requester?: string}} Route
- * @typedef {{effect: string, session: string, route?: Route, child?: string}} Effect
+ * @typedef {{effect: string, session: string, route?: Route, child?: string, run?: string, question?: string}} Effect
  * @typedef {object} Host
  * @property {() => string} binary
  * @property {string} [home]

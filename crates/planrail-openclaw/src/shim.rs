@@ -23,10 +23,11 @@ pub const FILES: &[(&str, &str)] = embed![
 mod tests {
     use std::path::Path;
 
-    use planrail_core::{steer, write};
+    use planrail_core::steer;
     use serde_json::{Value, json};
 
     use super::FILES;
+    use crate::sidecar::{Own, Shared};
 
     fn file(wanted: &str) -> Value {
         serde_json::from_str(FILES.iter().find(|(name, _)| *name == wanted).unwrap().1).unwrap()
@@ -50,7 +51,7 @@ mod tests {
     fn the_shim_has_the_definitions_of_the_core() {
         let definitions = json!({
             "rules": steer::RULES,
-            "write": {"description": write::DESCRIPTION, "parameters": write::schema()},
+            "write": {"description": steer::WRITE_DESCRIPTION, "parameters": steer::write_schema()},
             "report": {"description": steer::REPORT_DESCRIPTION, "parameters": steer::report_schema()},
         });
         if file("definitions.json") != definitions {
@@ -63,8 +64,10 @@ mod tests {
     #[test]
     fn the_schema_and_the_manual_have_every_setting_with_its_default() {
         let schema = &file("openclaw.plugin.json")["configSchema"]["properties"];
-        let Value::Object(per_agent) = json!(steer::Settings::default()) else { unreachable!() };
-        let Value::Object(shared) = json!(crate::sidecar::Shared::default()) else { unreachable!() };
+        let Value::Object(mut per_agent) = json!(steer::Settings::default()) else { unreachable!() };
+        let Value::Object(of_host) = json!(Own::default()) else { unreachable!() };
+        per_agent.extend(of_host);
+        let Value::Object(shared) = json!(Shared::default()) else { unreachable!() };
         let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/settings.md")).unwrap();
         for (name, default) in per_agent.iter().chain(&shared) {
             let number = |value: &Value| value.as_f64().map_or_else(|| value.clone(), Value::from);
@@ -79,6 +82,7 @@ mod tests {
             for choice in schema[name]["enum"].as_array().into_iter().flatten() {
                 assert!(row.contains(&format!("`{}`", choice.as_str().unwrap())), "{name}: {choice}");
                 serde_json::from_value::<steer::Settings>(json!({name: choice})).unwrap();
+                serde_json::from_value::<Own>(json!({name: choice})).unwrap();
             }
         }
         let own = schema["agents"]["additionalProperties"]["anyOf"][1]["properties"].as_object().unwrap();

@@ -67,7 +67,7 @@ impl Transaction<'_> {
             }
         }
         changes.notices.iter().try_for_each(|(route, text)| self.queue_notice(route, text, now))?;
-        changes.promises.iter().try_for_each(|promise| self.save_promise(promise))?;
+        session.ledger_changes().try_for_each(|entry| self.save_promise(&entry))?;
         let (key, busy) = (session.key().as_str(), session.next_deadline().is_some());
         if let Some(memory) = changes.memory {
             let sql = "INSERT INTO sessions (key, busy, updated_at, doc) VALUES (?1, ?2, ?3, ?4)

@@ -127,9 +127,8 @@ export default (on) => {
   test("an agent that walks away is pushed twice, and then the card says stalled", async () => {
     const scene = on.scene({
       async *agent(turn) {
-        if (!turn.byPerson) return "NO_REPLY";
-        yield* writePlan({ title: "Abandoned", items: itemsOf({ a: [], b: [] }) });
-        return "Here is the plan.";
+        if (turn.byPerson) yield* writePlan({ title: "Abandoned", items: itemsOf({ a: [], b: [] }) });
+        return WORDS.English.promise;
       },
     });
     scene.say("Run both steps.");

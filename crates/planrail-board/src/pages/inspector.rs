@@ -1,7 +1,8 @@
 //! What is under the graph: the selected step in full, or else the tree of all tasks; and the Unassigned group.
 
+use std::collections::HashSet;
+
 use maud::{Markup, html};
-use planrail_core::plan::Status;
 use planrail_core::text::brief;
 use planrail_core::view::{ItemView, PlanView, State, duration};
 
@@ -20,12 +21,15 @@ pub fn panels(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
 
 /// The steps that have subagents or await a decision: trouble first, then what runs.
 fn tasks(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
-    let listed = |(_, item): &(usize, &ItemView<'_>)| !item.executions.is_empty() || item.state == State::Failed;
+    let approvals: HashSet<_> = view.plan.awaiting_approval().into_iter().map(|item| &item.id).collect();
+    let awaits_decision = |item: &ItemView<'_>| item.state == State::Failed || approvals.contains(&item.item.id);
+    let listed = |(_, item): &(usize, &ItemView<'_>)| !item.executions.is_empty() || awaits_decision(item);
     let mut items: Vec<_> = view.items.iter().enumerate().filter(listed).collect();
-    items.sort_by_key(|(_, item)| (!item.needs_attention && item.state != State::Failed, item.live.is_none()));
+    items.sort_by_key(|(_, item)| (!item.needs_attention && !awaits_decision(item), item.live.is_none()));
     let task = |position: usize, item: &ItemView<'_>| {
         let id = format!("task-{position}");
-        let head = html! { .head { (link(canvas, item)) (buttons(canvas, view, item)) } };
+        let buttons = awaits_decision(item).then(|| steering::step_buttons(canvas, view, item.item));
+        let head = html! { .head { (link(canvas, item)) (buttons.unwrap_or_default()) } };
         canvas.parts.part(&id, html! { li id=(id) { (head) (executions::tree(canvas, &item.executions)) } })
     };
     let body = html! {
@@ -54,8 +58,9 @@ fn step(canvas: &Canvas<'_>, view: &PlanView<'_>, shown: &ItemView<'_>) -> Marku
                 span { "id " code { (item.id) } }
                 @if let Some(took) = shown.took { span { (canvas.say("Took ", "耗时 ")) (duration(took)) } }
                 @if let Some(count) = shown.tokens { span { (marks::tokens(count, language)) } }
-                (buttons(canvas, view, shown))
+                (steering::step_buttons(canvas, view, item))
             }
+            @if let Some(terms) = view.terms(shown) { p.hint { (terms) } }
             @if let Some(line) = shown.live.as_ref().map(ToString::to_string).or_else(|| shown.note(language)) {
                 @if shown.state != State::Blocked { p.hint { (line) } }
             }
@@ -81,10 +86,6 @@ fn step(canvas: &Canvas<'_>, view: &PlanView<'_>, shown: &ItemView<'_>) -> Marku
         marks::close(&canvas.focus.href_of_step(None), language),
         body,
     )
-}
-
-fn buttons(canvas: &Canvas<'_>, view: &PlanView<'_>, item: &ItemView<'_>) -> Markup {
-    html! { @if item.item.status == Status::Failed { (steering::step_buttons(canvas, view, &item.item.id)) } }
 }
 
 fn link(canvas: &Canvas<'_>, item: &ItemView<'_>) -> Markup {

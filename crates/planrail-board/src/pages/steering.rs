@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use maud::{Markup, html};
-use planrail_core::view::{Command, PlanView};
-use planrail_core::{ItemId, Timestamp};
+use planrail_core::Timestamp;
+use planrail_core::plan::Item;
+use planrail_core::view::{Action, Choice, PlanView};
 use planrail_store::Result;
 
 use super::Canvas;
@@ -17,22 +18,23 @@ pub fn plan_buttons(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
     buttons(canvas, view, None)
 }
 
-pub fn step_buttons(canvas: &Canvas<'_>, view: &PlanView<'_>, step: &ItemId) -> Markup {
+pub fn step_buttons(canvas: &Canvas<'_>, view: &PlanView<'_>, step: &Item) -> Markup {
     buttons(canvas, view, Some(step))
 }
 
-fn buttons(canvas: &Canvas<'_>, view: &PlanView<'_>, step: Option<&ItemId>) -> Markup {
+fn buttons(canvas: &Canvas<'_>, view: &PlanView<'_>, step: Option<&Item>) -> Markup {
     let mut actions = view.actions();
-    actions.retain(|action| action.command.item() == step);
+    actions.retain(|action| action.choice().item() == step.map(|item| &item.id));
+    actions.extend(step.into_iter().flat_map(|item| Action::offered_for(view.plan, item)));
     let warning = canvas.say("Cancel this plan and stop its subagents?", "取消这个计划并停止它的子任务？");
     html! {
         @if !actions.is_empty() {
             form.buttons method="post" action={ (plan_path(&view.plan.id)) "/press" } {
                 @for action in actions {
-                    @let command = &action.command;
-                    button.primary[matches!(command, Command::Start | Command::Resume | Command::Retry(_))]
+                    @let command = action.choice();
+                    button.primary[matches!(command, Choice::Start | Choice::Resume | Choice::Retry(_) | Choice::Approve(_))]
                         name="press" data-verb=(command.verb()) value=(action.press)
-                        data-confirm=[(*command == Command::Cancel).then_some(warning)] {
+                        data-confirm=[(command == Choice::Cancel).then_some(warning)] {
                         (command.label(canvas.language))
                     }
                 }

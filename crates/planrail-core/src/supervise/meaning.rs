@@ -72,8 +72,8 @@ impl From<Reading> for Meaning {
     fn from(reading: Reading) -> Meaning {
         match (reading.label, reading.certainty) {
             (Label::Question, Certainty::Sure) => Meaning::Question,
-            (Label::Question, _) => Meaning::MaybeQuestion,
-            (Label::Confirmation, _) => Meaning::Leave,
+            (Label::Confirmation, Certainty::Sure) => Meaning::Leave,
+            (Label::Question | Label::Confirmation, _) => Meaning::MaybeQuestion,
             _ if reading.ends_in_question => Meaning::MaybeQuestion,
             (Label::Promise, _) => Meaning::Promise,
             (Label::Other, Certainty::Sure) => Meaning::Statement,

@@ -140,7 +140,7 @@ fn a_pause_in_a_third_language_is_not_overrun() {
 #[test]
 fn promises_as_agents_word_them_are_sent_back() {
     let cases = [
-        ("Why does the build fail?", "The log is cut off again. Let me use the shell to see all of it"),
+        ("Find out why the build fails.", "The log is cut off again. Let me use the shell to see all of it"),
         ("把报告第二、三节核对一遍", "第一节改好了。继续核对第二、三节。"),
     ];
     for (request, reply) in cases {

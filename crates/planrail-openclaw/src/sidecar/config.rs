@@ -8,7 +8,7 @@ use planrail_chat::Accounts;
 use planrail_core::SessionKey;
 use planrail_core::host::{self, Sender};
 use planrail_core::hosts::openclaw;
-use planrail_core::steer::Settings;
+use planrail_core::steer::{Judge, Settings};
 use planrail_engine::Host;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -40,14 +40,27 @@ pub struct Shared {
     pub retention_days: u32,
 }
 
+/// The settings of one agent that say what this host may do for it.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Own {
+    judge: Judge,
+}
+
+#[derive(Clone)]
+struct Agent {
+    settings: Arc<Settings>,
+    own: Own,
+}
+
 #[derive(Clone)]
 pub struct Config {
     pub(super) shared: Shared,
     boot: String,
     channels: Value,
     owners: Vec<String>,
-    default: Arc<Settings>,
-    agents: HashMap<String, Arc<Settings>>,
+    default: Agent,
+    agents: HashMap<String, Agent>,
 }
 
 impl Default for Shared {
@@ -56,13 +69,21 @@ impl Default for Shared {
     }
 }
 
+impl Default for Own {
+    fn default() -> Self {
+        Own { judge: Judge::Model }
+    }
+}
+
 impl Config {
     pub(super) fn read(Configure { boot, settings, channels, owners, slots, .. }: Configure) -> Result<Config> {
-        let with = |own: &Value| -> serde_json::Result<Arc<Settings>> {
+        let with = |own: &Value| -> serde_json::Result<Agent> {
             let mut merged = settings.clone();
             merged.extend(own.as_object().cloned().unwrap_or_default());
-            let read: Settings = serde_json::from_value(merged.into())?;
-            Ok(Arc::new(Settings { enabled: read.enabled && own != "off", slots: slots.unwrap_or(read.slots), ..read }))
+            let merged = Value::from(merged);
+            let read = Settings::deserialize(&merged)?;
+            let read = Settings { enabled: read.enabled && own != "off", slots: slots.unwrap_or(read.slots), ..read };
+            Ok(Agent { settings: Arc::new(read), own: Own::deserialize(&merged)? })
         };
         let agents = settings.get("agents").and_then(Value::as_object).into_iter().flatten();
         let agents =
@@ -77,6 +98,10 @@ impl Config {
             boot,
             channels,
         })
+    }
+
+    fn agent(&self, session: &SessionKey) -> &Agent {
+        keys::agent(session).and_then(|agent| self.agents.get(agent)).unwrap_or(&self.default)
     }
 
     /// Slack and Discord run a native command in a session of its sender's own, `PREFIX:USER`.
@@ -105,12 +130,14 @@ impl Config {
 }
 
 impl Host for Config {
-    fn description(&self, _: &SessionKey) -> host::Host {
-        openclaw::HOST
+    fn description(&self, session: &SessionKey) -> host::Host {
+        let mut host = openclaw::HOST;
+        host.abilities.consults = self.agent(session).own.judge == Judge::Model;
+        host
     }
 
     fn settings(&self, session: &SessionKey) -> &Arc<Settings> {
-        keys::agent(session).and_then(|agent| self.agents.get(agent)).unwrap_or(&self.default)
+        &self.agent(session).settings
     }
 
     fn boot(&self) -> &str {
@@ -137,12 +164,14 @@ mod tests {
 
     #[test]
     fn an_agent_inherits_what_it_does_not_set() {
-        let agents = json!({"Ops": {"maxAttempts": 1}, "toy": "off"});
+        let agents = json!({"Ops": {"maxAttempts": 1, "judge": "builtin"}, "toy": "off"});
         let config = config(json!({"settings": {"confirmationGate": "off", "agents": agents}, "slots": 2}));
         let of = |key: &str| config.settings(&key.into());
         let ops = of("agent:ops:main");
         assert_eq!((ops.max_attempts, ops.confirmation_gate, ops.slots), (1, ConfirmationGate::Off, 2));
         assert_eq!(of("agent:main:main").max_attempts, 3);
+        let consults = |key: &str| config.description(&key.into()).abilities.consults;
+        assert!(consults("agent:main:main") && !consults("agent:ops:main"));
         assert!(ops.enabled && !of("agent:toy:main").enabled);
     }
 

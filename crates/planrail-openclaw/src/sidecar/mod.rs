@@ -18,7 +18,7 @@ use anyhow::{Context, Result, bail, ensure};
 #[doc(hidden)]
 pub use config::Config;
 #[cfg(test)]
-pub(crate) use config::Shared;
+pub(crate) use config::{Own, Shared};
 #[doc(hidden)]
 pub use gateway::Gateway;
 use planrail_chat::Courier;

@@ -75,6 +75,10 @@ pub enum Hook {
         run: String,
         text: String,
     },
+    Consulted {
+        run: String,
+        answer: Option<String>,
+    },
     Output {
         run: String,
         text: String,
@@ -212,6 +216,7 @@ impl Hook {
                 }
             }
             Hook::Draft { run, text } => Event::Draft { run, text: said(text) },
+            Hook::Consulted { run, answer } => Event::Consulted { run, answer },
             Hook::Output { run, text, tokens } => Event::Output { run, text: said(text), tokens },
             Hook::Ended { run, error } => Event::TurnEnded { run, failed: error.is_some() },
             Hook::Aborted { run } => Event::TurnAborted { run },
@@ -274,6 +279,7 @@ pub fn answer(lines: &mut Vec<u8>, id: u64, reply: Reply) {
             Reply::Context(text) | Reply::Answer { text, .. } => json!({"id": id, "text": text}),
             Reply::Refusal(reason) => json!({"id": id, "refusal": reason}),
             Reply::SpawnPrivately => json!({"id": id, "private": true}),
+            Reply::Consulting => json!({"id": id, "consulting": true}),
             _ => json!({"id": id}),
         },
     );
@@ -290,6 +296,9 @@ pub fn request(lines: &mut Vec<u8>, session: &SessionKey, effect: Effect) {
             Effect::Wake { route } => json!({"effect": "wake", "session": session, "route": route}),
             Effect::ListRuns { parent } => json!({"effect": "listRuns", "session": parent}),
             Effect::StopChild { parent, child } => json!({"effect": "stopChild", "session": parent, "child": child}),
+            Effect::Consult { run, question } => {
+                json!({"effect": "consult", "session": session, "run": run, "question": question})
+            }
             other => return tracing::warn!("the gateway cannot carry out {other:?}"),
         },
     );

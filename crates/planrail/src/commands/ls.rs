@@ -50,9 +50,9 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn print_promises(store: &Store, limit: u32, json: bool) -> Result<()> {
-    let (mut output, now, promises) = (Output::new(), planrail_store::now(), store.promises(limit)?);
+    let (mut output, now, promises) = (Output::new(), planrail_store::now(), store.ledger(limit)?);
     if json {
-        output.json(&promises.iter().map(PromiseJson::new).collect::<Vec<_>>(), true)?;
+        output.json(&promises.iter().map(PromiseJson::of_entry).collect::<Vec<_>>(), true)?;
         writeln!(output)?;
     } else if promises.is_empty() {
         writeln!(io::stderr(), "No agent has made a promise yet.")?;
