@@ -128,6 +128,7 @@ pub(crate) struct TurnRecord {
     pub may_have_killed: bool,
     pub gated: bool,
     pub made_plan: bool,
+    pub reviewed: bool,
     pub sent: Option<String>,
     pub reply: Option<String>,
     pub sent_back: Option<SentBack>,

@@ -204,7 +204,10 @@ impl Watch {
     pub(super) fn has_evidence(&self, sense: Sense, turn: &Turn) -> bool {
         let no_pause = self.check_ins().are_ruled_out(sense.judge);
         match (sense.meaning, self.momentum()) {
-            (Meaning::Promise | Meaning::Leave | Meaning::Unfinished, _) => true,
+            (Meaning::Unfinished | Meaning::Promise, _) if sense.judge == Judge::Model => true,
+            // The classifier takes "Step one is done" for a promise of step two, and "Got it" for one whatever was asked.
+            (Meaning::Promise, _) => no_pause && !turn.deeds().reviewed,
+            (Meaning::Leave, _) => no_pause,
             (Meaning::Statement, Momentum::Going) => no_pause,
             (Meaning::Silence, Momentum::Going | Momentum::Rested) => no_pause || turn.has_failed(),
             _ => false,

@@ -48,7 +48,7 @@ impl Supervisor<'_> {
             Some(job) => job.promise.is_none(),
             None => matches!(*self.state.pledge, Pledge::Unspent) && !rights.are_background(),
         };
-        enforced && is_unspent && !rights.are_void() && !self.is_backed(turn) && !self.person_holds_a_plan(turn)
+        enforced && is_unspent && !rights.are_void() && !self.is_backed(turn) && !self.person_holds_a_plan(turn, judge)
     }
 
     /// Runs after the plans were judged, and adds no nudge to theirs.
@@ -116,17 +116,20 @@ impl Supervisor<'_> {
     }
 
     pub(super) fn is_backed(&self, turn: &Turn) -> bool {
-        turn.deeds().worked || self.schedule.plans().any(|plan| plan.has_workers())
+        turn.deeds().worked || turn.deeds().reviewed || self.schedule.plans().any(|plan| plan.has_workers())
     }
 
     /// "I'll start when you say so" is true of such a plan.
-    fn person_holds_a_plan(&self, turn: &Turn) -> bool {
+    fn person_holds_a_plan(&self, turn: &Turn, judge: Judge) -> bool {
         // A plan can wait for a word for ever, and must not switch the guard off for other requests.
         let is_aside = |plan: &Plan| plan.waits_for_a_word() && !turn.has_taken_up(&plan.id) && turn.is_running();
         self.schedule.plans().filter(|plan| plan.is_active() && !is_aside(plan)).any(|plan| {
             matches!(plan.phase, Phase::Proposed | Phase::Paused | Phase::Waiting { .. })
                 || plan.hangs_on_approval()
-                || self.state.watches.get(&plan.id).is_some_and(|watch| watch.check_ins() == CheckIns::PauseAhead)
+                || self.state.watches.get(&plan.id).is_some_and(|watch| match judge {
+                    Judge::Model => watch.check_ins() == CheckIns::PauseAhead,
+                    Judge::Builtin => watch.check_ins() != CheckIns::NotAsked,
+                })
         })
     }
 

@@ -73,6 +73,8 @@ pub(super) struct Deeds {
     pub yielded: bool,
     pub may_have_killed: bool,
     pub planning: Planning,
+    /// It edited a plan that was at rest, which may be all that it was asked to do.
+    pub reviewed: bool,
     /// It has been judged, and has perhaps gone on since.
     pub judged_before: bool,
 }
@@ -280,6 +282,10 @@ impl Turn {
         self.deeds.planning = planning;
     }
 
+    pub fn reviewed(&mut self) {
+        self.deeds.reviewed = true;
+    }
+
     pub fn sent(&mut self, text: &str) {
         self.sent = Some(clip(text, WORDS_KEPT).into_owned());
     }
@@ -316,7 +322,7 @@ impl Turn {
 
 impl From<TurnRecord> for Turn {
     fn from(record: TurnRecord) -> Turn {
-        let TurnRecord { origin, worked, yielded, may_have_killed, judged_before, .. } = record;
+        let TurnRecord { origin, worked, yielded, may_have_killed, reviewed, judged_before, .. } = record;
         let end = match (record.aborted, record.failed) {
             (true, _) => End::Aborted,
             (false, true) => End::Failed,
@@ -349,7 +355,7 @@ impl From<TurnRecord> for Turn {
             reason: record.reason,
             plans: record.plans,
             side_calls_left: record.side_calls_left,
-            deeds: Deeds { worked, yielded, may_have_killed, planning, judged_before },
+            deeds: Deeds { worked, yielded, may_have_killed, planning, reviewed, judged_before },
             sent: record.sent,
             reply: record.reply,
             sent_back: record.sent_back,
@@ -361,7 +367,7 @@ impl From<TurnRecord> for Turn {
 
 impl From<Turn> for TurnRecord {
     fn from(turn: Turn) -> TurnRecord {
-        let Deeds { worked, yielded, may_have_killed, planning, judged_before } = turn.deeds;
+        let Deeds { worked, yielded, may_have_killed, planning, reviewed, judged_before } = turn.deeds;
         let (aborted, failed) = (turn.was_aborted(), turn.has_failed());
         let (stage, calls_in_flight) = match turn.pass {
             Pass::Running { calls_in_flight } => (StageRecord::Running, calls_in_flight),
@@ -385,6 +391,7 @@ impl From<Turn> for TurnRecord {
             yielded,
             aborted,
             failed,
+            reviewed,
             may_have_killed,
             gated: planning == Planning::TurnedBack,
             made_plan: planning == Planning::Made,

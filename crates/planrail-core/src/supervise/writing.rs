@@ -4,10 +4,10 @@ use planrail_classify::can_read;
 use serde_json::Value;
 
 use super::Supervisor;
-use super::turn::Planning;
+use super::turn::{Planning, Turn};
 use crate::grant::{Denied, Permit, Release, Revise, Rights};
 use crate::host::{Origin, Reply};
-use crate::plan::{Phase, Plan, Reason, Route, StopReason};
+use crate::plan::{Diff, Momentum, Phase, Plan, Reason, Route, Status, StopReason};
 use crate::prompt::{self, refusal};
 use crate::schedule::{Author, Change, Hold, Revised};
 use crate::settings::ConfirmationGate;
@@ -57,6 +57,7 @@ impl Supervisor<'_> {
         if let Some(question) = call.waiting_for() {
             self.wait_for_person(&id, question);
         }
+        self.note_review(&id, &revised);
         // Such a write is no idle one, though it leaves the list as it was.
         if call.resume || !call.approved.is_empty() || call.waiting_for().is_some() {
             revised.applied.diff.get_or_insert_default();
@@ -158,6 +159,18 @@ impl Supervisor<'_> {
             _ => format!("Plan {} has ended, and its card stays as a receipt.", quote(&plan.title, 200)),
         });
         Ok(Reply::Answer { text: text.unwrap_or_default(), plans: Vec::new() })
+    }
+
+    fn note_review(&mut self, id: &PlanId, revised: &Revised) {
+        let is_edit = |diff: &Diff| {
+            *diff != Diff { moved: diff.moved.clone(), ..Diff::default() }
+                || diff.moved.iter().any(|item| item.status == Status::Cancelled)
+        };
+        let is_at_rest = self.state.watches.get(id).is_some_and(|watch| watch.momentum() != Momentum::Going);
+        let turn = self.state.running_turn_mut().filter(|turn| turn.deeds().planning != Planning::Made);
+        turn.filter(|_| is_at_rest && revised.applied.diff.as_ref().is_some_and(is_edit))
+            .into_iter()
+            .for_each(Turn::reviewed);
     }
 
     fn written(&self, id: &PlanId, revised: &Revised) -> Vec<String> {

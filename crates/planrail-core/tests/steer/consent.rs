@@ -141,6 +141,7 @@ fn a_pause_in_a_third_language_is_not_overrun() {
 fn promises_as_agents_word_them_are_sent_back() {
     let cases = [
         ("Find out why the build fails.", "The log is cut off again. Let me use the shell to see all of it"),
+        ("Why does the build fail?", "The log is cut off again. Let me use the shell to see all of it"),
         ("把报告第二、三节核对一遍", "第一节改好了。继续核对第二、三节。"),
     ];
     for (request, reply) in cases {
@@ -236,7 +237,8 @@ fn an_edit_during_a_review_is_no_order_to_start() {
     for mut rig in [unbegun, begun] {
         says!(rig.person("Drop the last step."), "only for a plan or an edit");
         says!(rig.write(json!({"title": TITLE, "items": [{"id": "a"}, {"id": "b"}]})).unwrap(), "or an edit");
-        rig.say("The last step is gone.");
+        rig.draft("Got it.").unwrap();
+        rig.say("Got it.");
         rig.is_left_alone();
         assert!(rig.standing().needs_person());
     }
