@@ -153,8 +153,10 @@ impl World<'_> {
     fn begin_turn(&mut self) {
         let Some(prompt) = self.chat().queued.pop_front() else { return };
         self.chat().turn = Some(Turn { run: self.new_id(), prompt, moves: 0, tried: Vec::new(), again: false });
-        if prompt.cause == Cause::Announce {
-            self.ask(self.records(Place::Main));
+        match prompt.cause {
+            Cause::Announce => _ = self.ask(self.records(Place::Main)),
+            Cause::Wake => self.provoke(),
+            _ => {}
         }
         self.begin_pass();
     }
