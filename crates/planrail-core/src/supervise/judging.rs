@@ -167,13 +167,15 @@ impl Supervisor<'_> {
     fn judge_finished(&mut self, id: &PlanId, turn: &Turn, meaning: Meaning) {
         let (now, announce) = (self.cx.now, self.cx.host.timing.announce);
         let Some(plan) = self.schedule.plan(id) else { return };
-        let has_more_to_hear = plan.has_workers() || !plan.notes.own.unseen.is_empty();
+        let (has_workers, has_news) = (plan.has_workers(), !plan.notes.own.unseen.is_empty());
         let reached = turn.used_message_tool() || same_chat(plan.route.as_ref(), turn.cause().route.as_ref());
         let delivered = turn.delivered().is_some() && reached && meaning != Meaning::Promise;
         let cannot_be_woken = plan.notes.own.unattended || !self.cx.host.abilities.wakes;
         let may_be_nudged = self.may_be_nudged(plan);
         let Some(watch) = self.watch(id) else { return };
-        if has_more_to_hear {
+        if has_workers || has_news {
+            // An end that came while the plan was held brought no nudge.
+            (!has_workers).then(|| watch.owe(Reason::WorkerEnded, now + announce));
             watch.defer(Reason::WorkerEnded, now + announce);
         } else if delivered || (watch.since_progress().answered && !turn.deeds().worked) || cannot_be_woken {
             self.close(id);

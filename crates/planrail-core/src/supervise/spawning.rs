@@ -3,7 +3,7 @@
 use super::Supervisor;
 use crate::grant::{Permit, Resume, Rights, Start};
 use crate::host::{Child, Reply, Spawn};
-use crate::plan::Plan;
+use crate::plan::{Epoch, Plan};
 use crate::prompt::refusal;
 use crate::schedule::Target;
 use crate::{ItemId, PlanId};
@@ -72,7 +72,9 @@ impl Supervisor<'_> {
             Ok(place) => place.map(|(permit, item)| (permit.plan().clone(), item))?,
             Err(_) => named().or_else(open)?,
         };
-        Some(Target { plan, item, epoch: rights.latest_epoch() })
+        // Only its requester can undo a plan's stop. For anybody else, the spawn is as void as one from before it.
+        let is_void = self.schedule.plan(&plan).is_some_and(|plan| plan.is_closed() && !rights.speak_for(plan));
+        Some(Target { plan, item, epoch: if is_void { Epoch::default() } else { rights.latest_epoch() } })
     }
 
     /// `None` is a spawn that is no business of any plan.

@@ -196,3 +196,25 @@ fn cancel_is_never_stale() {
     rig.spawn_returns(MAIN, spawn, "a2");
     assert_eq!(rig.stop_requests, ["a2"]);
 }
+
+#[test]
+fn a_spawn_that_slipped_through_undoes_a_stop_only_for_the_requester() {
+    for (writer, status) in [("bob", ExecutionStatus::Cancelled), ("ann", ExecutionStatus::Running)] {
+        let mut rig = closed_with_a_failure();
+        rig.stop();
+        rig.route = chat("chat", writer);
+        rig.person("Try a again.");
+        rig.spawn_returns(MAIN, host::Spawn { call: "unseen".into(), label: "a".into(), task: "Go".into() }, "a2");
+        assert_eq!(rig.execution("a2").status, status);
+    }
+}
+
+#[test]
+fn the_agent_hears_of_an_end_whose_wait_was_ended_in_mid_turn() {
+    let mut rig = Rig::new().planned("a");
+    rig.spawn("a").unwrap();
+    rig.exit("a1", RunState::Killed, "");
+    rig.step(host::Event::PersonWrote { sender: Some(member("ann")), text: "How is it going?".into() });
+    rig.say("It is under way.");
+    says!(rig.woken(), "killed");
+}
