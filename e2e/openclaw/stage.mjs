@@ -9,6 +9,12 @@ export const GROUP_OF = { approving: -1003000000001, delegating: -1003000000002,
 /** The forum topic of an agent that has no message tool, and whose heartbeats are isolated and in quiet hours. */
 export const MUTE_TOPIC = 9;
 
+/**
+ * A message that stalls in the gateway before its turn is tried again after five minutes, with no word in the chat.
+ * A scene waits longer than that.
+ */
+const PATIENCE_MS = 420_000;
+
 const hourFromNow = (hours) => `${String((new Date().getUTCHours() + hours) % 24).padStart(2, "0")}:00`;
 
 /** The first bot's token is a secret reference, and the second's is in a file. */
@@ -83,7 +89,9 @@ export function createStage(rig) {
     const sessionKeyEnd = chat > 0 ? directSession : [chat, thread].filter(Boolean).join(":topic:");
     const here = (message) => message.chat === chat && message.thread === thread;
     const shown = () => bot.messages.filter((message) => here(message) && !message.deleted);
-    const dump = () => `${shown().map((m) => m.visible).join("\n--\n")}\nturns: ${self.turns.length}; last prompt:\n${self.turns.at(-1)?.prompt.slice(-1500)}\nlast results:\n${self.requests.at(-1)?.results.join("\n").slice(-1500)}`;
+    // With no turn, this tells a message that the gateway lost from one that was given to another scene.
+    const reached = () => rig.model.requests.filter(({ body }) => new RegExp(`${tag}\\b`).test(JSON.stringify(body.messages))).length;
+    const dump = () => `${shown().map((m) => m.visible).join("\n--\n")}\nchat: ${chat}; model requests that hold ${tag}: ${reached()}; turns: ${self.turns.length}; last prompt:\n${self.turns.at(-1)?.prompt.slice(-1500)}\nlast results:\n${self.requests.at(-1)?.results.join("\n").slice(-1500)}`;
     const self = {
       tag, agent, worker, judge, chat, questions: [], requests: [], turns: [], workerTurns: [], unanswered: [], running: new Map(),
       say(text, options) {
@@ -94,7 +102,7 @@ export function createStage(rig) {
       cards: () => shown().filter((message) => message.visible.startsWith("🗂")),
       /** Everything but cards and the gateway's own passing status. */
       said: () => shown().filter((message) => !/^(🗂|Working)/.test(message.visible)).map((message) => message.visible),
-      until: (probe) => until(probe, { timeoutMs: 240_000, everyMs: 200 }).catch((error) => Promise.reject(new Error(`${error.message}\n${dump()}`))),
+      until: (probe) => until(probe, { timeoutMs: PATIENCE_MS, everyMs: 200 }).catch((error) => Promise.reject(new Error(`${error.message}\n${dump()}`))),
       card: (pattern) => self.until(() => self.cards().find((card) => pattern.test(card.visible))),
       hears: (pattern) => self.until(() => self.said().find((text) => pattern.test(text))),
       /** Waits until planrail has judged the last turn and owes no push, so that what has not happened never will. */
