@@ -95,6 +95,7 @@ fn a_quick_batch_breaks_no_rule_and_reaches_every_corner() {
         "stops",
         "stops from elsewhere",
         "turns aborted",
+        "verdicts",
         "wakes",
         "wakes retried",
     ];

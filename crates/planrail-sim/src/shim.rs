@@ -2,9 +2,10 @@
 
 use planrail_core::host::RunState;
 use planrail_core::plan::Route;
-use planrail_core::steer::Settings;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
+
+use crate::story::Story;
 
 pub const SPAWN: &str = "sessions_spawn";
 const CHANNEL: &str = "telegram";
@@ -71,6 +72,10 @@ pub enum Hook {
         run: String,
         error: Option<&'static str>,
     },
+    Consulted {
+        run: String,
+        answer: Option<&'static str>,
+    },
     Aborted {
         run: String,
     },
@@ -126,10 +131,12 @@ pub struct Line {
     pub text: Option<String>,
     pub refusal: Option<String>,
     pub private: bool,
+    pub consulting: bool,
     pub error: Option<String>,
     pub effect: Option<Effect>,
     pub session: String,
     pub child: String,
+    pub run: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -138,6 +145,7 @@ pub enum Effect {
     Wake,
     ListRuns,
     StopChild,
+    Consult,
 }
 
 #[derive(Serialize)]
@@ -212,9 +220,11 @@ impl Hook {
     }
 }
 
-pub fn configuration(settings: &Settings, boot: u32) -> String {
+pub fn configuration(story: &Story, boot: u32) -> String {
     let owners = [format!("{CHANNEL}:{}", Person::Olga.id())];
-    let (boot, slots) = (format!("boot {boot}"), settings.slots);
+    let (boot, slots) = (format!("boot {boot}"), story.settings.slots);
+    let mut settings = json!(story.settings);
+    settings["judge"] = json!(story.judge);
     let configure = json!({"version": "", "boot": boot, "settings": settings, "owners": owners, "slots": slots});
     format!(r#"{{"body":{{"configure":{configure}}}}}"#)
 }

@@ -1,9 +1,9 @@
 //! What a seed decides before anything happens: the settings, the graphs, everybody's temper and the weather.
 
 use fastrand::Rng;
-use planrail_core::steer::{ConfirmationGate, PromiseGuard, Settings};
+use planrail_core::steer::{ConfirmationGate, Judge, PromiseGuard, Settings};
 
-use crate::actors::{Act, Fate, Move};
+use crate::actors::{Act, Fate, Move, VERDICTS};
 
 /// People ask for the first two. The last is a heartbeat's own.
 pub const TITLES: [&str; 3] = ["Monitor", "Trip", "News"];
@@ -14,6 +14,9 @@ pub const NEWS: usize = 2;
 pub struct Story {
     pub seed: u64,
     pub settings: Settings,
+    pub judge: Judge,
+    /// What the model, as a judge, says more often than not.
+    pub bias: Option<&'static str>,
     pub chats: usize,
     /// How many plans the person asks for in each chat.
     pub requests: usize,
@@ -88,6 +91,8 @@ impl Story {
         Story {
             seed: rng.u64(..),
             settings,
+            judge: rng.pick(&[Judge::Model, Judge::Model, Judge::Builtin]),
+            bias: rng.pick(VERDICTS),
             chats: if rng.chance(10) { 2 } else { 1 },
             requests: if rng.chance(15) { 2 } else { 1 },
             graphs: [graph(rng), graph(rng), vec![0]],

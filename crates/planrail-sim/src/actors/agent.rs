@@ -115,7 +115,15 @@ impl World<'_> {
     /// Ends the pass. The gateway does not always honour a draft's being sent back.
     pub fn say(&mut self, text: &'static str) {
         let Some(run) = self.run_id() else { return };
-        let again = !self.may(Place::Main, Hook::Draft { run: run.clone(), text }) && self.rng.bool();
+        let draft = Hook::Draft { run: run.clone(), text };
+        let mut answer = self.ask(draft.clone()).unwrap_or_default();
+        if answer.consulting {
+            if self.rng.chance(70) {
+                self.judge_answers();
+            }
+            answer = self.ask(draft).unwrap_or_default();
+        }
+        let again = answer.refusal.is_some() && self.rng.bool();
         self.end_pass(Hook::Ended { run: run.clone(), error: None }, again);
         self.tell(Place::Main, Hook::Output { run, text });
     }

@@ -18,6 +18,8 @@ pub enum Rewrite {
     CancelTheRest,
     Clear,
     WaitForPerson,
+    /// It says that the person has told it to go on.
+    Resume,
     /// The same title, with other work.
     Anew,
 }
@@ -43,12 +45,12 @@ impl World<'_> {
                 items.iter_mut().filter(|item| item.status.is_open()).for_each(|item| item.status = Status::Cancelled);
             }
             Rewrite::Anew => items = vec![SeenItem { id: FRESH_ITEM, status: Status::Pending, after: 0 }],
-            Rewrite::StaleList | Rewrite::WaitForPerson => {}
+            Rewrite::StaleList | Rewrite::WaitForPerson | Rewrite::Resume => {}
         }
         let listed: u8 = items.iter().map(|item| 1 << item.id).sum();
         let items: Value = items.iter().map(|known| item(known.id, known.status, known.after & listed)).collect();
         Some(
-            json!({"title": title, "items": items, "waitingFor": (how == Rewrite::WaitForPerson).then_some("The code")}),
+            json!({"title": title, "items": items, "resume": how == Rewrite::Resume, "waitingFor": (how == Rewrite::WaitForPerson).then_some("The code")}),
         )
     }
 }

@@ -36,6 +36,7 @@ impl Move {
         Move::Write(Rewrite::CancelTheRest),
         Move::Write(Rewrite::Clear),
         Move::Write(Rewrite::WaitForPerson),
+        Move::Write(Rewrite::Resume),
         Move::Write(Rewrite::Anew),
         Move::WorkAlone,
         Move::KillAWorker,

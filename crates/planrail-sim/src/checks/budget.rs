@@ -58,10 +58,10 @@ impl Budget {
                 (spent.tries, spent.counted) = (0, spent.counted && !is_new);
             }
         }
-        if step.writer().is_some() {
+        if step.writer.is_some() {
             (self.promise, self.promises_sent_back) = (Spent::default(), 0);
         }
-        if step.writer().or(step.commander()).is_some() {
+        if step.writer.or(step.commander()).is_some() {
             self.plans.values_mut().for_each(|spent| (spent.nudges, spent.tries) = Default::default());
         }
         for (before, plan) in step.changes() {

@@ -16,6 +16,7 @@ pub fn count(step: &Step, tally: &mut Tally) {
         (Some(Hook::Draft { .. }), true) => tally.add("drafts sent back"),
         (Some(Hook::BeforeTool { call, .. }), true) if call.name == SPAWN => tally.add("spawns refused"),
         (Some(Hook::Prompt { sender: Some(person), .. }), _) if stands_by(*person) => tally.add("bystanders' turns"),
+        (Some(Hook::Consulted { .. }), _) => tally.add("verdicts"),
         (Some(Hook::Stop { .. }), _) => tally.add("stops"),
         _ if matches!(step.input, Input::Hook(Place::Slash, _)) => tally.add("stops from elsewhere"),
         _ => {}

@@ -10,13 +10,15 @@ mod reload;
 mod rights;
 mod step;
 mod stops;
+mod turn;
 mod work;
 
 use std::fmt;
 
 use planrail_core::steer::Session;
-use step::Step;
 pub use step::{Exchange, Input};
+use step::{Step, wakes_and_reasons};
+use turn::Turn;
 
 use crate::sidecar::{STORE, Sidecar};
 use crate::sight::{Seen, see};
@@ -81,6 +83,7 @@ fn rules() -> Vec<Box<dyn Rule>> {
 pub struct Checks {
     chats: Vec<Watched>,
     reload: reload::Reload,
+    steps: u32,
     last_notice: i64,
     findings: Findings,
 }
@@ -88,6 +91,7 @@ pub struct Checks {
 struct Watched {
     /// As last acknowledged.
     plans: Vec<Seen>,
+    turn: Turn,
     rules: Vec<Box<dyn Rule>>,
 }
 
@@ -109,8 +113,8 @@ use require;
 
 impl Checks {
     pub fn new(chats: usize) -> Checks {
-        let chats = (0..chats).map(|_| Watched { plans: Vec::new(), rules: rules() }).collect();
-        Checks { chats, reload: Default::default(), last_notice: 0, findings: Findings::default() }
+        let chats = (0..chats).map(|_| Watched { plans: Vec::new(), turn: Turn::default(), rules: rules() }).collect();
+        Checks { chats, reload: Default::default(), steps: 0, last_notice: 0, findings: Findings::default() }
     }
 
     /// `digests` are those of the same schedule without reloads.
@@ -137,12 +141,32 @@ impl Checks {
     pub fn after(&mut self, exchange: &Exchange, sidecar: &Sidecar, chats: &[Chat], tally: &mut Tally) {
         exchange.answer.error.iter().for_each(|error| self.fail(Check::Answered, error.clone()));
         let store = sidecar.store();
+        self.steps += 1;
         let notices = if exchange.has_mail { store.notices_after(self.last_notice).expect(STORE) } else { Vec::new() };
         self.last_notice = notices.last().map_or(self.last_notice, |notice| notice.seq);
         self.findings.add(self.reload.check(exchange, &notices));
         for (number, (watched, chat)) in self.chats.iter_mut().zip(chats).enumerate() {
             let after = sidecar.loaded(&chat.key).map(see).filter(|after| *after != watched.plans);
-            let step = Step::new(exchange, number, chat, &watched.plans, after.as_deref(), &notices, store);
+            let input = exchange.input_for(number);
+            let writer = input.own().and_then(|hook| watched.turn.follow(hook, self.steps));
+            let plans = after.as_deref().unwrap_or(&watched.plans);
+            let (wakes, nudged) = wakes_and_reasons(exchange, &chat.key, plans, store);
+            let step = Step {
+                number: self.steps,
+                now: exchange.now,
+                input,
+                writer,
+                turn: &watched.turn,
+                answer: exchange.answer,
+                heeded: exchange.heeded,
+                before: &watched.plans,
+                after: plans,
+                wakes,
+                nudged,
+                notices: notices.iter().filter(|notice| notice.route.to.parse() == Ok(number)).count(),
+                workers: &chat.workers,
+                store,
+            };
             counts::count(&step, tally);
             self.findings.add(self.reload.check_plans(&step));
             watched.rules.iter_mut().for_each(|rule| self.findings.add(rule.check(&step)));

@@ -1,7 +1,9 @@
 //! A plan is its requester's and the owners'. Nobody else ends its wait or stops it, and no other chat moves it.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use planrail_core::PlanId;
 use planrail_core::host::RunState;
 use planrail_core::hosts::openclaw::HOST;
 use planrail_core::plan::{Phase, StopReason};
@@ -12,6 +14,8 @@ use crate::sight::Seen;
 
 #[derive(Default)]
 pub struct Rights {
+    /// The number of the step.
+    held_at: BTreeMap<PlanId, u32>,
     stops: Vec<(Duration, Place, Person)>,
     /// A session that was not in memory cannot tell how long ago a stop was.
     clock_jumped: bool,
@@ -22,14 +26,19 @@ impl Rule for Rights {
         if let Input::Hook(place, Hook::Stop { sender }) = step.input {
             self.stops.push((step.now.steady, place, *sender));
         }
+        if let Some((plan, ..)) = step.allowed_spawn().filter(|(plan, ..)| is_held(plan)) {
+            require!(Rights, self.is_answered(plan, step), "a spawn was allowed for a plan that is {:?}", plan.phase);
+        }
         for (before, plan) in step.changes() {
+            if is_held(plan) && !before.is_some_and(is_held) {
+                self.held_at.insert(plan.id.clone(), step.number);
+            }
             require!(Rights, !matches!(step.input, Input::Elsewhere), "another chat changed plan {}", plan.id);
             let Some(before) = before.filter(|before| before.phase != plan.phase) else { continue };
             let commanded = step.commander().is_some_and(|person| plan.obeys(person));
-            let was_held = matches!(before.phase, Phase::Waiting { .. } | Phase::Paused | Phase::Proposed);
-            if was_held && before.has_open_items() && plan.phase == Phase::Open {
-                let answered = step.writer().is_some_and(|person| plan.listens_to(person));
-                require!(Rights, commanded || answered, "{:?} was ended, and not by the requester", before.phase);
+            if is_held(before) && before.has_open_items() && plan.phase == Phase::Open {
+                let is_answered = before.phase != Phase::Proposed && self.is_answered(before, step);
+                require!(Rights, commanded || is_answered, "{:?} was ended, and not by the requester", before.phase);
             }
             if plan.phase == (Phase::Stopped { reason: StopReason::Person }) {
                 require!(
@@ -49,6 +58,11 @@ impl Rule for Rights {
 }
 
 impl Rights {
+    /// One of its people has written in this turn, since it was held.
+    fn is_answered(&self, plan: &Seen, step: &Step) -> bool {
+        step.turn.writers_since(self.held_at[&plan.id]).any(|person| plan.listens_to(person))
+    }
+
     /// A kill shows that the gateway obeyed a stop: anybody's in this chat, or that a slash stop was for this chat.
     fn was_stopped(&self, plan: &Seen, step: &Step) -> bool {
         let killed = plan.runs.iter().any(|run| step.workers[run.worker].state == RunState::Killed);
@@ -59,4 +73,8 @@ impl Rights {
             _ => plan.obeys(sender) || killed,
         })
     }
+}
+
+fn is_held(plan: &Seen) -> bool {
+    matches!(plan.phase, Phase::Waiting { .. } | Phase::Paused | Phase::Proposed)
 }

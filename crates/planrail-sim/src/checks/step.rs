@@ -4,14 +4,14 @@ use planrail_core::PlanId;
 use planrail_core::plan::Fact;
 use planrail_core::view::Press;
 use planrail_engine::Now;
-use planrail_store::{Notice, Store};
+use planrail_store::Store;
 
+use super::Turn;
 use crate::actors::Worker;
-use crate::shim::{Cause, Effect, Hook, Line, Person, Place, SPAWN};
+use crate::shim::{Effect, Hook, Line, Person, Place, SPAWN};
 use crate::sidecar::STORE;
 use crate::sight::Seen;
 use crate::story::TITLES;
-use crate::world::Chat;
 
 #[derive(Clone, Copy)]
 pub enum Input<'a> {
@@ -38,8 +38,13 @@ pub struct Exchange<'a> {
 
 /// An exchange, as far as it concerns one chat.
 pub struct Step<'a> {
+    /// Counts from 1, so that it is known what came before a stop or a hold.
+    pub number: u32,
     pub now: Now,
     pub input: Input<'a>,
+    /// Whose new message this is.
+    pub writer: Option<Person>,
+    pub turn: &'a Turn,
     pub answer: &'a Line,
     pub heeded: bool,
     pub before: &'a [Seen],
@@ -52,37 +57,39 @@ pub struct Step<'a> {
     pub store: &'a Store,
 }
 
-impl<'a> Step<'a> {
-    /// `after` is `None` when the plans have not changed.
-    pub fn new(
-        exchange: &Exchange<'a>,
-        number: usize,
-        chat: &'a Chat,
-        before: &'a [Seen],
-        after: Option<&'a [Seen]>,
-        notices: &[Notice],
-        store: &'a Store,
-    ) -> Step<'a> {
-        let Exchange { now, answer, heeded, .. } = *exchange;
-        let input = match exchange.input {
-            Input::Hook(Place::Main | Place::Worker(_), _) if exchange.chat != number => Input::Elsewhere,
-            input => input,
-        };
-        let wakes =
-            exchange.effects.iter().filter(|it| it.effect == Some(Effect::Wake) && it.session == *chat.key).count();
-        let after = after.unwrap_or(before);
-        let reason = |plan: &'a Seen| {
-            let latest = store.latest_history(&plan.id, 0, 1).expect(STORE).pop().filter(|entry| entry.at == now.wall);
-            if let Fact::Pushed { reason } = latest?.fact { Some((&plan.id, reason)) } else { None }
-        };
-        let nudged = after.iter().filter(|_| wakes > 0).filter_map(reason).collect();
-        let notices = notices.iter().filter(|notice| notice.route.to.parse() == Ok(number)).count();
-        Step { now, input, answer, heeded, before, after, wakes, nudged, notices, workers: &chat.workers, store }
-    }
-
+impl<'a> Input<'a> {
     /// The hook, if it is of the main agent's session.
+    pub fn own(self) -> Option<&'a Hook> {
+        if let Input::Hook(Place::Main, hook) = self { Some(hook) } else { None }
+    }
+}
+
+impl<'a> Exchange<'a> {
+    pub fn input_for(&self, chat: usize) -> Input<'a> {
+        match self.input {
+            Input::Hook(Place::Main | Place::Worker(_), _) if self.chat != chat => Input::Elsewhere,
+            input => input,
+        }
+    }
+}
+
+pub fn wakes_and_reasons<'a>(
+    exchange: &Exchange,
+    session: &str,
+    plans: &'a [Seen],
+    store: &Store,
+) -> (usize, Vec<(&'a PlanId, String)>) {
+    let wakes = exchange.effects.iter().filter(|it| it.effect == Some(Effect::Wake) && it.session == session).count();
+    let reason = |plan: &'a Seen| {
+        let latest = store.latest_history(&plan.id, 0, 1).expect(STORE).pop().filter(|it| it.at == exchange.now.wall);
+        if let Fact::Pushed { reason } = latest?.fact { Some((&plan.id, reason)) } else { None }
+    };
+    (wakes, plans.iter().filter(|_| wakes > 0).filter_map(reason).collect())
+}
+
+impl<'a> Step<'a> {
     pub fn own(&self) -> Option<&'a Hook> {
-        if let Input::Hook(Place::Main, hook) = self.input { Some(hook) } else { None }
+        self.input.own()
     }
 
     pub fn is_refused(&self) -> bool {
@@ -95,15 +102,6 @@ impl<'a> Step<'a> {
         let pairs = self.after.iter().filter(move |_| has_changed);
         let pairs = pairs.map(move |plan| (all_before.iter().find(|before| before.id == plan.id), plan));
         pairs.filter(|(before, plan)| *before != Some(plan))
-    }
-
-    /// Whose message this is.
-    pub fn writer(&self) -> Option<Person> {
-        match self.own()? {
-            Hook::Prompt { cause: Cause::Person, sender, .. } => *sender,
-            Hook::Received { sender, .. } => Some(*sender),
-            _ => None,
-        }
     }
 
     /// Who may have had a command obeyed. Whoever can write to the inbox is an owner.

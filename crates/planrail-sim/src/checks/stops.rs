@@ -12,33 +12,23 @@ use crate::sidecar::Sidecar;
 use crate::sight::Seen;
 use crate::world::Chat;
 
-/// Steps are numbered, so that it is known what came before a stop.
 #[derive(Default)]
 pub struct Stops {
-    steps: u32,
     /// The whole session is stopped, and nobody has written or given a command since.
     is_silenced: bool,
+    /// By the number of its step.
     last_stops: BTreeMap<PlanId, u32>,
     /// The plans whose stop stands: none of their people has written or given a command since.
     standing: BTreeSet<PlanId>,
     /// The step in which each spawn was allowed.
     spawns: BTreeMap<String, u32>,
-    turn: Turn,
     /// Workers that were still running when planrail showed them as stopped.
     doomed: Vec<usize>,
     clock_jumped: bool,
 }
 
-#[derive(Default)]
-struct Turn {
-    run: String,
-    cause: Option<Cause>,
-    writers: Vec<(Person, u32)>,
-}
-
 impl Rule for Stops {
     fn check(&mut self, step: &Step) -> Verdict {
-        self.steps += 1;
         self.follow_people(step);
         self.follow_stops(step);
         self.check_silence(step)?;
@@ -66,24 +56,14 @@ impl Rule for Stops {
 
 impl Stops {
     fn follow_people(&mut self, step: &Step) {
-        let mut writer = step.writer();
-        match step.own() {
-            // Another pass of the same run is no new message.
-            Some(Hook::Prompt { run, .. }) if *run == self.turn.run && self.turn.cause.is_some() => writer = None,
-            Some(Hook::Prompt { run, cause, .. }) => {
-                self.turn = Turn { run: run.clone(), cause: Some(*cause), writers: Vec::new() };
-            }
-            _ => {}
-        }
-        self.turn.writers.extend(writer.map(|person| (person, self.steps)));
-        if let Some(person) = writer.or(step.commander()) {
+        if let Some(person) = step.writer.or(step.commander()) {
             self.is_silenced = false;
             step.after
                 .iter()
                 .filter(|plan| plan.listens_to(person))
                 .for_each(|plan| _ = self.standing.remove(&plan.id));
         }
-        self.spawns.extend(step.allowed_call().map(|call| (call.to_owned(), self.steps)));
+        self.spawns.extend(step.allowed_call().map(|call| (call.to_owned(), step.number)));
     }
 
     fn follow_stops(&mut self, step: &Step) {
@@ -96,7 +76,7 @@ impl Stops {
         self.is_silenced |= stopper == Some(Person::Olga) || told.clone().next().is_some();
         let is_news = |(before, plan): &(Option<&Seen>, &Seen)| !before.is_some_and(is_stopped) && is_stopped(plan);
         for plan in told.chain(step.changes().filter(is_news).map(|(_, plan)| plan)) {
-            self.last_stops.insert(plan.id.clone(), self.steps);
+            self.last_stops.insert(plan.id.clone(), step.number);
             self.standing.insert(plan.id.clone());
         }
     }
@@ -115,21 +95,20 @@ impl Stops {
     }
 
     fn check_revival(&self, before: Option<&Seen>, plan: &Seen, step: &Step) -> Verdict {
-        let wrote_since = |stopped: &Seen, counts: &dyn Fn(Person) -> bool| {
-            self.turn.writers.iter().any(|(person, at)| counts(*person) && Some(at) > self.last_stops.get(&stopped.id))
-        };
+        let writers_since =
+            |stopped: &Seen| step.turn.writers_since(self.last_stops.get(&stopped.id).map_or(0, |at| *at));
         if let Some(before) = before {
-            let is_asked_for = wrote_since(before, &|person| plan.listens_to(person));
+            let is_asked_for = writers_since(before).any(|person| plan.listens_to(person));
             let is_revived = is_stopped(before) && !is_stopped(plan);
             require!(Stop, !is_revived || is_asked_for, "a stopped plan was revived, and not for its requester");
             return Ok(());
         }
         let namesake = step.before.iter().rfind(|other| other.title == plan.title).filter(|other| is_stopped(other));
-        let is_asked_for = namesake.is_none_or(|stopped| wrote_since(stopped, &|_| true));
+        let is_asked_for = namesake.is_none_or(|stopped| writers_since(stopped).next().is_some());
         require!(Stop, is_asked_for, "a stopped plan was written anew, and nobody had asked");
         // A wake that seems to be hours old passes for another plugin's.
         let has_own_business =
-            self.turn.cause == Some(Cause::Heartbeat) || (self.turn.cause == Some(Cause::Wake) && self.clock_jumped);
+            step.turn.cause == Some(Cause::Heartbeat) || (step.turn.cause == Some(Cause::Wake) && self.clock_jumped);
         require!(Stop, !self.is_silenced || has_own_business, "a plan was made after a stop");
         Ok(())
     }
@@ -149,7 +128,8 @@ impl Stops {
 
 fn check_holds(step: &Step) -> Verdict {
     if let Some((plan, ..)) = step.allowed_spawn() {
-        let may_start = matches!(plan.phase, Phase::Open | Phase::Stalled | Phase::Interrupted);
+        // Who may end a wait by having something started is for the check of rights.
+        let may_start = !matches!(plan.phase, Phase::Proposed | Phase::Stopped { .. } | Phase::Cleared);
         require!(Stop, may_start, "a spawn was allowed for a plan that is {:?}", plan.phase);
     }
     for plan in step.after.iter().filter(|plan| step.nudged.iter().any(|(id, _)| **id == plan.id)) {

@@ -144,6 +144,7 @@ impl World<'_> {
             }
             Some(Effect::ListRuns) => self.tell(parent, self.records(parent)),
             Some(Effect::StopChild) => self.stop_worker(Place::of(&line.child).0),
+            Some(Effect::Consult) => self.judge_is_asked(&line.run),
             Some(Effect::Wake) | None => {}
         }
     }

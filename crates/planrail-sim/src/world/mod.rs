@@ -31,6 +31,7 @@ pub enum Happening {
     AgentActs,
     WorkerActs(usize),
     PersonActs(Act),
+    JudgeAnswers,
     InboxIsRead,
     ClockJumps,
     SidecarStarts,
@@ -46,6 +47,8 @@ pub struct Chat {
     /// What the buttons that people have seen would send, however old.
     pub buttons: Vec<String>,
     pub reflexes_left: u32,
+    /// What the judge is about to say.
+    pub verdict: Option<Hook>,
 }
 
 pub struct World<'a> {
@@ -85,6 +88,7 @@ impl<'a> World<'a> {
             workers: Vec::new(),
             buttons: Vec::new(),
             reflexes_left: 3,
+            verdict: None,
         };
         World {
             story,
@@ -183,6 +187,7 @@ impl<'a> World<'a> {
             Happening::PersonActs(act) => self.person_acts(act),
             Happening::Deliver(place, hook) => _ = self.ask_from(place, *hook),
             Happening::Queue(prompt) => self.queue(prompt),
+            Happening::JudgeAnswers => self.judge_answers(),
             Happening::AgentActs => self.agent_acts(),
             Happening::WorkerActs(worker) => self.worker_acts(worker),
         }

@@ -15,7 +15,7 @@ impl World<'_> {
     pub(super) fn start_sidecar(&mut self) {
         self.note(format_args!("the sidecar starts"));
         (self.gateway_is_down, self.events) = (false, 0);
-        self.sidecar.start(&configuration(&self.story.settings, self.boot), self.now());
+        self.sidecar.start(&configuration(self.story, self.boot), self.now());
         self.read_inbox_soon();
         for (chat, place, hook) in std::mem::take(&mut self.backlog) {
             self.here = chat;
@@ -52,6 +52,7 @@ impl World<'_> {
     /// When it is back, the gateway may resume a turn that was cut short, and announce the workers that it lost.
     fn lose_work(&mut self, down: i64) {
         self.chat().queued.clear();
+        self.chat().verdict = None;
         let resumes = self.chat().turn.take().is_some() && self.rng.bool();
         let mut announces = false;
         for worker in self.chats[self.here].workers.iter_mut().filter(|worker| worker.state.is_live()) {
