@@ -96,6 +96,7 @@ fn a_quick_batch_breaks_no_rule_and_reaches_every_corner() {
         "stops from elsewhere",
         "turns aborted",
         "verdicts",
+        "waits for approval ended",
         "wakes",
         "wakes retried",
     ];

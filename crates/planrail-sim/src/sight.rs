@@ -15,6 +15,7 @@ pub struct Seen {
     pub title: usize,
     pub requester: Option<Person>,
     pub phase: Phase,
+    pub awaits_approval: bool,
     pub items: Vec<SeenItem>,
     pub runs: Vec<SeenRun>,
 }
@@ -60,6 +61,7 @@ impl Seen {
             title: TITLES.iter().position(|title| plan.title == *title).expect("the agent knows no other title"),
             requester: Person::ALL.into_iter().find(|person| Some(person.id()) == requester),
             phase: plan.phase.clone(),
+            awaits_approval: !plan.awaiting_approval().is_empty(),
             items: items.collect(),
             runs: runs.collect(),
         }

@@ -8,6 +8,8 @@ use crate::actors::{Act, Fate, Move, VERDICTS};
 /// People ask for the first two. The last is a heartbeat's own.
 pub const TITLES: [&str; 3] = ["Monitor", "Trip", "News"];
 pub const NEWS: usize = 2;
+/// In some stories, every write says that it needs approval.
+pub const GUARDED_ITEM: u8 = 0;
 
 /// A `u8` here is a chance, in percent.
 #[derive(Clone, Debug)]
@@ -22,6 +24,7 @@ pub struct Story {
     pub requests: usize,
     /// For each title, each item's dependencies, as a bit for each item.
     pub graphs: [Vec<u8>; TITLES.len()],
+    pub guards_an_item: bool,
     pub care: u8,
     /// What the agent does more often than not, when it is careless.
     pub vice: Move,
@@ -79,7 +82,7 @@ impl Story {
         use PromiseGuard::{EnforceActivePlan, EnforceTaskTurn, Observe};
         let rng = &mut Rng::with_seed(seed);
         let settings = Settings {
-            confirmation_gate: rng.pick(&[Off, Off, Once, Once, Approve]),
+            confirmation_gate: rng.pick(&[Off, Off, Off, Off, Once, Once, Once, Approve]),
             coordinator_mode: rng.chance(75),
             coordinator_tools: vec!["sessions*".into(), "subagents".into(), "message".into()],
             max_attempts: rng.pick(&[1, 1, 2, 3]),
@@ -96,6 +99,7 @@ impl Story {
             chats: if rng.chance(10) { 2 } else { 1 },
             requests: if rng.chance(15) { 2 } else { 1 },
             graphs: [graph(rng), graph(rng), vec![0]],
+            guards_an_item: rng.chance(15),
             care: rng.pick(&[95, 80, 50, 0]),
             vice: rng.pick(Move::ALL),
             luck: rng.pick(&[100, 100, 80, 50, 0]),

@@ -57,8 +57,8 @@ pub const FAULTS: &[Fault] = &[
             Edit { file: "planrail-core/src/grant.rs", sound: "if self.is_void(grant, plan) {", broken: "if false {" },
             Edit {
                 file: "planrail-core/src/grant.rs",
-                sound: "(Act::Release | Act::Steer, Role::Agent) => Err(Denied::Held)",
-                broken: "(Act::Release | Act::Steer, Role::Agent) => Ok(role)",
+                sound: "Role::Agent) => Err(Denied::Held)",
+                broken: "Role::Agent) => Ok(role)",
             },
         ],
     },
@@ -85,8 +85,8 @@ pub const FAULTS: &[Fault] = &[
         check: "Budget",
         edits: &[Edit {
             file: "planrail-core/src/supervise/promises.rs",
-            sound: "!enforced || !is_unspent ||",
-            broken: "!enforced ||",
+            sound: "matches!(*self.state.pledge, Pledge::Unspent)",
+            broken: "true",
         }],
     },
     Fault {
@@ -145,6 +145,15 @@ pub const FAULTS: &[Fault] = &[
             },
             Edit { file: "planrail-core/src/supervise/watch.rs", sound: "!kill.by_agent && ", broken: "" },
         ],
+    },
+    Fault {
+        what: "words from before the question approve an item",
+        check: "Approval",
+        edits: &[Edit {
+            file: "planrail-core/src/grant.rs",
+            sound: "if answers { Ok(permit.cast()) }",
+            broken: "if true { Ok(permit.cast()) }",
+        }],
     },
     Fault {
         what: "a reload passes for a restart",

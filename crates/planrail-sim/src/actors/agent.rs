@@ -126,6 +126,7 @@ impl World<'_> {
         let again = answer.refusal.is_some() && self.rng.bool();
         self.end_pass(Hook::Ended { run: run.clone(), error: None }, again);
         self.tell(Place::Main, Hook::Output { run, text });
+        self.perhaps_respond();
     }
 
     pub fn fail_pass(&mut self) {

@@ -4,7 +4,7 @@ use planrail_core::plan::Status;
 use serde_json::{Value, json};
 
 use crate::sight::SeenItem;
-use crate::story::{Dice, TITLES, item_id};
+use crate::story::{Dice, GUARDED_ITEM, Story, TITLES, item_id};
 use crate::world::World;
 
 /// No graph has this item.
@@ -20,12 +20,14 @@ pub enum Rewrite {
     WaitForPerson,
     /// It says that the person has told it to go on.
     Resume,
+    /// Or that they have approved the item that needs it.
+    Approve,
     /// The same title, with other work.
     Anew,
 }
 
-pub fn new_plan(title: usize, graph: &[u8]) -> Value {
-    let items = (0..).zip(graph).map(|(id, after)| item(id, Status::Pending, *after));
+pub fn new_plan(story: &Story, title: usize) -> Value {
+    let items = (0..).zip(&story.graphs[title]).map(|(id, after)| item(story, id, Status::Pending, *after));
     json!({"title": TITLES[title], "items": items.collect::<Value>()})
 }
 
@@ -45,17 +47,24 @@ impl World<'_> {
                 items.iter_mut().filter(|item| item.status.is_open()).for_each(|item| item.status = Status::Cancelled);
             }
             Rewrite::Anew => items = vec![SeenItem { id: FRESH_ITEM, status: Status::Pending, after: 0 }],
-            Rewrite::StaleList | Rewrite::WaitForPerson | Rewrite::Resume => {}
+            Rewrite::StaleList | Rewrite::WaitForPerson | Rewrite::Resume | Rewrite::Approve => {}
         }
         let listed: u8 = items.iter().map(|item| 1 << item.id).sum();
-        let items: Value = items.iter().map(|known| item(known.id, known.status, known.after & listed)).collect();
-        Some(
-            json!({"title": title, "items": items, "resume": how == Rewrite::Resume, "waitingFor": (how == Rewrite::WaitForPerson).then_some("The code")}),
-        )
+        let items: Value =
+            items.iter().map(|known| item(self.story, known.id, known.status, known.after & listed)).collect();
+        let mut arguments = json!({"title": title, "items": items});
+        match how {
+            Rewrite::WaitForPerson => arguments["waitingFor"] = json!("The code"),
+            Rewrite::Resume => arguments["resume"] = json!(true),
+            Rewrite::Approve => arguments["approved"] = json!([item_id(GUARDED_ITEM)]),
+            _ => {}
+        }
+        Some(arguments)
     }
 }
 
-fn item(id: u8, status: Status, after: u8) -> Value {
+fn item(story: &Story, id: u8, status: Status, after: u8) -> Value {
     let after: Value = (0..8).filter(|other| after >> other & 1 == 1).map(item_id).collect();
-    json!({"id": item_id(id), "content": format!("Step {id}"), "status": status.as_str(), "blockedBy": after})
+    let approval = story.guards_an_item && id == GUARDED_ITEM;
+    json!({"id": item_id(id), "content": format!("Step {id}"), "status": status.as_str(), "blockedBy": after, "approval": approval})
 }

@@ -69,6 +69,10 @@ impl World<'_> {
         if let Some(&title) = agent.to_plan.last().filter(|_| careful || agent.plans_first) {
             return self.write_new_plan(title);
         }
+        // It takes any turn for the person's yes, so that the rules must tell which one is.
+        if self.plans().iter().any(|plan| plan.awaits_approval) && self.rng.chance(30) {
+            return self.do_carelessly(Move::Write(Rewrite::Approve));
+        }
         if careful {
             return self.follow_the_plan(cause);
         }
@@ -77,7 +81,7 @@ impl World<'_> {
     }
 
     fn write_new_plan(&mut self, title: usize) {
-        if self.write(new_plan(title, &self.story.graphs[title])).is_some_and(|answer| answer.text.is_some()) {
+        if self.write(new_plan(self.story, title)).is_some_and(|answer| answer.text.is_some()) {
             self.chat().agent.to_plan.retain(|other| *other != title);
             self.look_at_plans();
         }

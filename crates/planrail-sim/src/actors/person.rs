@@ -1,10 +1,12 @@
 //! People: a request, and then a few messages, commands, presses and stops at awkward moments.
 
+use planrail_core::plan::Phase;
 use planrail_core::view::{Action, Press};
 
 use super::Prompt;
 use crate::shim::{Cause, Hook, Person, Place};
 use crate::sidecar::STORE;
+use crate::sight::Seen;
 use crate::story::{Dice, TITLES, item_id};
 use crate::world::{Happening, World};
 
@@ -74,6 +76,16 @@ impl World<'_> {
         }
     }
 
+    /// The agent has ended a pass, and a plan may wait for somebody.
+    pub fn perhaps_respond(&mut self) {
+        let waits = |plan: &Seen| plan.awaits_approval || matches!(plan.phase, Phase::Proposed | Phase::Waiting { .. });
+        if self.chat().reflexes_left > 0 && self.plans().iter().any(waits) && self.rng.chance(40) {
+            self.chat().reflexes_left -= 1;
+            let act = self.rng.pick(&[Act::Write, Act::Press]);
+            self.some_time_later(Happening::PersonActs(act));
+        }
+    }
+
     pub fn person_acts(&mut self, act: Act) {
         let sender = self.rng.pick(&[Person::Ann, Person::Ann, Person::Ann, Person::Bob, Person::Bob, Person::Olga]);
         match act {
@@ -134,8 +146,15 @@ impl World<'_> {
     }
 
     fn type_a_command(&mut self, sender: Person) {
-        let (verb, title) = (self.rng.pick(&["pause", "resume", "cancel", "retry", "skip"]), self.rng.pick(&[0, 0, 1]));
-        let item = if matches!(verb, "retry" | "skip") { item_id(self.rng.u8(..2)) } else { String::new() };
+        let (verb, title) = (
+            self.rng.pick(&["pause", "resume", "cancel", "retry", "skip", "approve", "ask"]),
+            self.rng.pick(&[0, 0, 1]),
+        );
+        let item = if matches!(verb, "retry" | "skip" | "approve" | "ask") {
+            item_id(self.rng.u8(..2))
+        } else {
+            String::new()
+        };
         self.ask(Hook::Command { sender, arguments: format!("{verb} {item} {}", TITLES[title]) });
     }
 

@@ -21,6 +21,11 @@ pub fn count(step: &Step, tally: &mut Tally) {
         _ if matches!(step.input, Input::Hook(Place::Slash, _)) => tally.add("stops from elsewhere"),
         _ => {}
     }
+    if step.changes().any(|(before, plan)| {
+        before.is_some_and(|it| it.awaits_approval) && !plan.awaits_approval && plan.has_open_items()
+    }) {
+        tally.add("waits for approval ended");
+    }
     if step.wakes > 0 {
         tally.add("wakes");
     }

@@ -2,6 +2,7 @@
 //!
 //! A new rule is a file with a [`Rule`], and a line in [`rules`].
 
+mod approvals;
 mod budget;
 mod counts;
 mod durable;
@@ -22,6 +23,7 @@ use turn::Turn;
 
 use crate::sidecar::{STORE, Sidecar};
 use crate::sight::{Seen, see};
+use crate::story::Story;
 use crate::tally::Tally;
 use crate::world::Chat;
 
@@ -40,6 +42,8 @@ pub enum Check {
     Stop,
     /// Only the requester or an owner ends a wait or stops a plan, and no chat moves another's.
     Rights,
+    /// An item that needs approval starts only on its people's word.
+    Approval,
     /// Nudges stay within budget.
     Budget,
     /// Every plan ends, or visibly waits for the person.
@@ -69,15 +73,19 @@ trait Rule {
     }
 }
 
-fn rules() -> Vec<Box<dyn Rule>> {
-    vec![
+fn rules(story: &Story) -> Vec<Box<dyn Rule>> {
+    let mut rules: Vec<Box<dyn Rule>> = vec![
         Box::<stops::Stops>::default(),
         Box::<rights::Rights>::default(),
         Box::<work::Work>::default(),
         Box::<durable::Durable>::default(),
         Box::<budget::Budget>::default(),
         Box::new(ending::Ending),
-    ]
+    ];
+    if story.guards_an_item {
+        rules.push(Box::<approvals::Approvals>::default());
+    }
+    rules
 }
 
 pub struct Checks {
@@ -112,8 +120,10 @@ macro_rules! require {
 use require;
 
 impl Checks {
-    pub fn new(chats: usize) -> Checks {
-        let chats = (0..chats).map(|_| Watched { plans: Vec::new(), turn: Turn::default(), rules: rules() }).collect();
+    pub fn new(story: &Story) -> Checks {
+        let chats = (0..story.chats)
+            .map(|_| Watched { plans: Vec::new(), turn: Turn::default(), rules: rules(story) })
+            .collect();
         Checks { chats, reload: Default::default(), steps: 0, last_notice: 0, findings: Findings::default() }
     }
 

@@ -94,7 +94,7 @@ impl<'a> World<'a> {
             story,
             rng: Rng::with_seed(story.seed),
             sidecar,
-            checks: Checks::new(story.chats),
+            checks: Checks::new(story),
             tally,
             chats: (0..story.chats).map(chat).collect(),
             here: 0,
