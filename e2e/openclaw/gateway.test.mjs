@@ -4,10 +4,12 @@ import { join } from "node:path";
 import { after, afterEach, before, describe } from "node:test";
 import { startRig } from "../rigs/openclaw/index.mjs";
 import cards from "./scenarios/cards.mjs";
+import checks from "./scenarios/checks.mjs";
 import consent from "./scenarios/consent.mjs";
 import guards from "./scenarios/guards.mjs";
 import orchestration from "./scenarios/orchestration.mjs";
 import recovery from "./scenarios/recovery.mjs";
+import rework from "./scenarios/rework.mjs";
 import steering from "./scenarios/steering.mjs";
 import { configWith, createStage, settings } from "./stage.mjs";
 
@@ -36,6 +38,6 @@ afterEach((scenario) => {
 });
 
 describe("side by side", { concurrency: 5 }, () => {
-  for (const scenarios of [cards, orchestration, guards, consent, steering]) scenarios(on);
+  for (const scenarios of [cards, orchestration, guards, consent, checks, rework, steering]) scenarios(on);
 });
 describe("crashes", () => recovery(on));

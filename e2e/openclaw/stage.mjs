@@ -4,7 +4,7 @@ import { DatabaseSync } from "node:sqlite";
 import { FORUM, call, until } from "../rigs/openclaw/index.mjs";
 
 /** Groups that are bound to agents with other settings than the defaults. */
-export const GROUP_OF = { approving: -1003000000001, delegating: -1003000000002, coder: -1003000000003, off: -1003000000005 };
+export const GROUP_OF = { approving: -1003000000001, delegating: -1003000000002, coder: -1003000000003, off: -1003000000005, checker: -1003000000006, shellless: -1003000000007 };
 
 /** The forum topic of an agent that has no message tool, and whose heartbeats are isolated and in quiet hours. */
 export const MUTE_TOPIC = 9;
@@ -35,6 +35,8 @@ export const configWith = (tokenFile) => ({
       delegating: { subagents: { allowAgents: ["helper"] } },
       helper: {},
       coder: { tools: { codeMode: true } },
+      checker: { tools: { codeMode: true } },
+      shellless: { tools: { deny: ["exec", "process"] } },
       mute: {
         tools: { deny: ["message"] },
         heartbeat: { every: "30m", isolatedSession: true, target: "telegram", to: "1003", activeHours: { start: hourFromNow(6), end: hourFromNow(7), timezone: "UTC" } },
@@ -155,6 +157,16 @@ export const coordinator = (title, steps, options) =>
   async function* (turn) {
     const first = turn === turn.scene.turns[0];
     return yield* obey(turn, first ? yield* writePlan({ title, items: itemsOf(steps) }) : turn.prompt, options);
+  };
+
+/** Plans these items in the person's turn, retries what fails, and otherwise obeys. */
+export const retrier = (title, items) =>
+  async function* (turn) {
+    const text = turn === turn.scene.turns[0] ? yield* writePlan({ title, items }) : turn.prompt;
+    const failed = text.match(/spawning again with label "(\w+)"/)?.[1];
+    if (!failed) return yield* obey(turn, text);
+    yield spawn(turn, failed);
+    return "NO_REPLY";
   };
 
 export const itemOf = (turn) => turn.prompt.match(/Your item in plan ".*?" is (\w+)/)?.[1];

@@ -67,14 +67,16 @@ async fn download(State(site): Shared, Path((id, format)): Path<(PlanId, String)
 #[derive(Deserialize)]
 struct PressForm {
     press: String,
+    #[serde(default)]
+    reason: String,
 }
 
 async fn press(State(site): Shared, Path(id): Path<PlanId>, headers: HeaderMap, form: Form<PressForm>) -> Response {
     let send = move || {
         let (store, language) = (site.store(), language(&headers));
         let plan = store.plan(&id).map_err(fault)?.ok_or_else(|| no_plan(language))?;
-        let offered = |press: &Press| Action::offered(&plan).iter().any(|action| action.press == *press);
-        let Some(press) = Press::read(&form.press).filter(offered) else {
+        let offered = |press: &Press| Action::pressed(&plan, press).is_some();
+        let Some(press) = Press::read(&form.press).filter(offered).map(|press| press.because(&form.reason)) else {
             let stale =
                 language.pick("The plan has moved on: that button no longer applies.", "计划已变化，该按钮已失效");
             return Err((StatusCode::CONFLICT, stale.to_owned()));

@@ -47,7 +47,7 @@ fn step(view: &PlanView<'_>, item: &ItemView<'_>) -> Markup {
         rect width=(STEP_WIDTH) height=(STEP_HEIGHT) rx="8" fill=(paper) stroke=(ink) {}
         @for (line, y) in wrap(&item.item.content, LINE, 2).iter().zip([24, 42]) { text x="12" y=(y) { (line) } }
         text x="12" y="66" font-size="11" fill=(ink) {
-            (item.shown_status().mark()) " " (item.state.label(view.language))
+            (item.shown_status().mark()) " " (view.verdict(item).unwrap_or(item.state.label(view.language)))
             @if item.needs_attention { " · " (needs_attention(view.language)) }
         }
     }

@@ -27,6 +27,9 @@ pub enum Verb {
     Skip,
     Approve,
     AskFirst,
+    Redo,
+    Keep,
+    List,
 }
 
 impl CommandLine {
@@ -43,6 +46,9 @@ impl CommandLine {
             "start" | "开始" => (Verb::Start, rest),
             "approve" | "批准" => (Verb::Approve, rest),
             "ask" | "先问" => (Verb::AskFirst, rest),
+            "redo" | "重做" => (Verb::Redo, rest),
+            "keep" | "保留" => (Verb::Keep, rest),
+            "list" | "列表" if rest.is_empty() => (Verb::List, rest),
             "pause" | "暂停" => (Verb::Pause, rest),
             "resume" | "continue" | "继续" => (Verb::Resume, rest),
             "cancel" | "stop" | "取消" | "停止" => (Verb::Cancel, rest),
@@ -51,6 +57,11 @@ impl CommandLine {
             _ => (Verb::Show, arguments),
         };
         CommandLine::Typed { verb, rest: rest.trim().to_owned() }
+    }
+
+    /// It asks for [`crate::recall::for_person`], which reads plans that a session no longer holds.
+    pub fn asks_for_list(&self) -> bool {
+        matches!(self, CommandLine::Typed { verb: Verb::List, .. })
     }
 
     /// What may be a plan's id. Some chats deliver a command to another session than the plan's own.

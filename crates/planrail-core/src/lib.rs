@@ -10,6 +10,7 @@ pub mod limits;
 pub mod message;
 pub mod observed;
 pub mod plan;
+pub mod recall;
 pub mod steer;
 pub mod text;
 pub mod view;

@@ -24,6 +24,7 @@ pub struct Memory {
     pub(crate) workers: BTreeMap<ExecutionId, WorkerRecord>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) spawns: Vec<SpawnRecord>,
+    pub(crate) witness: Witness,
     /// When the run records are next read, and the milliseconds since the reading before.
     pub(crate) poll: (Moment, u64),
 
@@ -67,6 +68,63 @@ pub(crate) struct WorkerRecord {
     pub report: Option<Report>,
     pub stall_told: bool,
     pub stop_tries: u32,
+    #[serde(default)]
+    pub witness: Witness,
+    #[serde(default)]
+    pub doubt: Option<Doubt>,
+    #[serde(default)]
+    pub last_pass: LastPass,
+    #[serde(default)]
+    pub item_changed: bool,
+}
+
+/// What has been seen of the checks that one agent runs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Witness {
+    pub lacks_shell: bool,
+    /// The latest run of each command.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub runs: BTreeMap<String, CheckRun>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum CheckRun {
+    /// `overtaken` once something may have changed since it began.
+    Running {
+        call: String,
+        overtaken: bool,
+    },
+    Passed,
+    /// It passed, and something may have changed since.
+    Overtaken,
+    Failed {
+        output: String,
+    },
+    Forbidden,
+}
+
+/// Why a worker may not be what its host says.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Doubt {
+    /// Its spawn returned an error, and it has given no sign.
+    MayNotRun,
+    /// Its record says that it timed out, and it may yet report.
+    TimedOutAt(Moment),
+}
+
+/// What a worker's last pass shows of where its last words came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum LastPass {
+    #[default]
+    Ordinary,
+    /// The host gave an error.
+    Erred,
+    /// There are words, and the model wrote no token of them.
+    Unwritten,
 }
 
 /// A worker's own word on how its item went.
@@ -74,6 +132,8 @@ pub(crate) struct WorkerRecord {
 pub(crate) struct Report {
     pub verdict: Verdict,
     pub result: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -23,9 +23,10 @@ use std::time::Duration;
 use clock::Clock;
 pub use clock::Now;
 use inbox::Inbox;
-use planrail_core::SessionKey;
 use planrail_core::host::{self, Effect, Event, Reply};
+use planrail_core::plan::Plan;
 use planrail_core::steer::{Session, Settings};
+use planrail_core::{SessionKey, recall};
 use planrail_store::{Result, Store};
 use sessions::Loaded;
 use timers::Timers;
@@ -63,6 +64,8 @@ pub struct Engine<H> {
     effects: Vec<(SessionKey, Effect)>,
     has_mail: bool,
     commits: u64,
+    /// How often the store's file had been replaced when the sessions in memory were read.
+    replacements: u32,
 }
 
 /// What came of an event.
@@ -86,6 +89,7 @@ impl<H: Host> Engine<H> {
         let mut timers = Timers::default();
         store.busy_sessions()?.iter().for_each(|key| timers.set(key, Timers::AT_ONCE));
         Ok(Engine {
+            replacements: store.replacements()?,
             host,
             store,
             clock: Clock::new(now),
@@ -104,13 +108,14 @@ impl<H: Host> Engine<H> {
     /// `from` is the session in which it happened. After an error, nothing of the event has happened.
     pub fn handle(&mut self, now: Now, from: &SessionKey, event: Event) -> Result<Handled<'_>> {
         self.read_clock(now);
+        self.follow_store()?;
         let (root, reply) = self.route(from, event)?;
         Ok(Handled { reply, session: self.loaded(&root) })
     }
 
     /// Does a bounded part of what is due. Returns the answers to presses.
     pub fn tick(&mut self, now: Now) -> Result<Vec<Reply>> {
-        let timers = self.serve_timers(now);
+        let timers = self.follow_store().and(self.serve_timers(now));
         let answers = self.serve_inbox(now);
         timers.and(answers)
     }
@@ -128,6 +133,14 @@ impl<H: Host> Engine<H> {
     /// Whether a card or a notice has become due since the last call.
     pub fn take_mail(&mut self) -> bool {
         std::mem::take(&mut self.has_mail)
+    }
+
+    /// The latest plans of a session, the latest first, whether or not it still holds them.
+    pub fn recent_plans(&mut self, now: Now, key: &SessionKey) -> Result<Vec<Plan>> {
+        self.flush(now)?;
+        let ids = self.store.latest_of_session(key, recall::LOOKED_AT)?;
+        let found = ids.iter().filter_map(|id| self.store.find(id).transpose()).collect::<Result<Vec<_>>>()?;
+        Ok(found.into_iter().flatten().collect())
     }
 
     /// The session, if it is in memory.

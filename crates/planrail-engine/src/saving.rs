@@ -67,6 +67,19 @@ impl<H: Host> Engine<H> {
         Ok(())
     }
 
+    /// When the store's file has been removed or replaced, every session starts again from the new one.
+    pub(crate) fn follow_store(&mut self) -> Result<()> {
+        // A store that cannot be opened fails the calls that need it, and no others.
+        let Some(replacements) = self.store.replacements().ok().filter(|count| *count != self.replacements) else {
+            return Ok(());
+        };
+        for key in self.store.busy_sessions()?.into_iter().chain(self.loaded.keys().cloned()).collect::<Vec<_>>() {
+            self.recover(&key);
+        }
+        self.replacements = replacements;
+        Ok(())
+    }
+
     /// The session is ahead of the store, or could not be read. It starts again from what is stored.
     pub(crate) fn recover(&mut self, key: &SessionKey) {
         self.let_go(key);

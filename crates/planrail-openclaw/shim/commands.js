@@ -11,7 +11,7 @@ export function registerCommands({ api, shared }) {
 
   api.registerCommand({
     name: "plan",
-    description: "Show the plan, or pause, resume, cancel, retry or skip",
+    description: "Show, list or steer plans: pause, resume, cancel, approve, retry, redo",
     acceptsArgs: true,
     requireAuth: false,
     async handler({ sessionKey = "", channel, senderId, gatewayClientScopes, args = "" }) {

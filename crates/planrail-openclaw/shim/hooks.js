@@ -1,6 +1,7 @@
 // The gateway's hooks. One that cannot reach the sidecar lets the agent through.
 import { setTimeout as sleep } from "node:timers/promises";
 import { isAbortRequestText } from "openclaw/plugin-sdk/command-primitives-runtime";
+import { checkIn, outcomeOf, watches } from "./checks.js";
 import definitions from "./definitions.json" with { type: "json" };
 import { sendRuns } from "./effects.js";
 import { isIncognito } from "./sidecar.js";
@@ -32,8 +33,9 @@ export function registerHooks(plugin) {
     return {};
   };
 
-  api.on("before_prompt_build", async ({ prompt }, { sessionKey, sessionId, runId = "", trigger, inputProvenance }) => {
+  api.on("before_prompt_build", async ({ prompt }, { sessionKey, sessionId, runId = "", trigger, inputProvenance, workspaceDir }) => {
     if (!sessionKey) return;
+    remember(shared.workspaces, sessionKey, workspaceDir);
     if (shared.configured !== api.runtime.config.current()) shared.sidecar.configure();
     // The gateway may know of a worker's end a moment before the sidecar asks.
     if (inputProvenance?.sourceTool && isOn(sessionKey)) await sendRuns(plugin, sessionKey);
@@ -45,15 +47,19 @@ export function registerHooks(plugin) {
   api.on(
     "before_prompt_build",
     (_, { sessionKey, toolAuthority: tools }) => {
-      if (tools) tell(sessionKey, { tools: { canSpawn: tools.allows("sessions_spawn"), canMessage: tools.allows("message") } });
+      if (tools) tell(sessionKey, { tools: { canSpawn: tools.allows("sessions_spawn"), canMessage: tools.allows("message"), lacksShell: !tools.allows("exec") } });
     },
     { requiresToolAuthority: true },
   );
 
   api.on("before_tool_call", async (event, ctx) => {
     if (WRAPPERS.has(event.toolName) || event.toolKind === "code_mode_exec") return;
-    const answer = await ask(ctx.sessionKey, { beforeTool: { run: event.runId ?? ctx.runId ?? "", call: describe(event) } });
+    const { sessionKey = "" } = ctx;
+    const { checks = [] } = event.toolName === "exec" ? await ask(sessionKey, { checks: {} }) : {};
+    const call = { ...describe(event), check: checkIn(event.params, checks, shared.workspaces.get(sessionKey)) };
+    const answer = await ask(sessionKey, { beforeTool: { run: event.runId ?? ctx.runId ?? "", call } });
     if (answer.refusal) return { block: true, blockReason: answer.refusal };
+    if (call.check) remember(shared.checks, `${sessionKey} ${call.id}`, { call: call.id, check: call.check });
     if (answer.private && mayBePrivate(event.params)) return { params: { ...event.params, completionTarget: "parent" } };
   });
   api.on("after_tool_call", (event, ctx) => {
@@ -64,9 +70,27 @@ export function registerHooks(plugin) {
     const sent = wordsSent(event);
     const elsewhere = sent !== undefined && sourceReplyRoute !== "current-source";
     const message = { sent, target: elsewhere ? text(target || to || channelId) || undefined : undefined };
-    const afterTool = { call: describe(event), ...outcome, ...message, private: completionTarget === "parent" };
+    const afterTool = { call: { ...describe(event), check: witness(ctx.sessionKey ?? "", event) }, ...outcome, ...message, private: completionTarget === "parent" };
     if (!isIncognito(outcome.child)) (outcome.child ? insist : tell)(ctx.sessionKey, { afterTool });
   });
+  /**
+   * Tells the sidecar if a check has ended, and returns the check that this call ran.
+   * @param {string} session
+   * @param {{toolName: string, toolCallId?: string, params: Record<string, unknown>, result?: any, error?: string}} event
+   */
+  function witness(session, event) {
+    const isLook = watches(event);
+    const key = `${session} ${isLook ? event.params.sessionId : event.toolCallId}`;
+    const run = shared.checks.get(key);
+    if (!run) return undefined;
+    shared.checks.delete(key);
+    // Another plugin's hook may have rewritten the call since.
+    const isIntact = isLook || checkIn(event.params, [run.check], shared.workspaces.get(session));
+    const outcome = isIntact ? outcomeOf(event) : { failed: "The gateway ran another command in its place." };
+    if (outcome) insist(session, { checkEnded: { call: run.call, outcome } });
+    else remember(shared.checks, `${session} ${event.result?.details?.sessionId}`, run);
+    return isLook ? undefined : run.check;
+  }
   api.on("subagent_spawned", ({ childSessionKey }, { requesterSessionKey }) => {
     if (requesterSessionKey && !isIncognito(childSessionKey)) shared.sidecar.tell(requesterSessionKey, { spawned: childSessionKey });
   });
@@ -81,8 +105,8 @@ export function registerHooks(plugin) {
     }
     if (answer.refusal) return { action: "revise", reason: answer.refusal };
   });
-  api.on("llm_output", ({ runId, assistantTexts, usage }, { sessionKey }) => {
-    tell(sessionKey, { output: { run: runId, text: text(assistantTexts.at(-1)) ?? "", tokens: usage?.total } });
+  api.on("llm_output", ({ runId, assistantTexts, usage, lastAssistant }, { sessionKey }) => {
+    tell(sessionKey, { output: { run: runId, text: text(assistantTexts.at(-1)) ?? "", ...costOf(usage, lastAssistant) } });
   });
   api.on("agent_end", ({ runId, success, error }, ctx) => {
     const run = runId ?? ctx.runId ?? "";
@@ -114,7 +138,17 @@ const text = (value) => (typeof value === "string" ? value.slice(0, WORDS) : und
 /** @param {{toolName: string, toolCallId?: string, params: Record<string, unknown>}} event */
 function describe({ toolName, toolCallId = "", params }) {
   const spawn = toolName === "sessions_spawn" && { label: text(params.label ?? params.taskName), task: text(params.task) };
-  return { id: toolCallId, name: toolName, ...spawn };
+  return { id: toolCallId, name: toolName, watches: watches({ toolName, params }), ...spawn };
+}
+
+/**
+ * `input` leaves out what was read from the cache, and `total` is not always there.
+ * @param {{input?: number, output?: number, cacheRead?: number, cacheWrite?: number, total?: number, cost?: {total?: number}} | undefined} usage
+ * @param {any} last The pass's last message.
+ */
+function costOf({ input = 0, output = 0, cacheRead = 0, cacheWrite = 0, total = 0, cost } = {}, last = undefined) {
+  const tokens = Math.max(total, input + output + cacheRead + cacheWrite);
+  return { tokens, cacheReads: cacheRead, dollars: cost?.total, lastOutput: last?.usage?.output };
 }
 
 /**

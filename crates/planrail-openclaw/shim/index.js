@@ -16,6 +16,8 @@ import { registerTools } from "./tools.js";
  * @property {Map<string, {channel: string, id?: string, owner?: boolean}>} senders Who began it.
  * @property {Map<string, string>} requests The id of each session's latest message.
  * @property {Map<string, Promise<void>>} consultations The questions that each session has put to its model, until they are answered.
+ * @property {Map<string, string>} workspaces Each session's folder.
+ * @property {Map<string, import("./checks.js").Run>} checks Those that run, by their session and their call or process.
  * @property {unknown} [configured] The gateway's config as the sidecar last got it.
  * @typedef {{api: Api, shared: Shared, isOn: (session?: string) => session is string}} Plugin
  */
@@ -25,7 +27,7 @@ const globals = /** @type {Record<symbol, any>} */ (globalThis);
 /** @type {string} */
 const boot = (globals[Symbol.for("planrail.boot")] ??= randomUUID());
 /** @type {Shared} */
-const shared = (globals[Symbol.for(`planrail@${manifest.version}`)] ??= { sidecar: new Sidecar(), routes: new Map(), senders: new Map(), requests: new Map(), consultations: new Map() });
+const shared = (globals[Symbol.for(`planrail@${manifest.version}`)] ??= { sidecar: new Sidecar(), routes: new Map(), senders: new Map(), requests: new Map(), consultations: new Map(), workspaces: new Map(), checks: new Map() });
 
 /** @param {Api} api */
 function configuration(api) {

@@ -1,4 +1,4 @@
-// `plan_write` and `plan_report`.
+// `plan_write`, `plan_report` and `plan_read`.
 import definitions from "./definitions.json" with { type: "json" };
 
 /** @import {Plugin} from "./index.js" */
@@ -29,15 +29,24 @@ export function registerTools({ api, shared, isOn }) {
     },
   });
 
+  /**
+   * @param {string} sessionKey
+   * @param {{deliveryContext?: {channel?: string, to?: string, accountId?: string, threadId?: string | number}, nativeChannelId?: string, requesterSenderId?: string}} context
+   */
+  function routeOf(sessionKey, { deliveryContext, nativeChannelId, requesterSenderId }) {
+    const { channel, to, accountId, threadId } = deliveryContext ?? {};
+    const request = shared.requests.get(sessionKey);
+    const place = { account: accountId, chat: nativeChannelId, thread: threadId?.toString(), request, requester: requesterSenderId };
+    return channel && to ? { channel, to, ...place } : undefined;
+  }
+
   api.registerTool(
-    ({ sessionKey, deliveryContext, nativeChannelId, requesterSenderId, senderIsOwner, messageChannel }) => {
+    (context) => {
+      const { sessionKey, deliveryContext, requesterSenderId, senderIsOwner, messageChannel } = context;
       if (!isOn(sessionKey)) return null;
-      const { channel, to, accountId, threadId } = deliveryContext ?? {};
-      const request = shared.requests.get(sessionKey);
-      const place = { account: accountId, chat: nativeChannelId, thread: threadId?.toString(), request, requester: requesterSenderId };
-      const route = channel && to ? { channel, to, ...place } : undefined;
+      const route = routeOf(sessionKey, context);
       remember(shared.routes, sessionKey, route);
-      remember(shared.senders, sessionKey, { channel: messageChannel ?? channel ?? "", id: requesterSenderId, owner: senderIsOwner });
+      remember(shared.senders, sessionKey, { channel: messageChannel ?? deliveryContext?.channel ?? "", id: requesterSenderId, owner: senderIsOwner });
       return tool("plan_write", definitions.write, { title: "", items: [] }, (asSent) =>
         shared.sidecar.ask(sessionKey, { write: { arguments: asSent, route } }, PATIENCE_MS),
       );
@@ -53,6 +62,16 @@ export function registerTools({ api, shared, isOn }) {
       );
     },
     { name: "plan_report" },
+  );
+
+  api.registerTool(
+    (context) => {
+      const { sessionKey } = context;
+      if (!isOn(sessionKey) || sessionKey.includes(":subagent:")) return null;
+      const route = routeOf(sessionKey, context);
+      return tool("plan_read", definitions.read, {}, (asSent) => shared.sidecar.ask(sessionKey, { read: { arguments: asSent, route } }, PATIENCE_MS));
+    },
+    { name: "plan_read" },
   );
 }
 

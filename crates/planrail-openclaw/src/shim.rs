@@ -7,6 +7,7 @@ macro_rules! embed {
 /// Name and content.
 pub const FILES: &[(&str, &str)] = embed![
     "binary.js",
+    "checks.js",
     "cli.js",
     "commands.js",
     "definitions.json",
@@ -23,7 +24,7 @@ pub const FILES: &[(&str, &str)] = embed![
 mod tests {
     use std::path::Path;
 
-    use planrail_core::steer;
+    use planrail_core::{recall, steer};
     use serde_json::{Value, json};
 
     use super::FILES;
@@ -51,8 +52,9 @@ mod tests {
     fn the_shim_has_the_definitions_of_the_core() {
         let definitions = json!({
             "rules": steer::RULES,
-            "write": {"description": steer::WRITE_DESCRIPTION, "parameters": steer::write_schema()},
+            "write": {"description": steer::write_description(), "parameters": steer::write_schema()},
             "report": {"description": steer::REPORT_DESCRIPTION, "parameters": steer::report_schema()},
+            "read": {"description": recall::DESCRIPTION, "parameters": recall::schema()},
         });
         if file("definitions.json") != definitions {
             std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/shim/definitions.json"), format!("{definitions:#}\n"))

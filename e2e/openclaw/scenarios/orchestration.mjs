@@ -180,6 +180,8 @@ export default (on) => {
         await scene.card(/Which region/);
         scene.say("Europe.");
         await scene.card(/^(?![^]*Which region)/);
+        yield spawn(turn, "a");
+        return "Under way.";
       },
     });
     scene.say("Run the step.");

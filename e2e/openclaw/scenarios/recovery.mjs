@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { USER } from "../../rigs/openclaw/index.mjs";
-import { coordinator, itemOf, reports } from "../stage.mjs";
+import { USER, call } from "../../rigs/openclaw/index.mjs";
+import { coordinator, itemOf, reports, retrier } from "../stage.mjs";
 
 export default (on) => {
   /** The child of this test's own gateway. */
@@ -23,6 +23,29 @@ export default (on) => {
     await scene.hears(/Final answer/);
     assert.notEqual(sidecar(), killed);
     assert.deepEqual([scene.cards().length, scene.workerTurns.map(itemOf)], [1, ["a", "b"]]);
+  });
+
+  test("with the sidecar killed between a check's pass and the report, the check is asked for again", async () => {
+    const answers = [];
+    const scene = on.scene({
+      agent: retrier("Killed after the pass", [{ id: "a", content: "Step a", check: "true" }]),
+      async *worker() {
+        yield call("exec", { command: "true" });
+        await scene.card(/Running a command/);
+        process.kill(sidecar(), "SIGKILL");
+        while (!answers.at(-1)?.startsWith("Recorded")) {
+          answers.push(yield call("plan_report", { status: "done", result: "Passed" }));
+          if (/exactly this command/.test(answers.at(-1))) yield call("exec", { command: "true" });
+        }
+        return "Done.";
+      },
+    });
+    scene.say("Run the step.");
+
+    await scene.card(/check passed/);
+    await scene.settled();
+    assert.ok(answers.some((answer) => /may have changed/.test(answer)), answers.join("\n"));
+    assert.equal(scene.workerTurns.length, 1);
   });
 
   test("with the gateway killed in mid-plan, the same card reaches 100% with no word from the person", async () => {

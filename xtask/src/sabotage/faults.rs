@@ -36,9 +36,9 @@ pub const FAULTS: &[Fault] = &[
         what: "a time-out completes the item",
         check: "Earned",
         edits: &[Edit {
-            file: "planrail-core/src/schedule/ends.rs",
+            file: "planrail-core/src/schedule/verdicts.rs",
             sound: r#"failed("The run timed out.")"#,
-            broken: "end(Completed, None, None)",
+            broken: "End::new(Completed, None, None)",
         }],
     },
     Fault {

@@ -2,20 +2,21 @@
 
 use maud::{Markup, html};
 use planrail_core::ExecutionId;
-use planrail_core::view::{ExecutionView, PlanView, duration};
+use planrail_core::plan::Execution;
+use planrail_core::view::{ExecutionView, PlanView, State, duration};
 use planrail_store::Result;
 
 use super::{Canvas, marks, outputs};
 
-pub fn tree(canvas: &Canvas<'_>, executions: &[ExecutionView<'_>]) -> Markup {
+pub fn tree(canvas: &Canvas<'_>, plan: &PlanView<'_>, executions: &[ExecutionView<'_>]) -> Markup {
     html! {
         @if !executions.is_empty() {
             ul.runs {
                 @for view in executions {
                     @let execution = view.execution;
                     li data-run=(execution.id) data-status=(execution.status.as_str()) {
-                        (row(canvas, view, &canvas.focus.href_of_run(Some(&execution.id))))
-                        (tree(canvas, &view.children))
+                        (row(canvas, plan, view, &canvas.focus.href_of_run(Some(&execution.id))))
+                        (tree(canvas, plan, &view.children))
                     }
                 }
             }
@@ -23,11 +24,11 @@ pub fn tree(canvas: &Canvas<'_>, executions: &[ExecutionView<'_>]) -> Markup {
     }
 }
 
-pub fn row(canvas: &Canvas<'_>, view: &ExecutionView<'_>, href: &str) -> Markup {
+pub fn row(canvas: &Canvas<'_>, plan: &PlanView<'_>, view: &ExecutionView<'_>, href: &str) -> Markup {
     let selected = canvas.focus.run.as_ref() == Some(&view.execution.id);
     html! {
         a.row href=(href) aria-current=[selected.then_some("true")] {
-            (marks::state(view.execution.status.into(), canvas.language))
+            (state(plan, view))
             span.name {
                 (name(canvas, view))
                 @if let Some(line) = line(canvas, view) { " " span.hint { (line) } }
@@ -47,16 +48,53 @@ pub fn detail(canvas: &Canvas<'_>, plan: &PlanView<'_>) -> Result<Markup> {
         .body data-shows=(execution.id) {
             p.content { (name(canvas, view)) }
             .facts {
-                (marks::state(execution.status.into(), language))
+                (state(plan, view))
                 span { (duration(view.elapsed)) }
                 @if let Some(line) = line(canvas, view) { span { (line) } }
                 @if let Some(count) = view.tokens() { span { (marks::tokens(count, language)) } }
             }
-            (outputs::of(canvas, &plan.plan.id, execution)?)
+            @if let Some(reason) = plan.rejection(execution).filter(|reason| !reason.is_empty()) {
+                h3 { (canvas.say("Why it was rejected", "退回原因")) }
+                p { (reason) }
+            }
+            (calls(canvas, plan, execution))
+            (outputs::of(canvas, plan, execution)?)
         }
     };
     let close = marks::close(&canvas.focus.href_of_run(None), language);
     Ok(canvas.panel("detail", canvas.say("Subagent detail", "子智能体详情"), close, body))
+}
+
+fn state(plan: &PlanView<'_>, view: &ExecutionView<'_>) -> Markup {
+    marks::labelled(view.execution.status.into(), plan.state_of(view.execution))
+}
+
+/// A steered worker's tool calls. An observed one's are among its outputs.
+fn calls(canvas: &Canvas<'_>, plan: &PlanView<'_>, execution: &Execution) -> Markup {
+    let calls: Vec<_> = plan.calls(execution).collect();
+    let earlier = (execution.pulse.steps as usize).saturating_sub(calls.len());
+    html! {
+        @if !calls.is_empty() {
+            h3 { (canvas.say("Progress", "过程")) }
+            ol.progress-log.scrolls tabindex="0" data-follows="end" {
+                @if earlier > 0 {
+                    li.hint { (canvas.language.pick(format!("{earlier} earlier steps"), format!("更早的 {earlier} 步"))) }
+                }
+                @for call in calls {
+                    @let look = match call.end {
+                        Some((_, true)) => State::Completed,
+                        Some((_, false)) => State::Failed,
+                        None if execution.status.is_live() => State::Running,
+                        None => State::Cancelled,
+                    };
+                    @let began = duration(call.at.since(execution.started_at));
+                    @let took = call.end.map(|(end, _)| format!(" · {}", duration(end.since(call.at)))).unwrap_or_default();
+                    @let when = canvas.language.pick(format!("at {began}{took}"), format!("第 {began}{took}"));
+                    li data-tool=(call.tool) { (marks::fold(marks::sign(look, canvas.language), &call.tool, &when, html! {})) }
+                }
+            }
+        }
+    }
 }
 
 fn find<'a>(views: &'a [ExecutionView<'a>], id: &ExecutionId) -> Option<&'a ExecutionView<'a>> {

@@ -157,11 +157,13 @@ impl Drawing<'_> {
             Some(live) => (Some(live.doing.clone()), Some(self.canvas.now.since(live.since))),
             // The arrows already say what a blocked step waits for.
             None if item.state == State::Blocked => (None, None),
-            None => (item.note(language).or(active_form.map(|form| brief(form, 120))), item.took),
+            None => {
+                (self.view.terms(item).or(item.note(language)).or(active_form.map(|form| brief(form, 120))), item.took)
+            }
         };
         html! {
             span.title { (brief(&item.item.content, 200)) }
-            (marks::state(item.state, language))
+            (marks::step_state(self.view, item))
             @if item.needs_attention { (marks::attention(language)) }
             @if let Some(doing) = doing { span.doing { (doing) } }
             @if let Some(clock) = clock { span.clock { (duration(clock)) } }

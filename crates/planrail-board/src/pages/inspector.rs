@@ -14,7 +14,7 @@ pub fn panels(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
         (selected.map_or_else(|| tasks(canvas, view), |position| step(canvas, view, &view.items[position])))
         @if !view.unassigned.is_empty() {
             @let why = html! { span.hint { (canvas.say("Tied to no step", "未关联到任何步骤")) } };
-            (canvas.panel("unassigned", canvas.say("Unassigned", "未分配"), why, executions::tree(canvas, &view.unassigned)))
+            (canvas.panel("unassigned", canvas.say("Unassigned", "未分配"), why, executions::tree(canvas, view, &view.unassigned)))
         }
     }
 }
@@ -22,15 +22,17 @@ pub fn panels(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
 /// The steps that have subagents or await a decision: trouble first, then what runs.
 fn tasks(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
     let approvals: HashSet<_> = view.plan.awaiting_approval().into_iter().map(|item| &item.id).collect();
-    let awaits_decision = |item: &ItemView<'_>| item.state == State::Failed || approvals.contains(&item.item.id);
+    let awaits_decision = |item: &ItemView<'_>| {
+        item.state == State::Failed || approvals.contains(&item.item.id) || view.plan.is_outdated(&item.item.id)
+    };
     let listed = |(_, item): &(usize, &ItemView<'_>)| !item.executions.is_empty() || awaits_decision(item);
     let mut items: Vec<_> = view.items.iter().enumerate().filter(listed).collect();
     items.sort_by_key(|(_, item)| (!item.needs_attention && !awaits_decision(item), item.live.is_none()));
     let task = |position: usize, item: &ItemView<'_>| {
         let id = format!("task-{position}");
         let buttons = awaits_decision(item).then(|| steering::step_buttons(canvas, view, item.item));
-        let head = html! { .head { (link(canvas, item)) (buttons.unwrap_or_default()) } };
-        canvas.parts.part(&id, html! { li id=(id) { (head) (executions::tree(canvas, &item.executions)) } })
+        let head = html! { .head { (link(canvas, view, item)) (buttons.unwrap_or_default()) } };
+        canvas.parts.part(&id, html! { li id=(id) { (head) (executions::tree(canvas, view, &item.executions)) } })
     };
     let body = html! {
         @if items.is_empty() {
@@ -52,13 +54,13 @@ fn step(canvas: &Canvas<'_>, view: &PlanView<'_>, shown: &ItemView<'_>) -> Marku
         .body {
             p.content { (item.content) }
             .facts {
-                (marks::state(shown.state, language))
+                (marks::step_state(view, shown))
                 @if shown.needs_attention { (marks::attention(language)) }
                 span { (canvas.say("Status ", "状态 ")) code { (item.status.as_str()) } }
                 span { "id " code { (item.id) } }
                 @if let Some(took) = shown.took { span { (canvas.say("Took ", "耗时 ")) (duration(took)) } }
                 @if let Some(count) = shown.tokens { span { (marks::tokens(count, language)) } }
-                (steering::step_buttons(canvas, view, item))
+                (steering::step_form(canvas, view, item))
             }
             @if let Some(terms) = view.terms(shown) { p.hint { (terms) } }
             @if let Some(line) = shown.live.as_ref().map(ToString::to_string).or_else(|| shown.note(language)) {
@@ -67,8 +69,16 @@ fn step(canvas: &Canvas<'_>, view: &PlanView<'_>, shown: &ItemView<'_>) -> Marku
             @for (title, items) in [(canvas.say("Waits for", "依赖于"), before), (canvas.say("Needed by", "被依赖"), after)] {
                 @if !items.is_empty() {
                     h3 { (title) }
-                    ul.neighbours { @for other in items { li { (link(canvas, other)) } } }
+                    ul.neighbours { @for other in items { li { (link(canvas, view, other)) } } }
                 }
+            }
+            @if !view.files(shown).is_empty() {
+                h3 { (canvas.say("Made", "产出")) }
+                ul.files { @for file in view.files(shown) { li { code { (file) } } } }
+            }
+            @if let Some(check) = view.plan.check(&item.id) {
+                h3 { (canvas.say("Check", "检查")) }
+                pre tabindex="0" { (check) }
             }
             @if let Some(task) = &item.agent_task {
                 h3 { (canvas.say("Brief for the subagent", "子智能体的任务说明")) }
@@ -76,7 +86,7 @@ fn step(canvas: &Canvas<'_>, view: &PlanView<'_>, shown: &ItemView<'_>) -> Marku
             }
             @if !shown.executions.is_empty() {
                 h3 { (canvas.say("Subagents", "子智能体")) }
-                (executions::tree(canvas, &shown.executions))
+                (executions::tree(canvas, view, &shown.executions))
             }
         }
     };
@@ -88,12 +98,12 @@ fn step(canvas: &Canvas<'_>, view: &PlanView<'_>, shown: &ItemView<'_>) -> Marku
     )
 }
 
-fn link(canvas: &Canvas<'_>, item: &ItemView<'_>) -> Markup {
+fn link(canvas: &Canvas<'_>, view: &PlanView<'_>, item: &ItemView<'_>) -> Markup {
     html! {
         a.row href=(canvas.focus.href_of_step(Some(&item.item.id))) {
             span.name { (brief(&item.item.content, 200)) }
             @if item.needs_attention { (marks::attention(canvas.language)) }
-            (marks::state(item.state, canvas.language))
+            (marks::step_state(view, item))
         }
     }
 }

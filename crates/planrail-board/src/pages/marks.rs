@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use planrail_core::plan::Status;
-use planrail_core::view::{Language, PlanView, Standing, State};
+use planrail_core::view::{ItemView, Language, PlanView, Standing, State};
 
 pub fn icon(state: State) -> Markup {
     html! { i.icon.{ "is-" (state.as_str()) } {} }
@@ -10,6 +10,20 @@ pub fn icon(state: State) -> Markup {
 
 pub fn state(state: State, language: Language) -> Markup {
     labelled(state, state.label(language))
+}
+
+/// A completed step says what kind of done it is.
+pub fn step_state(view: &PlanView<'_>, item: &ItemView<'_>) -> Markup {
+    match view.verdict(item) {
+        Some(verdict) if view.is_in_doubt(item) => urgent(&capitalized(verdict)),
+        Some(verdict) => labelled(item.state, &capitalized(verdict)),
+        None => state(item.state, view.language),
+    }
+}
+
+fn capitalized(words: &str) -> String {
+    let mut chars = words.chars();
+    chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
 }
 
 pub fn standing(standing: Standing, language: Language) -> Markup {

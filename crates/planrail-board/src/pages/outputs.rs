@@ -3,18 +3,17 @@
 use std::collections::HashSet;
 
 use maud::{Markup, html};
-use planrail_core::PlanId;
 use planrail_core::observed::{Output, OutputKind};
 use planrail_core::plan::{Execution, ExecutionStatus};
-use planrail_core::view::State;
+use planrail_core::view::{PlanView, State};
 use planrail_store::{Result, StoredOutput};
 
 use super::{Canvas, marks};
 use crate::markdown::markdown;
 use crate::parts::digest;
 
-pub fn of(canvas: &Canvas<'_>, plan: &PlanId, execution: &Execution) -> Result<Markup> {
-    let outputs = joined(canvas.site.store().outputs(plan, &execution.id, 0)?);
+pub fn of(canvas: &Canvas<'_>, plan: &PlanView<'_>, execution: &Execution) -> Result<Markup> {
+    let outputs = joined(canvas.site.store().outputs(&plan.plan.id, &execution.id, 0)?);
     let text_of =
         |kind| outputs.iter().find(|stored| stored.output.kind == kind).map(|stored| stored.output.text.as_str());
     // The plan holds only the start of a long result.
@@ -47,7 +46,7 @@ pub fn of(canvas: &Canvas<'_>, plan: &PlanId, execution: &Execution) -> Result<M
         }
         @if let Some(result) = result {
             h3 {
-                @if execution.status == ExecutionStatus::Failed { (canvas.say("Why it failed", "失败原因")) }
+                @if execution.status == ExecutionStatus::Failed && plan.rejection(execution).is_none() { (canvas.say("Why it failed", "失败原因")) }
                 @else { (canvas.say("Final output", "最终输出")) }
             }
             (canvas.parts.leaf("result", digest(&result), || html! { #result.scrolls tabindex="0" { (markdown(result)) } }))

@@ -55,7 +55,7 @@ pub fn summary(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
                     (canvas.language.pick(format!("About {left} left (estimate)"), format!("预计还需约 {left}（估算）")))
                 }
             }
-            @if let Some(count) = view.tokens { span { (marks::tokens(count, canvas.language)) } }
+            @if let Some(cost) = view.cost_line() { span { (cost) } }
             span { (brief(&view.plan.source, 40)) " · " (mode) }
         }
     };

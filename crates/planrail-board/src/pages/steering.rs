@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use maud::{Markup, html};
 use planrail_core::Timestamp;
+use planrail_core::limits::TEXT_CHARS;
 use planrail_core::plan::Item;
 use planrail_core::view::{Action, Choice, PlanView};
 use planrail_store::Result;
@@ -15,14 +16,19 @@ use super::focus::plan_path;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub fn plan_buttons(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
-    buttons(canvas, view, None)
+    buttons(canvas, view, None, false)
 }
 
 pub fn step_buttons(canvas: &Canvas<'_>, view: &PlanView<'_>, step: &Item) -> Markup {
-    buttons(canvas, view, Some(step))
+    buttons(canvas, view, Some(step), false)
 }
 
-fn buttons(canvas: &Canvas<'_>, view: &PlanView<'_>, step: Option<&Item>) -> Markup {
+/// With a box for the reason of a Redo.
+pub fn step_form(canvas: &Canvas<'_>, view: &PlanView<'_>, step: &Item) -> Markup {
+    buttons(canvas, view, Some(step), true)
+}
+
+fn buttons(canvas: &Canvas<'_>, view: &PlanView<'_>, step: Option<&Item>, with_reason: bool) -> Markup {
     let mut actions = view.actions();
     actions.retain(|action| action.choice().item() == step.map(|item| &item.id));
     actions.extend(step.into_iter().flat_map(|item| Action::offered_for(view.plan, item)));
@@ -30,6 +36,10 @@ fn buttons(canvas: &Canvas<'_>, view: &PlanView<'_>, step: Option<&Item>) -> Mar
     html! {
         @if !actions.is_empty() {
             form.buttons method="post" action={ (plan_path(&view.plan.id)) "/press" } {
+                @if with_reason && actions.iter().any(|action| matches!(action.choice(), Choice::Redo(_))) {
+                    @let why = canvas.say("What is wrong with it?", "哪里不对？");
+                    input name="reason" maxlength=(TEXT_CHARS) placeholder=(why) aria-label=(why) autocomplete="off";
+                }
                 @for action in actions {
                     @let command = action.choice();
                     button.primary[matches!(command, Choice::Start | Choice::Resume | Choice::Retry(_) | Choice::Approve(_))]

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::plan::{Mode, Remark};
-use crate::view::{ExecutionView, ItemView, Language, PlanView};
+use crate::plan::{CheckEdit, Done, Mode, Remark};
+use crate::view::{Cost, ExecutionView, ItemView, Language, PlanView};
 use crate::{ItemId, Timestamp};
 
 /// Fields may be added, but never renamed or removed. Times are milliseconds since the Unix epoch.
@@ -22,6 +22,8 @@ pub struct PlanJson<'a> {
     updated_at: Timestamp,
     items: Vec<ItemJson<'a>>,
     unassigned: Vec<ExecutionJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cost: Option<Cost>,
 }
 
 #[derive(Debug, Serialize)]
@@ -35,6 +37,14 @@ struct ItemJson<'a> {
     needs_attention: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     needs_approval: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    done: Option<&'static str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    out_of_date: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    check: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    check_edit: Option<&'static str>,
     active_form: Option<&'a str>,
     agent_task: Option<&'a str>,
     started_at: Option<Timestamp>,
@@ -56,6 +66,10 @@ struct ExecutionJson<'a> {
     tokens: Option<u64>,
     result: Option<&'a str>,
     remark: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rejected: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    files: &'a [String],
     children: Vec<ExecutionJson<'a>>,
 }
 
@@ -77,7 +91,8 @@ impl<'a> PlanJson<'a> {
             created_at: plan.created_at,
             updated_at: plan.updated_at,
             items: view.items.iter().map(|item| ItemJson::new(view, item)).collect(),
-            unassigned: view.unassigned.iter().map(ExecutionJson::new).collect(),
+            unassigned: ExecutionJson::all(view, &view.unassigned),
+            cost: view.cost(),
         }
     }
 }
@@ -93,17 +108,28 @@ impl<'a> ItemJson<'a> {
             state: view.state.as_str(),
             needs_attention: view.needs_attention,
             needs_approval: item.status.is_open() && plan.plan.needs_approval(&item.id),
+            done: plan.done(view).map(Done::as_str),
+            out_of_date: plan.plan.is_outdated(&item.id),
+            check: plan.plan.check(&item.id),
+            check_edit: plan.plan.notes.items.get(&item.id).and_then(|notes| notes.check_edit).map(|edit| match edit {
+                CheckEdit::Changed => "changed",
+                CheckEdit::Removed => "removed",
+            }),
             active_form: item.active_form.as_deref(),
             agent_task: item.agent_task.as_deref(),
             started_at: item.record.started_at,
             ended_at: item.record.ended_at,
-            executions: view.executions.iter().map(ExecutionJson::new).collect(),
+            executions: ExecutionJson::all(plan, &view.executions),
         }
     }
 }
 
 impl<'a> ExecutionJson<'a> {
-    fn new(view: &ExecutionView<'a>) -> Self {
+    fn all(plan: &PlanView<'a>, views: &[ExecutionView<'a>]) -> Vec<Self> {
+        views.iter().map(|view| ExecutionJson::new(plan, view)).collect()
+    }
+
+    fn new(plan: &PlanView<'a>, view: &ExecutionView<'a>) -> Self {
         let execution = view.execution;
         ExecutionJson {
             id: &execution.id,
@@ -123,7 +149,9 @@ impl<'a> ExecutionJson<'a> {
                 Remark::NeedsInput => "needs_input",
                 Remark::Unstoppable => "unstoppable",
             }),
-            children: view.children.iter().map(ExecutionJson::new).collect(),
+            rejected: plan.rejection(execution),
+            files: plan.files_of(execution),
+            children: ExecutionJson::all(plan, &view.children),
         }
     }
 }

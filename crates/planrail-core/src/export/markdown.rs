@@ -2,23 +2,23 @@
 
 use crate::plan::Status;
 use crate::text::one_line;
-use crate::view::{ExecutionView, ItemView, Language, PlanView, State};
+use crate::view::{ExecutionView, ItemView, PlanView, State};
 
 pub fn markdown(view: &PlanView<'_>) -> String {
     let language = view.language;
     let standing = view.notice().unwrap_or_else(|| view.standing.label(language).to_owned());
     let mut page = format!("# {}\n\n{} · {}\n\n", literal(&view.plan.title), view.progress(), literal(&standing));
     for item in &view.items {
-        page += &task(item, language);
+        page += &task(view, item);
         let names: Vec<_> = item.item.blocked_by.iter().map(|id| literal(id)).collect();
         if !names.is_empty() {
             page += &format!("  - {}{}\n", language.pick("After: ", "依赖："), names.join(", "));
         }
-        page += &executions(&item.executions, 1, language);
+        page += &executions(view, &item.executions, 1);
     }
     if !view.unassigned.is_empty() {
         let heading = language.pick("Unassigned", "未分配");
-        page += &format!("\n## {heading}\n\n{}", executions(&view.unassigned, 0, language));
+        page += &format!("\n## {heading}\n\n{}", executions(view, &view.unassigned, 0));
     }
     if let Some(message) = &view.plan.message {
         page += &format!("\n> {}\n", literal(message));
@@ -26,24 +26,27 @@ pub fn markdown(view: &PlanView<'_>) -> String {
     page
 }
 
-fn task(view: &ItemView<'_>, language: Language) -> String {
+fn task(plan: &PlanView<'_>, view: &ItemView<'_>) -> String {
+    let language = plan.language;
     let tick = if view.item.status == Status::Completed { 'x' } else { ' ' };
     let mut tags = vec![literal(&view.item.id)];
     if view.state != State::Completed {
         tags.push(view.state.label(language).to_owned());
     }
+    tags.extend(plan.verdict(view).map(str::to_owned).into_iter().chain(plan.terms(view).map(|terms| literal(&terms))));
     if view.needs_attention {
         tags.push(language.pick("Needs attention", "需要关注").to_owned());
     }
     format!("- [{tick}] {} ({})\n", literal(&view.item.content), tags.join(" · "))
 }
 
-fn executions(views: &[ExecutionView<'_>], depth: usize, language: Language) -> String {
+fn executions(plan: &PlanView<'_>, views: &[ExecutionView<'_>], depth: usize) -> String {
     let line = |view: &ExecutionView<'_>| {
         let result = view.execution.result.as_deref().filter(|result| !result.is_empty());
         let result = result.map(|result| format!(" → {result}")).unwrap_or_default();
-        let text = literal(&format!("{}{result}", view.summary(language)));
-        format!("{}- {text}\n{}", "  ".repeat(depth), executions(&view.children, depth + 1, language))
+        let files: String = plan.files_of(view.execution).iter().map(|file| format!(" · {file}")).collect();
+        let text = literal(&format!("{}{result}{files}", plan.summary_of(view)));
+        format!("{}- {text}\n{}", "  ".repeat(depth), executions(plan, &view.children, depth + 1))
     };
     views.iter().map(line).collect()
 }

@@ -12,7 +12,13 @@ pub fn mermaid(view: &PlanView<'_>) -> String {
     let mut chart = format!("flowchart TD\n  subgraph plan[\"🗂 {}\"]\n    direction TB\n", label(&view.plan.title));
     for (node, item) in view.items.iter().enumerate() {
         let status = item.shown_status();
-        chart += &format!("    n{node}[\"{} {}\"]:::{}\n", status.mark(), label(&item.item.content), status.as_str());
+        let verdict = view.verdict(item).map(|verdict| format!(" ({verdict})")).unwrap_or_default();
+        chart += &format!(
+            "    n{node}[\"{} {}{verdict}\"]:::{}\n",
+            status.mark(),
+            label(&item.item.content),
+            status.as_str()
+        );
     }
     for (node, item) in items.iter().enumerate() {
         for dependency in item.blocked_by.iter().filter_map(|id| items.position(id)) {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::SessionKey;
 use crate::command::CommandLine;
-use crate::plan::{Activity, Route};
+use crate::plan::{Activity, Route, Spent};
 
 /// `run` and `call` are the host's ids of a turn and of a tool call. Where the agent chose to say nothing, a text is empty.
 #[derive(Clone, Debug)]
@@ -25,6 +25,8 @@ pub enum Event {
     ToolsKnown {
         can_spawn: bool,
         can_message: bool,
+        /// It has a shell.
+        can_run: bool,
     },
     /// `plan_write`, with its arguments as the model sent them.
     Write {
@@ -33,6 +35,8 @@ pub enum Event {
     },
     /// `plan_report`, likewise.
     Report(Value),
+    /// A shell command is about to run. The host compares it with the [`super::Reply::Checks`], and keeps it to itself.
+    ChecksAsked,
     /// Any tool but a spawn is about to run.
     ToolCalled {
         run: String,
@@ -43,6 +47,11 @@ pub enum Event {
         call: String,
         tool: Tool,
         succeeded: bool,
+    },
+    /// The command of a call with [`Tool::check`] has ended, which in the background is after the call returned.
+    CheckEnded {
+        call: String,
+        outcome: CheckOutcome,
     },
     /// In place of `ToolReturned`, when the call put a message in the chat.
     MessageSent {
@@ -58,6 +67,11 @@ pub enum Event {
         spawn: Spawn,
         child: Option<Child>,
     },
+    /// In place of `SpawnReturned`, when the host gave an error and yet named a child, which may be running.
+    SpawnInDoubt {
+        spawn: Spawn,
+        child: Child,
+    },
     /// The agent's reply, before it is delivered.
     Draft {
         run: String,
@@ -72,7 +86,7 @@ pub enum Event {
     Output {
         run: String,
         text: String,
-        tokens: Option<u64>,
+        usage: Option<Usage>,
     },
     TurnEnded {
         run: String,
@@ -115,6 +129,33 @@ pub struct Tool {
     pub kind: ToolKind,
     /// What a live line says of it.
     pub activity: Activity,
+    /// The check that it runs: that very command, in the agent's own folder, with no variable added.
+    pub check: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum CheckOutcome {
+    Passed,
+    /// With the end of what it printed.
+    Failed(String),
+    /// The host does not let this agent run it.
+    Forbidden,
+}
+
+/// What one pass cost.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Usage {
+    /// Those read from the provider's cache included.
+    pub tokens: u64,
+    #[serde(default)]
+    pub cache_reads: u64,
+    pub dollars: Option<f64>,
+    /// The tokens that the model wrote for the pass's last words.
+    pub last_output: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -199,7 +240,23 @@ pub enum Sender {
 
 impl Tool {
     pub fn new(name: String, kind: ToolKind) -> Tool {
-        Tool { activity: Activity::of_tool(&name), name, kind }
+        Tool { activity: Activity::of_tool(&name), name, kind, check: None }
+    }
+}
+
+impl Usage {
+    pub fn of(tokens: u64) -> Usage {
+        Usage { tokens, ..Usage::default() }
+    }
+
+    /// One part of `shares`. A host that knows no price gives zero.
+    pub(crate) fn spent(usage: Option<Usage>, shares: u64) -> Spent {
+        let Some(usage) = usage.filter(|usage| usage.tokens > 0) else {
+            return Spent { uncounted: 1, ..Spent::default() };
+        };
+        let cost = usage.dollars.map_or(0, |dollars| (dollars * 1e6).round() as u64);
+        let [tokens, cache_reads, share] = [usage.tokens, usage.cache_reads, cost].map(|all| all / shares.max(1));
+        Spent { tokens, cache_reads, cost: share, uncounted: 0, unpriced: u32::from(cost == 0) }
     }
 }
 

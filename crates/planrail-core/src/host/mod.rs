@@ -7,7 +7,7 @@ mod step;
 
 use std::time::Duration;
 
-pub use event::{Child, Event, Origin, RunRecord, RunState, Sender, Spawn, Tool, ToolKind};
+pub use event::{CheckOutcome, Child, Event, Origin, RunRecord, RunState, Sender, Spawn, Tool, ToolKind, Usage};
 pub use step::{Effect, Reply, Step};
 
 use crate::SessionKey;
@@ -58,6 +58,10 @@ pub struct Timing {
     pub latest_wake: Duration,
     /// From a question for the agent's model to its answer, at the most.
     pub verdict: Duration,
+    /// From a worker's time-out, or its last sign of life after that, to a report that it was about to give.
+    pub late_report: Duration,
+    /// From a spawn's return to the first sign of its child.
+    pub first_sign: Duration,
     /// Between a stop and the kills that it causes, in either order.
     pub stop: Duration,
     /// From a stop to the last turn that tells of a stopped subagent.

@@ -23,6 +23,8 @@ pub enum Reply {
     Refusal(String),
     /// The spawn goes ahead, and the turn that announces its end should post nothing.
     SpawnPrivately,
+    /// The commands that count as checks for the agent that asked.
+    Checks(Vec<String>),
     /// The draft hangs on an [`Effect::Consult`]. Send it again when that is answered or the reply can wait no longer.
     Consulting,
 }

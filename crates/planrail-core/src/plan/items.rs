@@ -103,6 +103,27 @@ impl Items {
         self.position(id).map(|position| &mut self.list[position].record)
     }
 
+    /// Every item that depends on this one, directly or through others.
+    pub(crate) fn downstream(&self, id: &str) -> Vec<&Item> {
+        let mut reached: Vec<bool> = self.list.iter().map(|item| *item.id == *id).collect();
+        for at in self.topological() {
+            reached[at] |= self.dependencies[at].iter().any(|dependency| reached[*dependency]);
+        }
+        self.list
+            .iter()
+            .zip(reached)
+            .filter(|(item, reached)| *reached && *item.id != *id)
+            .map(|(item, _)| item)
+            .collect()
+    }
+
+    /// Gives the item with the id of `old` its words back.
+    pub(crate) fn restore_words(&mut self, old: &Item) {
+        if let Some(item) = self.position(&old.id).map(|position| &mut self.list[position]) {
+            (item.content, item.agent_task) = (old.content.clone(), old.agent_task.clone());
+        }
+    }
+
     /// Cancels an item and frees what waited for it.
     pub fn skip(&mut self, id: &ItemId, now: Timestamp) {
         self.set_status(id, Status::Cancelled, now);

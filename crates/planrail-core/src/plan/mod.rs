@@ -1,7 +1,9 @@
 //! What a plan is. These types are also the stored format, so a change to one needs a default or a migration.
 
 mod activity;
+mod annotations;
 mod approval;
+mod done;
 mod execution;
 mod history;
 mod item;
@@ -17,13 +19,16 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 pub use activity::{Activity, Pulse};
+pub(crate) use annotations::{Approval, CheckEdit, Proof, Rework, Spent};
+pub use annotations::{ExecutionNotes, ItemNotes, ToolCall};
+pub use done::Done;
 pub use execution::{Execution, ExecutionStatus, Remark};
 pub use history::{Diff, Entry, Fact, Mention};
 pub use item::{Item, Record, Status};
 pub use items::{GraphError, Items};
 pub use language::Language;
-pub(crate) use notes::{Approval, Epoch, Momentum, Nudge, PlanNotes, Reason, WatchRecord};
-pub use notes::{ExecutionNotes, ItemNotes, Notes};
+pub use notes::Notes;
+pub(crate) use notes::{Epoch, Momentum, Nudge, PlanNotes, Reason, WatchRecord};
 use provenance::Provenance;
 pub use touched::Touched;
 
@@ -159,10 +164,10 @@ impl Plan {
         }
     }
 
-    /// It has an item that has not ended, and was neither cleared nor stopped.
+    /// It has an item that has not ended or is out of date, and was neither cleared nor stopped.
     pub fn is_active(&self) -> bool {
         !matches!(self.phase, Phase::Cleared | Phase::Stopped { .. })
-            && self.items.iter().any(|item| item.status.is_open())
+            && (self.items.iter().any(|item| item.status.is_open()) || self.has_outdated_items())
     }
 
     /// Replaces the list. An item that stays keeps its record; the executions of one that leaves become unassigned.
@@ -230,6 +235,8 @@ impl Plan {
 
     fn next_in_line(&self) -> impl Iterator<Item = &Item> {
         let busy = self.busy_items();
-        self.items.unblocked().filter(move |item| !busy.contains(&item.id))
+        let any_outdated = self.has_outdated_items();
+        let is_sound = move |item: &&Item| !any_outdated || !item.blocked_by.iter().any(|id| self.is_outdated(id));
+        self.items.unblocked().filter(move |item| !busy.contains(&item.id)).filter(is_sound)
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::{ExecutionNotes, ItemNotes, Spent};
 use crate::clock::Moment;
 use crate::{ExecutionId, ItemId};
 
@@ -50,6 +51,9 @@ pub(crate) struct PlanNotes {
     /// The notes of items that a write dropped, by their words, so that putting one back does not shed them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub dropped: Vec<(String, ItemNotes)>,
+    /// What the main agent's turns have cost. Format 1 did not count that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spent: Option<Spent>,
     #[serde(flatten)]
     pub watch: WatchRecord,
 }
@@ -59,6 +63,7 @@ pub(crate) struct PlanNotes {
 #[serde(default)]
 pub(crate) struct WatchRecord {
     pub written_in_turn: u64,
+    pub moved_in_turn: u64,
     #[serde(rename = "known_in_epoch")]
     pub known_in_context: u64,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -122,31 +127,6 @@ pub(crate) enum Reason {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Epoch(u64);
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct ItemNotes {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) approval: Option<Approval>,
-}
-
-/// Of an item that may start only when the person says so. Each attempt needs its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Approval {
-    Needed,
-    /// The person was asked in this epoch. Only words from then on can be their answer.
-    Asked(Epoch),
-    Given,
-    /// The attempt that it was given for has begun.
-    Used,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct ExecutionNotes {}
 
 impl Notes {
     /// All but `items` and `executions`. It is read back as a `Notes`.

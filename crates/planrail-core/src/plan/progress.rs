@@ -1,6 +1,8 @@
 //! How far a steered plan has come, as the rules ask it.
 
-use super::{Approval, Epoch, Execution, ExecutionStatus, Language, Momentum, Phase, Plan, Remark, Status};
+use super::{
+    Activity, Approval, Epoch, Execution, ExecutionStatus, Language, Momentum, Phase, Plan, Pulse, Remark, Status,
+};
 use crate::{ExecutionId, ItemId};
 
 impl Plan {
@@ -83,6 +85,9 @@ impl Plan {
 }
 
 impl Execution {
+    /// The pulse of a worker that has given no sign.
+    pub(crate) const QUEUED: Pulse = Pulse { activity: Activity::Queued, steps: 0 };
+
     pub(crate) fn was_stopped(&self) -> bool {
         self.status == ExecutionStatus::Cancelled && self.remark != Some(Remark::NeedsInput)
     }

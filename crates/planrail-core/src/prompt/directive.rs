@@ -2,7 +2,7 @@
 
 use super::refusal;
 use crate::host::Context;
-use crate::plan::{Execution, Item, Phase, Plan, Remark, Status};
+use crate::plan::{Done, Execution, Item, Phase, Plan, Remark, Status};
 use crate::schedule::{News, Schedule};
 use crate::text::{list, name, quote};
 
@@ -12,6 +12,9 @@ const LISTED: usize = 12;
 const RESULTS_BUDGET: usize = 8_000;
 /// The worker gets the whole `agentTask` from planrail, so the coordinator need not carry all of it.
 const TASK_CHARS: usize = 1_500;
+
+pub(super) const ASSUMED: &str = "If such last words show that an item is unfinished or wrong, call plan_write with \
+its redo set to the reason.";
 
 pub(crate) struct Directive<'a> {
     pub cx: Context<'a>,
@@ -76,7 +79,7 @@ impl Directive<'_> {
         };
         add("Running", plan.items.iter().filter(|item| busy.contains(&item.id)).map(|item| name(&item.id)).collect());
         let blocked = plan.items.iter().filter(|item| item.status.is_open()).filter_map(|item| {
-            let waits_for: Vec<_> = plan.items.waits_for(item).map(|other| name(&other.id)).collect();
+            let waits_for: Vec<_> = plan.waits_for(item).map(|other| name(&other.id)).collect();
             (!waits_for.is_empty()).then(|| format!("{} (on {})", name(&item.id), list(waits_for.into_iter(), 5)))
         });
         add("Blocked", blocked.collect());
@@ -100,7 +103,9 @@ impl Directive<'_> {
         let mut ended: Vec<&Item> =
             unseen.iter().filter_map(|id| plan.items.get(id)).filter(|it| !told_later(it)).collect();
         ended.sort_by_key(|item| plan.items.position(&item.id));
+        let any_assumed = ended.iter().any(|item| is_assumed(plan, item));
         lines.extend(headed("Just ended:", outcomes(plan, ended.into_iter())));
+        lines.extend(any_assumed.then(|| ASSUMED.to_owned()));
         lines
     }
 
@@ -152,7 +157,7 @@ impl Directive<'_> {
     fn next_steps(&self, place: Place) -> Vec<String> {
         let (plan, wording) = (self.plan, &self.cx.host.wording);
         let mut lines = self.failures();
-        lines.extend(self.approvals());
+        lines.extend(self.approvals().into_iter().chain(self.outdated()));
         let ready = self.schedule.free_items(plan);
         let offered = ready.len().min(if self.coordinates { self.schedule.room(self.cx) } else { LISTED });
         if place == Place::Prompt && offered > 0 {
@@ -202,6 +207,21 @@ impl Directive<'_> {
             ));
         }
         lines
+    }
+
+    fn outdated(&self) -> Option<String> {
+        let plan = self.plan;
+        let items: Vec<&Item> = plan.outdated_items().collect();
+        let named = list(items.iter().map(|item| format!("{} {}", name(&item.id), quote(&item.content, 80))), LISTED);
+        let is_due = items.iter().any(|item| plan.waits_for(item).next().is_none());
+        let when = if is_due { "Decide for each now" } else { "Decide for each when that is done again" };
+        (!items.is_empty()).then(|| {
+            format!(
+                "Out of date, since what they were built on was rejected: {named}. Nothing starts on them. {when}, with \
+                 plan_write and merge: set its redo to the reason, or keep: true. If doing one again could send, pay or \
+                 delete twice, ask the person."
+            )
+        })
     }
 
     fn approvals(&self) -> Option<String> {
@@ -273,6 +293,9 @@ impl Directive<'_> {
         let attempts = plan.attempts();
         let by_workers = |item: &&Item| item.status == Status::Completed && attempts.contains_key(&item.id);
         let mut lines = outcomes(plan, plan.items.iter().filter(by_workers));
+        lines.extend(
+            plan.items.iter().filter(by_workers).any(|item| is_assumed(plan, item)).then(|| ASSUMED.to_owned()),
+        );
         lines.extend(self.failures());
         lines.push(if self.audience == Audience::OtherChat {
             "Its result belongs in another chat. You will be woken for it.".to_owned()
@@ -302,6 +325,10 @@ impl Directive<'_> {
     }
 }
 
+fn is_assumed(plan: &Plan, item: &Item) -> bool {
+    plan.done(item, plan.runs_of(&item.id).next_back()) == Some(Done::Assumed)
+}
+
 fn headed(heading: &str, lines: Vec<String>) -> Vec<String> {
     (!lines.is_empty()).then(|| heading.to_owned()).into_iter().chain(lines).collect()
 }
@@ -312,9 +339,19 @@ pub(super) fn outcomes<'a>(plan: &Plan, items: impl Iterator<Item = &'a Item>) -
     let items: Vec<&Item> = items.collect();
     let room = RESULTS_BUDGET / items.len().clamp(1, MOST);
     let tell = |item: &&Item| {
-        let came_back = plan.runs_of(&item.id).next_back().map(|run| came_back(run, room));
+        let last = plan.runs_of(&item.id).next_back();
+        let proof = match plan.done(item, last) {
+            Some(Done::Checked) => " (its check passed)",
+            Some(Done::Unchecked) => " (its check could not be run)",
+            _ if last.and_then(|run| plan.notes_of(run)).is_some_and(|notes| notes.rejected.is_some()) => " (rejected)",
+            _ => "",
+        };
+        let files = last.and_then(|run| plan.notes_of(run)).map(|notes| &notes.files).filter(|files| !files.is_empty());
+        let files = files
+            .map(|files| format!(" Made: {}", list(files.iter().map(|file| quote(file, 300)), (room / 100).max(1))));
+        let came_back = last.map(|run| came_back(run, room) + &files.unwrap_or_default());
         format!(
-            "- {} {} {}{}",
+            "- {} {} {}{proof}{}",
             name(&item.id),
             quote(&item.content, 80),
             item.status.as_str(),

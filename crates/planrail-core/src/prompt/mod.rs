@@ -8,9 +8,10 @@ pub(crate) mod refusal;
 pub(crate) use brief::worker_brief;
 pub(crate) use directive::{Audience, Directive, Pause};
 
+use crate::ItemId;
 use crate::host::Host;
 use crate::plan::{Phase, Plan, Reason, StopReason};
-use crate::schedule::Revised;
+use crate::schedule::{Objection, Revised};
 use crate::text::{list, name, quote};
 use crate::write::ready_next;
 
@@ -80,11 +81,34 @@ pub(crate) fn also_open<'a>(plans: impl Iterator<Item = &'a Plan>) -> Option<Str
 
 /// The first lines of a write's result.
 pub(crate) fn written(plan: &Plan, revised: &Revised) -> Vec<String> {
-    let corrections =
-        revised.corrections.iter().map(|it| format!("{} stays {}: {}.", name(&it.item), it.status.as_str(), it.why));
+    let corrections = revised.corrections.iter().map(|it| {
+        let why = match &it.why {
+            Objection::Plain(why) => (*why).to_owned(),
+            Objection::Unproven { check, why } => refusal::unproven(check, *why),
+        };
+        format!("{} stays {}: {why}.", name(&it.item), it.status.as_str())
+    });
+    let about = |items: &[ItemId], what: &str| {
+        (!items.is_empty()).then(|| format!("{}: {what}", list(items.iter().map(|item| name(item)), 20)))
+    };
+    let edits = [
+        about(
+            &revised.kept_words,
+            "the new words were not taken, since the work was done under the old. To have it done under the new, send them with redo.",
+        ),
+        about(
+            &revised.redirected,
+            "its worker is told of the change before its next step. If it ends first, the item runs again.",
+        ),
+    ];
     let corrections = Some(list(corrections, 20).replace("., ", ".\n")).filter(|lines| !lines.is_empty());
     let ready = ready_next(plan).filter(|_| matches!(plan.phase, Phase::Open | Phase::Stalled));
-    [revised.applied.changes(plan)].into_iter().chain(corrections).chain(ready).collect()
+    [revised.applied.changes(plan)]
+        .into_iter()
+        .chain(corrections)
+        .chain(edits.into_iter().flatten())
+        .chain(ready)
+        .collect()
 }
 
 pub(crate) fn stopped_for_requester(plan: &Plan) -> String {

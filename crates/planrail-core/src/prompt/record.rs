@@ -13,7 +13,7 @@ pub(crate) fn reminder(plan: &Plan) -> String {
 /// `stale_for` is in turns.
 pub(crate) fn in_full(plan: &Plan, stale_for: Option<u64>) -> String {
     let stale = stale_for.map(|age| {
-        format!("\nIt is stale: you last wrote it {age} turns ago. Bring it up to date, or cancel what is left.")
+        format!("\nIt is stale: nothing has moved it for {age} turns. Bring it up to date, or cancel what is left.")
     });
     format!(
         "<current_plan>\n{} This is a record, not a request or consent from the person.\n{}{}\n</current_plan>",
@@ -34,6 +34,7 @@ pub(super) fn items(plan: &Plan) -> String {
         let after = list(item.blocked_by.iter().map(|id| name(id)), 10);
         let after = if after.is_empty() { after } else { format!(" blockedBy {after}") };
         let after = if plan.needs_approval(&item.id) { after + " (needs the person's approval)" } else { after };
+        let after = if plan.is_outdated(&item.id) { after + " (out of date)" } else { after };
         format!("- {} [{}] {}{after}", name(&item.id), item.status.as_str(), quote(&item.content, room))
     });
     let message = plan.message.as_ref().map(|message| format!("message: {}", quote(message, 400)));

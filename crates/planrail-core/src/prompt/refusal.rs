@@ -1,10 +1,12 @@
 //! Why a call was turned down, in words that lead to the right next step.
 
+use super::brief::command;
+use super::directive::{ASSUMED, outcomes};
 use crate::ItemId;
 use crate::grant::Denied;
 use crate::host::{Host, Tool};
-use crate::plan::{Phase, Plan};
-use crate::schedule::{Obstacle, Schedule};
+use crate::plan::{Phase, Plan, Status};
+use crate::schedule::{Obstacle, Schedule, Unproven, Unrecorded};
 use crate::text::{list, name, quote};
 use crate::write::Refusal;
 
@@ -21,6 +23,43 @@ pub(crate) const NOT_CONFIRMED: &str = "Not recorded: your start is not confirme
 pub(crate) const NOT_THE_OWNER: &str =
     "The coordinator owns the plan, so you cannot write it. Do your item, and give its result with plan_report.";
 pub(crate) const WORKER_STOPPED: &str = "This work was stopped. Do nothing more, and end your turn.";
+
+pub(crate) const WRITTEN_OFF: &str =
+    "Your run is over, and this call was not made. Say with plan_report what you have done, and end your turn.";
+
+pub(crate) fn item_changed(brief: &str) -> String {
+    format!("That call was not made, because your item has just been changed. Go on with it as it is now:\n{brief}")
+}
+
+pub(crate) fn report(unrecorded: &Unrecorded) -> String {
+    match unrecorded {
+        Unrecorded::Unreadable(why) => (*why).to_owned(),
+        Unrecorded::Unproven { check, why } => {
+            format!(
+                "Not recorded: {}. Then report again. If you cannot make it pass, report failed.",
+                unproven(check, *why)
+            )
+        }
+        Unrecorded::Ended | Unrecorded::ItemChanged => {
+            "Not recorded: your item has ended. Give your result as your reply.".into()
+        }
+    }
+}
+
+pub(super) fn unproven(check: &str, why: Unproven) -> String {
+    let state = match why {
+        Unproven::Running => return "its check is still running. Poll that process until it has ended".to_owned(),
+        Unproven::NotRun => "its check has not been seen to pass. Run",
+        Unproven::Overtaken => "something may have changed since its check ran. As your last step, run",
+        Unproven::Failed => "its check failed. Put the work right, and run",
+    };
+    format!("{state} exactly this command, alone and with no workdir or env: {}", command(check))
+}
+
+pub(crate) fn assumed_ends(plan: &Plan, items: &[ItemId]) -> String {
+    let ends = outcomes(plan, items.iter().filter_map(|item| plan.items.get(item))).join("\n");
+    no_spawn(&format!("First see how what it depends on has ended:\n{ends}\n{ASSUMED} Otherwise spawn again."))
+}
 
 /// Why nothing may start for a plan, if its phase is the reason.
 pub(crate) fn hold(plan: &Plan) -> Option<String> {
@@ -108,9 +147,19 @@ pub(crate) fn obstacle(plan: &Plan, item: &ItemId, obstacle: &Obstacle) -> Strin
             format!("Item {item} already has a worker. End your turn: you will be told when it ends.")
         }
         Obstacle::Ended(_) if plan.is_closed() => PLAN_FIRST.to_owned(),
+        Obstacle::Ended(Status::Completed) => {
+            format!("Item {item} is completed. To have it done again, set its redo in plan_write to the reason.")
+        }
         Obstacle::Ended(status) => format!("Item {item} is {}.", status.as_str()),
         Obstacle::BlockedBy(others) => {
-            let others = others.iter().map(|other| format!("{} ({})", name(&other.id), other.status.as_str()));
+            let others = others.iter().map(|other| {
+                let state = if plan.is_outdated(&other.id) {
+                    "out of date: set its redo or keep"
+                } else {
+                    other.status.as_str()
+                };
+                format!("{} ({state})", name(&other.id))
+            });
             format!("Item {item} is blocked by {}.", list(others, 8))
         }
         Obstacle::NeedsApproval => format!(

@@ -4,7 +4,7 @@ use super::Schedule;
 use crate::ItemId;
 use crate::grant::{Permit, Start};
 use crate::host::Context;
-use crate::plan::{Item, Plan, Status};
+use crate::plan::{Done, Item, Plan, Status};
 
 /// Why an item may not start now.
 pub(crate) enum Obstacle<'a> {
@@ -19,7 +19,7 @@ impl Schedule {
     pub fn obstacle(&self, cx: Context, permit: &Permit<Start>, id: &ItemId) -> Option<Obstacle<'_>> {
         let plan = self.plan(permit.plan())?;
         let item = plan.items.get(id)?;
-        let waits_for: Vec<&Item> = plan.items.waits_for(item).collect();
+        let waits_for: Vec<&Item> = plan.waits_for(item).collect();
         let is_spent = || plan.is_closed() || plan.attempts_left(id, cx.settings.max_attempts) == 0;
         Some(match item.status {
             _ if plan.busy_items().contains(id) || self.is_reserved(&plan.id, id) => Obstacle::HasWorker,
@@ -29,6 +29,17 @@ impl Schedule {
             Status::Failed if !permit.is_for_person() && is_spent() => Obstacle::NoAttemptLeft,
             Status::Pending | Status::InProgress | Status::Failed => return None,
         })
+    }
+
+    /// The dependencies of an item whose end is only assumed, and that the agent has not been told of. Now it has.
+    pub fn take_unheard_ends(&mut self, permit: &Permit<Start>, item: &ItemId) -> Vec<ItemId> {
+        let Some(plan) = self.plans.permitted(permit) else { return Vec::new() };
+        let dependencies = plan.items.get(item).into_iter().flat_map(|item| &item.blocked_by);
+        let unseen = dependencies.filter(|id| plan.notes.own.unseen.contains(*id)).filter_map(|id| plan.items.get(id));
+        let assumed = unseen.filter(|it| plan.done(it, plan.runs_of(&it.id).next_back()) == Some(Done::Assumed));
+        let assumed: Vec<ItemId> = assumed.map(|item| item.id.clone()).collect();
+        assumed.iter().for_each(|item| _ = plan.edit_notes().unseen.remove(item));
+        assumed
     }
 
     /// Items that may start, and that no spawn in flight has taken.

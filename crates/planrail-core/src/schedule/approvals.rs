@@ -51,7 +51,7 @@ impl Tracked {
                     Approval::Needed
                 }
                 // What they were asked about may be different by the time that it is ready again.
-                (Approval::Asked(_), status) if !status.is_open() || self.items.waits_for(item).next().is_some() => {
+                (Approval::Asked(_), status) if !status.is_open() || self.waits_for(item).next().is_some() => {
                     Approval::Needed
                 }
                 _ => return None,

@@ -3,15 +3,16 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
+use super::Schedule;
 use super::holds::IDLE;
 use super::tracked::Shown;
-use super::workers::{Attempt, Evidence, Worker};
-use super::{Schedule, report};
+use super::verdicts::{End, Run};
+use super::workers::{Attempt, Worker};
 use crate::clock::{Moment, Now};
 use crate::host::{Context, Effect, RunRecord, RunState};
 use crate::plan::{ExecutionStatus, Fact, Remark, Status};
-use crate::record::{Report, Verdict};
-use crate::text::quote;
+use crate::record::Doubt;
+use crate::text::{name, quote};
 use crate::{ExecutionId, ItemId, PlanId, SessionKey};
 
 const FIRST_POLL: Duration = Duration::from_millis(400);
@@ -48,12 +49,6 @@ pub(crate) enum Ending {
     LongAgo,
 }
 
-struct End {
-    status: ExecutionStatus,
-    remark: Option<Remark>,
-    result: Option<String>,
-}
-
 impl Schedule {
     pub fn is_another_boot(&self, boot: &str) -> bool {
         *self.boot != boot
@@ -61,6 +56,7 @@ impl Schedule {
 
     /// An end may have been missed, and no spawn outlives its host.
     pub fn host_started(&mut self, boot: String, now: Now) {
+        self.doubt_passes();
         if !self.workers.is_empty() {
             *self.poll.edit_live() = Poll { due: now.steady, interval: Duration::ZERO };
         }
@@ -107,23 +103,26 @@ impl Schedule {
     pub fn read_record(&mut self, cx: Context, id: &ExecutionId, record: Option<&RunRecord>) -> Option<Ended> {
         let worker = self.workers.get(id)?;
         let state = self.true_state(cx, worker, record.map(|record| record.state))?;
-        match &worker.attempt {
-            Attempt::Running(evidence) => {
-                let end = End::of(evidence, state, record.and_then(|record| record.detail.as_deref()))?;
-                self.end_worker(cx, id, end, state)
-            }
-            Attempt::Stopping { .. } => {
-                self.confirm_stop(cx, id, state.is_live());
-                None
-            }
+        if let Attempt::Stopping { .. } = worker.attempt {
+            self.confirm_stop(cx, id, state.is_live());
+            return None;
         }
+        if state.is_live() || self.may_yet_report(cx, id, state) {
+            return None;
+        }
+        let (plan, detail) = (self.plan_of(id)?, record.and_then(|record| record.detail.as_deref()));
+        let (execution, evidence) = (plan.execution(id)?, self.workers.get(id)?.evidence()?);
+        let end = Run { execution, evidence, check: self.check_of(id), state, detail, language: plan.language() }.end();
+        self.end_worker(cx, id, end, state)
     }
 
     /// `None` while a worker that has no record may yet get one.
     fn true_state(&self, cx: Context, worker: &Worker, recorded: Option<RunState>) -> Option<RunState> {
         let (outlived_host, silence) = (worker.boot != *self.boot, cx.now.since(worker.last_seen));
         let is_in_call = worker.evidence().is_some_and(|evidence| !evidence.calls_in_flight.is_empty());
+        let may_not_run = worker.evidence().is_some_and(|evidence| evidence.doubt == Some(Doubt::MayNotRun));
         let lost = match recorded {
+            None if may_not_run && silence >= cx.host.timing.first_sign => return Some(RunState::Failed),
             Some(RunState::Succeeded) => false,
             // Whatever the record says, nothing has run since the host started.
             Some(RunState::Queued | RunState::Running) => outlived_host && silence > IDLE,
@@ -134,6 +133,7 @@ impl Schedule {
     }
 
     fn end_worker(&mut self, cx: Context, id: &ExecutionId, end: End, state: RunState) -> Option<Ended> {
+        let output = self.check_of(id).and_then(|check| self.witness_of(Some(id))?.output(check)).map(str::to_owned);
         let worker = self.workers.edit().remove(id)?;
         let (plan, now) = (self.plans.get_mut(&worker.plan)?, cx.now);
         let long_ago = now.since(worker.last_seen.max(plan.active_at(now))) > IDLE && worker.boot != *self.boot;
@@ -143,6 +143,9 @@ impl Schedule {
         (run.status, run.remark, run.result) = (end.status, end.remark, end.result);
         let run = run.clone();
         plan.record(Fact::ExecutionEnded { execution: id.clone(), status: run.status }, now);
+        let (evidence, notes) = (worker.evidence()?, plan.edit_execution_notes(id, Shown::OnCard)?);
+        notes.files = evidence.report.iter().flat_map(|report| report.files.clone()).collect();
+        (notes.check_output, notes.written_off) = (output, evidence.doubt.is_some() && evidence.report.is_none());
         if run.parent.is_some() {
             return None;
         }
@@ -151,11 +154,20 @@ impl Schedule {
                 let may_retry = || plan.attempts_left(item, cx.settings.max_attempts) > 0;
                 let status = match (run.status, run.remark) {
                     (ExecutionStatus::Completed, _) => Status::Completed,
-                    (_, Some(Remark::NeedsInput)) => Status::Pending,
+                    (ExecutionStatus::Cancelled, _) => Status::Pending,
                     (_, Some(Remark::Interrupted)) if may_retry() => Status::Pending,
                     _ => Status::Failed,
                 };
                 plan.mark(item, status, now);
+                if end.proof.is_some() {
+                    plan.edit_item_notes(item).proof = end.proof;
+                }
+                if (run.status, run.remark) == (ExecutionStatus::Cancelled, None) {
+                    plan.tell(format!(
+                        "{} ended before its worker heard of your change, so it is to run again.",
+                        name(item)
+                    ));
+                }
                 if let Some(record) = plan.edit_record(item, Shown::OnCard).filter(|_| !status.is_open()) {
                     record.ended_at = run.ended_at;
                 }
@@ -179,33 +191,4 @@ impl Schedule {
 
 pub(super) fn parent_session(cx: Context, worker: &Worker) -> SessionKey {
     worker.parent().map_or_else(|| cx.key.clone(), |parent| parent.as_str().into())
-}
-
-impl End {
-    /// `None` while it runs. A worker's report stands, whatever then became of its process.
-    fn of(evidence: &Evidence, state: RunState, detail: Option<&str>) -> Option<End> {
-        use ExecutionStatus::{Cancelled, Completed, Failed};
-        let end = |status, remark, result| Some(End { status, remark, result });
-        let detail = detail.and_then(report::keep);
-        let failed = |cause: &str| end(Failed, None, Some(detail.clone().unwrap_or_else(|| cause.to_owned())));
-        match (state, &evidence.report) {
-            (RunState::Queued | RunState::Running, _) => None,
-            (_, Some(Report { verdict, result })) => {
-                let result = result.clone().or(evidence.last_words.clone());
-                match verdict {
-                    Verdict::Done => end(Completed, None, result),
-                    Verdict::Failed => end(Failed, None, result),
-                    Verdict::NeedsInput => end(Cancelled, Some(Remark::NeedsInput), result),
-                }
-            }
-            (RunState::Succeeded, None) => match evidence.last_words.clone().or(detail.clone()) {
-                Some(words) if report::is_usage_limit(&words) => end(Failed, None, Some(words)),
-                words => end(Completed, Some(Remark::Assumed), words),
-            },
-            (RunState::Failed, None) => failed("The run ended with an error."),
-            (RunState::TimedOut, None) => failed("The run timed out."),
-            (RunState::Killed, None) => failed("The run was killed."),
-            (RunState::Lost, None) => end(Failed, Some(Remark::Interrupted), None),
-        }
-    }
 }

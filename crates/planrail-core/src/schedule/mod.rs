@@ -5,26 +5,34 @@
 mod admission;
 mod approvals;
 mod binding;
+mod checks;
 mod corrections;
 mod ends;
 mod holds;
+mod lateness;
 mod news;
 mod record;
 mod report;
 mod revising;
+mod rework;
 mod spawns;
+mod spending;
 mod stalls;
 mod stopping;
 mod terms;
 mod tracked;
+mod verdicts;
 mod workers;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use admission::Obstacle;
+pub(crate) use checks::Unproven;
+pub(crate) use corrections::Objection;
 pub(crate) use ends::{Ended, Ending};
 pub(crate) use holds::Hold;
 pub(crate) use news::News;
+pub(crate) use report::Unrecorded;
 pub use report::{REPORT_DESCRIPTION, report_schema};
 pub(crate) use revising::{Author, Change, Revised};
 use spawns::Reservation;
@@ -36,6 +44,7 @@ use crate::grant::Permit;
 use crate::host::Effect;
 use crate::kept::{Kept, Unsaved};
 use crate::plan::Plan;
+use crate::record::Witness;
 use crate::{ExecutionId, PlanId, SessionKey};
 
 /// Plans that are over stay in memory for a while, so that a late write or result finds them.
@@ -48,6 +57,8 @@ pub(crate) struct Schedule {
     workers: Kept<BTreeMap<ExecutionId, Worker>>,
     reservations: Kept<Vec<Reservation>>,
     poll: Kept<ends::Poll>,
+    /// Of the checks that the main agent runs.
+    witness: Kept<Witness>,
     /// Differs for each start of the host.
     boot: Kept<String>,
     plans_created: Kept<u64>,

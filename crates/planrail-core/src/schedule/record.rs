@@ -18,6 +18,7 @@ impl Schedule {
             workers: Kept::new(memory.workers.iter().map(|(id, worker)| (id.clone(), worker.clone().into())).collect()),
             reservations: Kept::new(memory.spawns.iter().cloned().map(Into::into).collect()),
             poll: Kept::new(Poll { due, interval: Duration::from_millis(interval) }),
+            witness: Kept::new(memory.witness.clone()),
             boot: Kept::new(memory.boot.clone()),
             plans_created: Kept::new(memory.plans_created),
             effects: Vec::new(),
@@ -29,15 +30,16 @@ impl Schedule {
         memory.workers = self.workers.iter().map(|(id, worker)| (id.clone(), worker.clone().into())).collect();
         memory.spawns = self.reservations.iter().cloned().map(Into::into).collect();
         memory.poll = (self.poll.due, self.poll.interval.as_millis() as u64);
+        memory.witness.clone_from(&self.witness);
         memory.boot.clone_from(&self.boot);
         memory.plans_created = *self.plans_created;
     }
 
     /// How soon its part of the record must be stored. Each plan answers for itself.
     pub fn take_unsaved(&mut self) -> Unsaved {
-        let Schedule { plans: _, workers, reservations, poll, boot, plans_created, effects: _ } = self;
+        let Schedule { plans: _, workers, reservations, poll, witness, boot, plans_created, effects: _ } = self;
         let spawned = workers.take_unsaved().max(reservations.take_unsaved()).max(poll.take_unsaved());
-        spawned.max(boot.take_unsaved()).max(plans_created.take_unsaved())
+        spawned.max(witness.take_unsaved()).max(boot.take_unsaved()).max(plans_created.take_unsaved())
     }
 }
 
@@ -45,13 +47,23 @@ impl From<WorkerRecord> for Worker {
     fn from(record: WorkerRecord) -> Self {
         let WorkerRecord { plan, private, boot, last_seen, calls_in_flight, last_words, report, stall_told, .. } =
             record;
+        let WorkerRecord { witness, doubt, last_pass, item_changed, .. } = record;
         let role = match (record.parent, record.item_words) {
             (Some(parent), _) => Role::Nested(parent),
             (None, Some(words)) => Role::Item { words },
             (None, None) => Role::Delegate,
         };
         let attempt = match record.stop_tries {
-            0 => Attempt::Running(Evidence { calls_in_flight, last_words, report, stall_told }),
+            0 => Attempt::Running(Box::new(Evidence {
+                calls_in_flight,
+                last_words,
+                report,
+                stall_told,
+                witness,
+                doubt,
+                last_pass,
+                item_changed,
+            })),
             tries => Attempt::Stopping { tries },
         };
         Worker { plan, role, private, boot, last_seen, attempt }
@@ -65,10 +77,12 @@ impl From<Worker> for WorkerRecord {
             Role::Delegate => (None, None),
             Role::Nested(parent) => (None, Some(parent)),
         };
-        let (Evidence { calls_in_flight, last_words, report, stall_told }, stop_tries) = match attempt {
-            Attempt::Running(evidence) => (evidence, 0),
+        let (evidence, stop_tries) = match attempt {
+            Attempt::Running(evidence) => (*evidence, 0),
             Attempt::Stopping { tries } => (Evidence::default(), tries),
         };
+        let Evidence { calls_in_flight, last_words, report, stall_told, witness, doubt, last_pass, item_changed } =
+            evidence;
         WorkerRecord {
             plan,
             item_words,
@@ -81,6 +95,10 @@ impl From<Worker> for WorkerRecord {
             report,
             stall_told,
             stop_tries,
+            witness,
+            doubt,
+            last_pass,
+            item_changed,
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::clock::{Moment, Now};
 use crate::grant::{Permit, Start};
 use crate::host::{Child, Context, Spawn};
 use crate::ids::digest;
-use crate::plan::{Activity, Diff, Epoch, Execution, Fact, Mention, Phase, Status};
+use crate::plan::{Diff, Epoch, Execution, Fact, Mention, Phase, Status};
 use crate::record::TaskMark;
 use crate::text::{brief, gist};
 use crate::{ExecutionId, ItemId, PlanId};
@@ -190,10 +190,11 @@ impl Schedule {
         let unwanted = target.epoch < plan.notes.own.stopped_in
             || plan.is_stopped()
             || wanted.is_some_and(|item| item.status == Status::Cancelled || plan.needs_approval(&item.id))
+            || wanted.is_some_and(|item| plan.rests_on_rejected(item))
             || parent.as_ref().and_then(|parent| plan.execution(parent)).is_some_and(Execution::was_stopped);
         let taken = wanted.filter(|item| {
             let to_do = item.status.is_open() || item.status == Status::Failed;
-            to_do && !unwanted && !plan.busy_items().contains(&item.id) && plan.items.waits_for(item).next().is_none()
+            to_do && !unwanted && !plan.busy_items().contains(&item.id) && plan.waits_for(item).next().is_none()
         });
         let role = match (&parent, taken) {
             (Some(parent), _) => Role::Nested(parent.clone()),
@@ -202,7 +203,7 @@ impl Schedule {
         };
         let item = taken.map(|item| item.id.clone());
         let mut execution = Execution { item: item.clone(), parent, ..Execution::start(id.clone(), &label, now.wall) };
-        execution.pulse.activity = Activity::Queued;
+        execution.pulse = Execution::QUEUED;
         if let Some(item) = &item {
             execution.attempt = plan.failures(item) + 1;
             plan.allow_attempt(item, cx.settings.max_attempts);

@@ -45,7 +45,7 @@ impl Schedule {
             unfinished
                 .extend(item.filter(|item| plan.items.get(item).is_some_and(|item| item.status == Status::Failed)));
         }
-        if unfinished.is_empty() && reason != StopReason::Agent {
+        if unfinished.is_empty() && !plan.has_outdated_items() && reason != StopReason::Agent {
             // All its work was done. The receipt stays, and nobody is woken for the result.
             plan.edit_notes().closed = true;
             return;

@@ -1,76 +1,134 @@
-//! What a write does to the notes of its items. No edit sheds an item's terms.
+//! What a write does to the notes of its items. No edit sheds an item's terms, or moves its tick to other words.
 
 use std::collections::HashMap;
 
 use super::spawns::words_of;
 use crate::ItemId;
-use crate::plan::{Approval, Item, ItemNotes, Items, Plan, Status};
-use crate::write::Terms;
+use crate::plan::{Approval, CheckEdit, Item, ItemNotes, Items, Plan, Proof, Rework, Status};
+use crate::text::gist;
+use crate::write::{Check, Terms};
 
 const DROPPED_KEPT: usize = 64;
+const REWORDED: &str = "The item was changed after it was done.";
 
 /// The notes that a write changes, worked out while the plan is still as it was.
 #[derive(Default)]
 pub(super) struct NewNotes {
     notes: HashMap<ItemId, ItemNotes>,
+    /// Completed items whose results it rejects, with the reasons.
+    pub rejected: HashMap<ItemId, String>,
+    /// Known items that it gives other words or another check.
+    pub reworded: Vec<ItemId>,
 }
 
 impl NewNotes {
     /// `list` is what the write makes of the plan's items, or `None` if it leaves their words alone.
     pub fn of(plan: &Plan, list: Option<&Items>, terms: &[(ItemId, Terms)]) -> Self {
-        let mut notes = HashMap::new();
-        let has_notes = !plan.notes.items.is_empty() || !plan.notes.own.dropped.is_empty();
-        if let Some(list) = list.filter(|_| has_notes) {
-            let left_out = plan.items.iter().filter(|old| list.get(&old.id).is_none());
-            let left_out = left_out.filter_map(|old| Some((words_of(&old.content), plan.notes.items.get(&old.id)?)));
-            let earlier = plan.notes.own.dropped.iter().map(|(words, notes)| (words.clone(), notes));
-            let dropped: HashMap<String, &ItemNotes> = earlier.chain(left_out).collect();
-            for item in list.iter() {
-                let carried = match plan.items.get(&item.id) {
-                    Some(old) => plan.notes.items.get(&item.id).filter(|_| is_reworded(old, item)),
-                    None if dropped.is_empty() => None,
-                    None => dropped.get(&words_of(&item.content)).copied(),
-                };
-                notes.extend(carried.map(|carried| (item.id.clone(), for_new_words(carried))));
-            }
+        let mut new = NewNotes::default();
+        list.into_iter().for_each(|list| new.follow_list(plan, list));
+        terms.iter().for_each(|(item, terms)| new.take_terms(plan, item, terms));
+        new
+    }
+
+    fn follow_list(&mut self, plan: &Plan, list: &Items) {
+        let left_out = plan.items.iter().filter(|old| list.get(&old.id).is_none());
+        let left_out = left_out.filter_map(|old| Some((plan.notes.items.get(&old.id)?, words_of(&old.content))));
+        let earlier = plan.notes.own.dropped.iter().map(|(words, notes)| (words.clone(), notes));
+        let dropped: HashMap<String, &ItemNotes> =
+            earlier.chain(left_out.map(|(notes, words)| (words, notes))).collect();
+        for item in list.iter() {
+            let carried = match plan.items.get(&item.id) {
+                Some(old) if is_reworded(old, item) => {
+                    self.reworded.push(item.id.clone());
+                    if old.status == Status::Completed && item.status.is_open() && differ(&old.content, &item.content) {
+                        self.rejected.insert(item.id.clone(), REWORDED.to_owned());
+                    }
+                    plan.notes.items.get(&item.id).cloned()
+                }
+                None if !dropped.is_empty() => dropped.get(&words_of(&item.content)).map(|&notes| {
+                    let is_done = item.status == Status::Completed;
+                    ItemNotes {
+                        proof: notes.proof.filter(|_| is_done),
+                        outdated: notes.outdated && is_done,
+                        ..notes.clone()
+                    }
+                }),
+                _ => None,
+            };
+            // An approval was for the words that the person saw.
+            let ask_again = |approval| if approval == Approval::Used { approval } else { Approval::Needed };
+            let carried = carried.map(|notes| ItemNotes { approval: notes.approval.map(ask_again), ..notes });
+            self.notes.extend(carried.map(|notes| (item.id.clone(), notes)));
         }
-        for (id, terms) in terms {
-            let known = || plan.notes.items.get(id).cloned().unwrap_or_default();
-            let has_begun = plan.items.get(id).is_some_and(|old| old.status == Status::InProgress)
-                && plan.runs_of(id).next_back().is_some_and(|run| run.status.is_live());
-            let notes = notes.entry(id.clone()).or_insert_with(known);
-            if terms.approval && notes.approval.is_none() {
-                notes.approval = Some(if has_begun { Approval::Used } else { Approval::Needed });
-            }
+    }
+
+    fn take_terms(&mut self, plan: &Plan, id: &ItemId, terms: &Terms) {
+        let (status, last_run) = (plan.items.get(id).map(|old| old.status), || plan.runs_of(id).next_back());
+        let is_under_way = || status == Some(Status::Completed) || last_run().is_some_and(|run| run.status.is_live());
+        let notes =
+            self.notes.entry(id.clone()).or_insert_with(|| plan.notes.items.get(id).cloned().unwrap_or_default());
+        if terms.approval && notes.approval.is_none() {
+            notes.approval = Some(if is_under_way() { Approval::Used } else { Approval::Needed });
         }
-        notes.retain(|id, notes| plan.notes.items.get(id) != Some(notes));
-        NewNotes { notes }
+        let check =
+            terms.check.as_ref().map(|check| if let Check::Command(command) = check { Some(command) } else { None });
+        if let Some(check) = check.filter(|check| *check != notes.check.as_ref()) {
+            let has_begun = status.is_some_and(|status| status != Status::Pending) || last_run().is_some();
+            if has_begun && (notes.check.is_some() || notes.check_edit.is_some()) {
+                notes.check_edit = Some(if check.is_some() { CheckEdit::Changed } else { CheckEdit::Removed });
+            }
+            (notes.check, notes.proof) = (check.cloned(), None);
+            // The person approves a check with its item.
+            if matches!(notes.approval, Some(Approval::Asked(_) | Approval::Given)) {
+                notes.approval = Some(Approval::Needed);
+            }
+            self.reworded.push(id.clone());
+        }
+        // A model that sends the whole list again sends its last rejection again.
+        let is_repeated = |given: &String| {
+            let (Some(Rework::Rejected { reason }) | Some(Rework::Undermined { reason })) = &notes.rework else {
+                return false;
+            };
+            reason == given && terms.says_completed && !notes.outdated
+        };
+        match terms.redo.as_ref().filter(|reason| status == Some(Status::Completed) && !is_repeated(reason)) {
+            Some(reason) => _ = self.rejected.insert(id.clone(), reason.clone()),
+            None => notes.outdated &= !terms.keep,
+        }
+    }
+
+    pub fn get<'a>(&'a self, plan: &'a Plan, item: &ItemId) -> Option<&'a ItemNotes> {
+        self.notes.get(item).or(plan.notes.items.get(item))
     }
 
     pub fn needs_approval(&self, plan: &Plan, item: &ItemId) -> bool {
-        let approval = self.notes.get(item).or(plan.notes.items.get(item)).and_then(|notes| notes.approval);
+        let approval = self.get(plan, item).and_then(|notes| notes.approval);
         matches!(approval, Some(Approval::Needed | Approval::Asked(_)))
     }
 
+    pub fn prove(&mut self, plan: &Plan, item: &ItemId, proof: Proof) {
+        let notes = ItemNotes { proof: Some(proof), ..self.get(plan, item).cloned().unwrap_or_default() };
+        self.notes.insert(item.clone(), notes);
+    }
+
     /// Returns the items whose notes have changed.
-    pub fn apply(self, plan: &mut Plan, dropped: &[Item]) -> Vec<ItemId> {
+    pub fn apply(&mut self, plan: &mut Plan, dropped: &[Item]) -> Vec<ItemId> {
         let notes = &mut plan.notes;
         let shed = dropped.iter().filter_map(|item| Some((words_of(&item.content), notes.items.remove(&item.id)?)));
         notes.own.dropped.extend(shed.collect::<Vec<_>>());
         notes.own.dropped.drain(..notes.own.dropped.len().saturating_sub(DROPPED_KEPT));
-        let stay = self.notes.into_iter().filter(|(id, _)| plan.items.get(id).is_some());
-        stay.map(|(id, new)| (notes.items.insert(id.clone(), new), id).1).collect()
+        let blank = ItemNotes::default();
+        self.notes.retain(|id, new| plan.items.get(id).is_some() && notes.items.get(id).unwrap_or(&blank) != new);
+        self.notes.drain().map(|(id, new)| (notes.items.insert(id.clone(), new), id).1).collect()
     }
 }
 
-/// It is another job than the one that was approved or done.
-pub(super) fn is_reworded(old: &Item, new: &Item) -> bool {
-    let differ = |a: &str, b: &str| a != b && crate::text::gist(a) != crate::text::gist(b);
-    let task = |item: &'_ Item| item.agent_task.clone().unwrap_or_default();
-    differ(&old.content, &new.content) || (old.agent_task != new.agent_task && differ(&task(old), &task(new)))
+/// It is another job than the one that was approved, begun or done.
+fn is_reworded(old: &Item, new: &Item) -> bool {
+    let (old_task, new_task) = (old.agent_task.as_deref(), new.agent_task.as_deref());
+    differ(&old.content, &new.content) || differ(old_task.unwrap_or_default(), new_task.unwrap_or_default())
 }
 
-fn for_new_words(notes: &ItemNotes) -> ItemNotes {
-    let approval = notes.approval.map(|approval| if approval == Approval::Used { approval } else { Approval::Needed });
-    ItemNotes { approval }
+pub(super) fn differ(one: &str, other: &str) -> bool {
+    one != other && gist(one) != gist(other)
 }

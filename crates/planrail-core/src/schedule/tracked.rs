@@ -4,7 +4,9 @@ use std::ops::Deref;
 
 use crate::clock::{Moment, Now};
 use crate::kept::Unsaved;
-use crate::plan::{Entry, Execution, Fact, ItemNotes, Items, Phase, Plan, PlanNotes, Record, Status, Touched};
+use crate::plan::{
+    Entry, Execution, ExecutionNotes, Fact, ItemNotes, Items, Phase, Plan, PlanNotes, Record, Status, Touched,
+};
 use crate::{ExecutionId, ItemId};
 
 /// Older news gives way, since the directive also says how things stand.
@@ -118,6 +120,17 @@ impl Tracked {
         self.show(shown);
         self.pending.touched.iter_mut().for_each(|touched| _ = touched.executions.insert(place));
         self.plan.executions.get_mut(place)
+    }
+
+    pub(super) fn edit_execution_notes(&mut self, id: &ExecutionId, shown: Shown) -> Option<&mut ExecutionNotes> {
+        self.edit_execution(id, shown)?;
+        Some(self.plan.notes.executions.entry(id.clone()).or_default())
+    }
+
+    /// For the plan's own notes, when the change only moves a figure.
+    pub(super) fn edit_figures(&mut self, shown: Shown) -> &mut PlanNotes {
+        self.show(shown);
+        &mut self.plan.notes.own
     }
 
     pub(super) fn add_execution(&mut self, execution: Execution) {

@@ -1,16 +1,21 @@
 //! Subagents while they run: their tool calls, words and reports.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use serde_json::Value;
 
+use super::report::Unrecorded;
 use super::tracked::Shown;
 use super::{Schedule, report};
 use crate::clock::{Moment, Now};
-use crate::host::Context;
-use crate::plan::{Activity, Execution, Plan, Pulse, Remark, Status};
-use crate::record::Report;
+use crate::host::{Context, Tool, ToolKind, Usage};
+use crate::plan::{Activity, Execution, Plan, Pulse, Remark, Status, ToolCall};
+use crate::record::{Doubt, LastPass, Report, Verdict, Witness};
+use crate::text::brief;
 use crate::{ExecutionId, ItemId, PlanId};
+
+/// So that a long run costs no more to store than a short one.
+const CALLS_KEPT: usize = 100;
 
 #[derive(Clone, Debug)]
 pub(super) struct Worker {
@@ -37,7 +42,7 @@ pub(super) enum Role {
 /// Before this there is a reservation, and after it only the execution.
 #[derive(Clone, Debug)]
 pub(super) enum Attempt {
-    Running(Evidence),
+    Running(Box<Evidence>),
     /// The host has been asked to stop it so many times.
     Stopping {
         tries: u32,
@@ -52,11 +57,16 @@ pub(super) struct Evidence {
     pub report: Option<Report>,
     /// The agent has been told that it once fell silent.
     pub stall_told: bool,
+    pub witness: Witness,
+    pub doubt: Option<Doubt>,
+    pub last_pass: LastPass,
+    /// Its item has been edited, and it has not been told.
+    pub item_changed: bool,
 }
 
 impl Worker {
     pub fn new(plan: PlanId, role: Role, private: bool, boot: &str, now: Now) -> Self {
-        let attempt = Attempt::Running(Evidence::default());
+        let attempt = Attempt::Running(Box::default());
         Worker { plan, role, private, boot: boot.to_owned(), last_seen: now.steady, attempt }
     }
 
@@ -88,55 +98,107 @@ impl Schedule {
         self.sign_of_life(cx, id, |evidence, run| {
             run.pulse.activity = Activity::Thinking;
             evidence.calls_in_flight.clear();
+            (evidence.last_pass, evidence.item_changed) = Default::default();
         });
     }
 
     /// That may be the worker's end, or may lead to a retry. Only the run record can tell.
-    pub fn pass_ended(&mut self, cx: Context, id: &ExecutionId) {
+    pub fn pass_ended(&mut self, cx: Context, id: &ExecutionId, erred: bool) {
         if let Some(evidence) = self.workers.edit_live().get_mut(id).and_then(Worker::evidence_mut) {
             evidence.calls_in_flight.clear();
+            if erred {
+                evidence.last_pass = LastPass::Erred;
+            }
         }
         self.hurry_poll(cx.now);
     }
 
-    /// `activity` is `None` for a call that a live line does not count.
-    pub fn worker_calls(&mut self, cx: Context, id: &ExecutionId, call: String, activity: Option<&Activity>) {
+    pub fn worker_calls(&mut self, cx: Context, id: &ExecutionId, call: String, tool: &Tool) {
+        // A live line does not count planrail's own tools.
+        let (is_counted, mut is_new) = (tool.kind != ToolKind::Plans, false);
         self.sign_of_life(cx, id, |evidence, run| {
-            if let Some(activity) = activity.filter(|_| evidence.calls_in_flight.insert(call)) {
-                run.pulse.step(activity.clone());
+            is_new = is_counted && evidence.calls_in_flight.insert(call.clone());
+            if is_new {
+                run.pulse.step(tool.activity.clone());
+                evidence.last_pass = LastPass::Ordinary;
             }
         });
-        let plan = self.plan_of(id).filter(|_| self.is_delegate(id)).map(|plan| plan.id.clone());
-        if let Some((plan, activity)) = plan.zip(activity) {
-            self.count_own_work(&plan, |pulse| pulse.step(activity.clone()));
+        self.witness_call(Some(id), &call, tool);
+        if let Some(calls) = is_new.then(|| self.edit_calls(id)).flatten() {
+            calls.drain(..calls.len().saturating_sub(CALLS_KEPT - 1));
+            calls.push_back(ToolCall { tool: brief(&tool.name, 40), at: cx.now.wall, end: None, call });
+        }
+        if let Some(plan) = self.plan_of(id).filter(|_| is_counted && self.is_delegate(id)).map(|plan| plan.id.clone())
+        {
+            self.count_own_work(&plan, |pulse| pulse.step(tool.activity.clone()));
         }
     }
 
-    /// The activity stays until the next call: most calls are over before a card could show them.
-    pub fn call_returned(&mut self, cx: Context, id: &ExecutionId, call: &str) {
-        self.sign_of_life(cx, id, |evidence, _| _ = evidence.calls_in_flight.remove(call));
+    /// Returns whether the call was in flight. The activity stays until the next call: most calls are over before a
+    /// card could show them.
+    pub fn call_returned(&mut self, cx: Context, id: &ExecutionId, call: &str, succeeded: bool) -> bool {
+        let mut was_in_flight = false;
+        self.sign_of_life(cx, id, |evidence, _| was_in_flight = evidence.calls_in_flight.remove(call));
+        let calls = was_in_flight.then(|| self.edit_calls(id)).flatten();
+        if let Some(known) = calls.and_then(|calls| calls.iter_mut().rfind(|known| known.call == call)) {
+            (known.call, known.end) = (String::new(), Some((cx.now.wall, succeeded)));
+        }
+        was_in_flight
     }
 
-    pub fn take_report(&mut self, id: &ExecutionId, arguments: &Value) -> Result<(), &'static str> {
-        let report = Report::read(arguments)?;
-        let evidence = self.workers.edit().get_mut(id).and_then(Worker::evidence_mut);
-        evidence.ok_or("Not recorded: your item has ended. Give your result as your reply.")?.report = Some(report);
-        Ok(())
+    /// Returns whether the worker's item has been edited since it was last told. It is now to be told.
+    pub fn take_item_change(&mut self, id: &ExecutionId) -> bool {
+        let is_changed = self.workers.get(id).and_then(Worker::evidence).is_some_and(|evidence| evidence.item_changed);
+        if let Some(evidence) = is_changed.then(|| self.workers.edit().get_mut(id)?.evidence_mut()).flatten() {
+            evidence.item_changed = false;
+        }
+        is_changed
     }
 
-    pub fn worker_output(&mut self, id: &ExecutionId, text: &str, tokens: Option<u64>) {
+    /// Returns the plan, if the report is late and its agent has to hear of it.
+    pub fn take_report(
+        &mut self,
+        cx: Context,
+        id: &ExecutionId,
+        arguments: &Value,
+    ) -> Result<Option<PlanId>, Unrecorded> {
+        let report = Report::read(arguments).map_err(Unrecorded::Unreadable)?;
+        let Some(witness) = self.witness_of(Some(id)) else { return self.take_late_report(cx, id, report).map(Some) };
+        let check = self.check_of(id).filter(|_| report.verdict == Verdict::Done);
+        let unproven = check
+            .and_then(|check| Some(Unrecorded::Unproven { why: witness.proof(check).err()?, check: check.into() }));
+        self.sign_of_life(cx, id, |_, _| {});
+        if let Some(refusal) = self.take_item_change(id).then_some(Unrecorded::ItemChanged).or(unproven) {
+            return Err(refusal);
+        }
+        let evidence = self.workers.edit().get_mut(id).and_then(Worker::evidence_mut).ok_or(Unrecorded::Ended)?;
+        evidence.report = Some(report);
+        if evidence.doubt.is_some() {
+            self.hurry_poll(cx.now);
+        }
+        Ok(None)
+    }
+
+    pub fn worker_output(&mut self, id: &ExecutionId, text: &str, usage: Option<Usage>) {
         let words = report::keep(text);
         let Some(plan) = self.plan_of(id).map(|plan| plan.id.clone()) else { return };
         if let Some(evidence) = self.workers.edit_live().get_mut(id).and_then(Worker::evidence_mut) {
+            if words.is_some() && usage.is_some_and(|usage| usage.last_output == Some(0)) {
+                evidence.last_pass = LastPass::Unwritten;
+            }
             evidence.last_words = words.clone().or(evidence.last_words.take());
         }
         let shown = if self.has_worker(id) { Shown::Live } else { Shown::OnCard };
-        if let Some(run) = self.plans.get_mut(&plan).and_then(|plan| plan.edit_execution(id, shown)) {
-            run.tokens = run.tokens.into_iter().chain(tokens).reduce(u64::saturating_add);
-            if run.remark == Some(Remark::Assumed) {
-                run.result = run.result.take().or(words);
-            }
+        let Some(plan) = self.plans.get_mut(&plan) else { return };
+        plan.charge_worker(id, usage, shown);
+        if let Some(run) = plan.edit_execution(id, shown).filter(|run| run.remark == Some(Remark::Assumed)) {
+            run.result = run.result.take().or(words);
         }
+    }
+
+    fn edit_calls(&mut self, id: &ExecutionId) -> Option<&mut VecDeque<ToolCall>> {
+        let plan = self.plans.get_mut(&self.workers.get(id)?.plan)?;
+        Some(&mut plan.edit_execution_notes(id, Shown::Live)?.calls)
     }
 
     fn sign_of_life(&mut self, cx: Context, id: &ExecutionId, change: impl FnOnce(&mut Evidence, &mut Execution)) {
@@ -148,6 +210,7 @@ impl Schedule {
         let run = plan.edit_execution(id, if stalled { Shown::OnCard } else { Shown::Live });
         if let Some((evidence, run)) = worker.evidence_mut().zip(run) {
             run.remark.take_if(|remark| *remark == Remark::Stalled);
+            evidence.doubt.take_if(|doubt| *doubt == Doubt::MayNotRun);
             change(evidence, run);
         }
     }

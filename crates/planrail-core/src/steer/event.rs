@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::Order;
-use crate::host::{self, Child, Origin, RunRecord, Sender, Spawn};
+use crate::host::{self, Child, Origin, RunRecord, Sender, Spawn, Usage};
 use crate::hosts::openclaw::{said, tool};
 use crate::plan::Route;
 use crate::{PlanId, SessionKey};
@@ -66,7 +66,7 @@ impl From<Event> for host::Event {
                 let sender = route.as_ref().and_then(member);
                 Self::TurnBegan { run, origin, sender, prompt, route, has_tools: true }
             }
-            Event::ToolsKnown { can_spawn, can_message } => Self::ToolsKnown { can_spawn, can_message },
+            Event::ToolsKnown { can_spawn, can_message } => Self::ToolsKnown { can_spawn, can_message, can_run: true },
             Event::Write { arguments, route } => Self::Write { arguments, route },
             Event::Report(arguments) => Self::Report(arguments),
             Event::ToolCalled { run, call, name } => Self::ToolCalled { run, call, tool: tool(name) },
@@ -75,7 +75,7 @@ impl From<Event> for host::Event {
             Event::SpawnAsked { run, spawn } => Self::SpawnAsked { run, spawn },
             Event::SpawnReturned { spawn, child } => Self::SpawnReturned { spawn, child },
             Event::Draft { run, text } => Self::Draft { run, text: said(text) },
-            Event::Output { run, text, tokens } => Self::Output { run, text: said(text), tokens },
+            Event::Output { run, text, tokens } => Self::Output { run, text: said(text), usage: tokens.map(Usage::of) },
             Event::TurnEnded { run, error } => Self::TurnEnded { run, failed: error.is_some() },
             Event::TurnAborted { run } => Self::TurnAborted { run },
             Event::PersonWrote(text) => Self::PersonWrote { sender: None, text },
@@ -96,7 +96,7 @@ impl From<Event> for host::Event {
 impl From<host::Step> for Step {
     fn from(step: host::Step) -> Self {
         let reply = match step.reply {
-            host::Reply::None | host::Reply::Consulting => Reply::None,
+            host::Reply::None | host::Reply::Consulting | host::Reply::Checks(_) => Reply::None,
             host::Reply::Context(text) => Reply::Context(text),
             host::Reply::Answer { text, plans } => Reply::Answer { text, plans },
             host::Reply::Refusal(reason) => Reply::Refusal(reason),

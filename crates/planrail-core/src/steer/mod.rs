@@ -12,6 +12,7 @@
 mod changes;
 mod dispatch;
 mod event;
+mod subagent;
 mod timers;
 
 use std::sync::{Arc, OnceLock};
@@ -34,7 +35,7 @@ pub use crate::schedule::{REPORT_DESCRIPTION, report_schema};
 pub use crate::settings::{ConfirmationGate, PromiseGuard, Settings};
 pub use crate::supervise::{Judge, LedgerEntry, Outcome, Promise};
 use crate::supervise::{Outbox, Supervision, Supervisor};
-pub use crate::write::tool::{STEERED_DESCRIPTION as WRITE_DESCRIPTION, steered_schema as write_schema};
+pub use crate::write::tool::{steered_description as write_description, steered_schema as write_schema};
 use crate::{SessionKey, Timestamp};
 
 #[derive(Debug)]

@@ -97,7 +97,10 @@ impl Supervisor<'_> {
         if age < FULL_AFTER_TURNS && known.in_context == context && plan.phase != Phase::Dormant {
             return Some(record::reminder(plan));
         }
-        let text = record::in_full(plan, (age >= STALE_AFTER_TURNS).then_some(age));
+        // One that is held or at work is as it should be.
+        let is_left = plan.phase == Phase::Open && !plan.has_workers() && !plan.hangs_on_approval();
+        let left_for = age.min(self.state.agent.turns().saturating_sub(known.moved_in_turn));
+        let text = record::in_full(plan, (is_left && left_for >= STALE_AFTER_TURNS).then_some(left_for));
         // A heartbeat is not the turn that will need it.
         if known.in_context != context && origin != Origin::Heartbeat {
             self.watch(id)?.shown_in(context);

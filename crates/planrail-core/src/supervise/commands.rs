@@ -7,19 +7,20 @@ use super::stops::Reach;
 use crate::command::{CommandLine, Verb};
 use crate::grant::{Holder, Permit, Steer};
 use crate::host::{Reply, Sender};
-use crate::plan::{Item, Phase, Plan, Reason, StopReason};
+use crate::limits::TEXT_CHARS;
+use crate::plan::{Item, Phase, Plan, Reason, Status, StopReason};
 use crate::schedule::Hold;
-use crate::text::{brief, gist, list, name};
+use crate::text::{brief, clip, gist, list, name, quote};
 use crate::view::{Action, Choice, Press, Standing};
 use crate::{ItemId, PlanId};
 
-const USAGE: &str = "/plan [PLAN]\n/plan start|pause|resume|cancel [PLAN]\n/plan retry|skip|approve|ask ITEM [PLAN]";
+const USAGE: &str = "/plan [PLAN]\n/plan start|pause|resume|cancel [PLAN]\n/plan retry|skip|approve|ask|keep ITEM [PLAN]\n/plan redo ITEM REASON\n/plan list";
 
 impl Supervisor<'_> {
     pub fn command(&mut self, sender: &Sender, line: &CommandLine) -> Reply {
         let done = match line {
             CommandLine::Press(press) => self.obey_press(sender, press),
-            CommandLine::Typed { verb: Verb::Help, .. } => Err(USAGE.to_owned()),
+            CommandLine::Typed { verb: Verb::Help | Verb::List, .. } => Err(USAGE.to_owned()),
             CommandLine::Typed { verb: Verb::Show, rest } => self.show(sender, rest),
             CommandLine::Typed { verb, rest } => self.obey_typed(sender, *verb, rest),
         };
@@ -32,7 +33,7 @@ impl Supervisor<'_> {
         let cancel = (press.cancels(plan) && self.has_something_to_stop(plan)).then_some(Choice::Cancel);
         let command = cancel.or_else(|| Action::pressed(plan, press).map(|action| action.choice()));
         let command = command.ok_or(plan.language().pick("That button is out of date.", "这个按钮已失效。"))?;
-        Ok(self.obey(&permit, &command))
+        Ok(self.obey(&permit, &command, press.reason()))
     }
 
     fn show(&mut self, sender: &Sender, words: &str) -> Result<Reply, String> {
@@ -49,12 +50,23 @@ impl Supervisor<'_> {
         let is_proposed = |plans: Vec<&Plan>| plans.iter().any(|plan| Standing::of(plan) == Standing::Proposed);
         let verb =
             if verb == Verb::Approve && self.plans_named(rest).is_ok_and(is_proposed) { Verb::Start } else { verb };
+        let mut reason = "";
         let (item, named) = match verb {
+            Verb::Redo => {
+                let (words, last) = rest.rsplit_once(char::is_whitespace).unwrap_or((rest, ""));
+                let plan = self.schedule.plan(&last.into()).map(|plan| vec![&**plan]);
+                let words = if plan.is_some() { words } else { rest };
+                let item;
+                (item, reason) = words.split_once([' ', '\n', '\u{3000}', ':', '：', '，']).unwrap_or((words, ""));
+                (item.trim_end_matches(','), plan.map_or_else(|| self.plans_named(""), Ok)?)
+            }
             // An item can be named by several words, so those are a plan's name only if there is such a plan.
-            Verb::Retry | Verb::Skip | Verb::Approve | Verb::AskFirst => match rest.split_once(char::is_whitespace) {
-                Some((item, plan)) if self.plans_named(plan).is_ok() => (item, self.plans_named(plan)?),
-                _ => (rest, self.plans_named("")?),
-            },
+            Verb::Retry | Verb::Skip | Verb::Approve | Verb::AskFirst | Verb::Keep => {
+                match rest.split_once(char::is_whitespace) {
+                    Some((item, plan)) if self.plans_named(plan).is_ok() => (item, self.plans_named(plan)?),
+                    _ => (rest, self.plans_named("")?),
+                }
+            }
             _ => ("", self.plans_named(rest)?),
         };
         let mut choices = Vec::new();
@@ -64,8 +76,14 @@ impl Supervisor<'_> {
         if choices.iter().any(|(plan, _)| plan.is_active()) {
             choices.retain(|(plan, _)| plan.is_active());
         }
+        // Ids come back in every plan, and a result is rejected soon after it is seen.
+        if let Some(latest) =
+            choices.last().map(|(plan, _)| *plan).filter(|plan| verb == Verb::Redo && !plan.is_active())
+        {
+            choices.retain(|(plan, _)| plan.id == latest.id);
+        }
         match choices.as_slice() {
-            [(plan, command)] => Ok(self.obey(&self.authorize_command(sender, plan)?, &command.clone())),
+            [(plan, command)] => Ok(self.obey(&self.authorize_command(sender, plan)?, &command.clone(), reason.trim())),
             [] => Err(self.say("That does not apply to any plan or item now.", "现在没有可以这样操作的计划或步骤。")),
             several => {
                 let spell = |(plan, command): &(&Plan, Choice)| {
@@ -101,11 +119,18 @@ impl Supervisor<'_> {
                 commands.extend(Action::offered_for(plan, item).iter().map(Action::choice));
             }
         }
+        let completed = plan
+            .items
+            .iter()
+            .filter(|item| item.status == Status::Completed && verb == Verb::Redo && !words.is_empty());
+        commands.extend(completed.flat_map(|item| Action::offered_for(plan, item)).map(|action| action.choice()));
         commands.retain(|command| match (verb, command) {
             (Verb::Start | Verb::Resume, Choice::Start | Choice::Resume) | (Verb::Pause, Choice::Pause) => true,
             (Verb::Retry, Choice::Retry(item))
             | (Verb::Skip, Choice::Skip(item))
             | (Verb::Approve, Choice::Approve(item))
+            | (Verb::Redo, Choice::Redo(item))
+            | (Verb::Keep, Choice::Keep(item))
             | (Verb::AskFirst, Choice::AskFirst(item)) => plan.items.get(item).is_some_and(is_named),
             _ => false,
         });
@@ -155,7 +180,7 @@ impl Supervisor<'_> {
             .or(Err(refusal.into()))
     }
 
-    fn obey(&mut self, permit: &Permit<Steer>, command: &Choice) -> Reply {
+    fn obey(&mut self, permit: &Permit<Steer>, command: &Choice, reason: &str) -> Reply {
         let (id, cx) = (permit.plan(), self.cx);
         let (news, (en, zh)) = match command {
             Choice::Start => ("started the plan".to_owned(), ("Started", "已开始")),
@@ -169,6 +194,15 @@ impl Supervisor<'_> {
             Choice::Approve(item) => {
                 self.schedule.approve(&permit.to_approve(), item);
                 (format!("approved {}", name(item)), ("Approved", "已批准"))
+            }
+            Choice::Redo(item) => {
+                self.schedule.redo(cx, permit, item, &clip(reason, TEXT_CHARS));
+                let why = if reason.is_empty() { String::new() } else { format!(" ({})", quote(reason, 600)) };
+                (format!("sent {} back to be done again{why}", name(item)), ("Redoing", "正在重做"))
+            }
+            Choice::Keep(item) => {
+                self.schedule.keep(cx, permit, item);
+                (format!("said that the result of {} stands", name(item)), ("Kept", "已保留"))
             }
             Choice::AskFirst(item) => {
                 self.schedule.require_approval(&Permit::to_restrain(id), item);
@@ -196,7 +230,7 @@ impl Supervisor<'_> {
             }
             // One that comes ahead of time says nothing about now.
             Choice::Approve(item) if !self.is_ready(id, item) => {}
-            Choice::Retry(_) | Choice::Skip(_) | Choice::Approve(_) => {
+            Choice::Retry(_) | Choice::Skip(_) | Choice::Approve(_) | Choice::Redo(_) | Choice::Keep(_) => {
                 // Taking a step out of a plan that has not begun is no order to start the rest.
                 let is_edit =
                     |plan: &Plan| matches!(command, Choice::Skip(_)) && plan.is_unbegun() && plan.phase != Phase::Open;

@@ -23,11 +23,13 @@ impl Supervisor<'_> {
                 return Reply::Refusal(reason);
             }
         }
+        self.schedule.witness_call(None, &call, tool);
         Reply::None
     }
 
     pub fn tool_returned(&mut self, call: &str, tool: &Tool, succeeded: bool) {
         if self.call_ended(call, succeeded && tool.kind.does_work()).is_some() {
+            self.schedule.witness_return(None, tool);
             self.count_own_work(|pulse| pulse.activity = Activity::Thinking);
             if succeeded && tool.kind.does_work() {
                 self.own_work_began();
@@ -70,6 +72,10 @@ impl Supervisor<'_> {
         let (taken, others): (Vec<&Plan>, Vec<&Plan>) = active.partition(|plan| turn.has_taken_up(&plan.id));
         if taken.is_empty() && self.was_stopped(turn, &rights) {
             return Some(refusal::tool_after_stop(tool));
+        }
+        // The host marks only the checks of plans that may move.
+        if tool.check.is_some() && !rights.are_void() {
+            return None;
         }
         let others = others.into_iter().filter(|_| taken.is_empty() || self.coordinates());
         let plan = taken.iter().copied().chain(others).find(|plan| self.forbids_own_work(plan))?;

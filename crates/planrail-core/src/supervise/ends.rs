@@ -17,6 +17,11 @@ impl Supervisor<'_> {
         }
     }
 
+    /// A worker has reported after it was given up.
+    pub fn heard_late(&mut self, plan: &PlanId) {
+        self.nudge(plan, Reason::WorkerEnded, self.cx.now.steady);
+    }
+
     pub fn read_runs(&mut self, parent: &SessionKey, records: &[RunRecord]) {
         for (id, record) in self.schedule.match_records(self.cx, parent, records) {
             if let Some(ended) = self.schedule.read_record(self.cx, &id, record) {
@@ -38,7 +43,11 @@ impl Supervisor<'_> {
         let (completed, is_open) = (plan.completed(), plan.phase == Phase::Open);
         let question = ended.item.as_ref().and_then(|item| plan.unanswered(item, self.cx.settings.max_attempts));
         let question = question.filter(|_| is_open).map(|words| brief(words, 300));
-        self.watch(id).into_iter().for_each(|watch| _ = watch.count_progress(completed));
+        let turns = self.state.agent.turns();
+        if let Some(watch) = self.watch(id) {
+            watch.count_progress(completed);
+            watch.moved_in(turns);
+        }
         match (ended.ending, question) {
             (Ending::LongAgo, _) if is_open => self.hand_over(id, Hold::Interrupted),
             (Ending::Killed, _) if self.worker_killed(ended) => {}

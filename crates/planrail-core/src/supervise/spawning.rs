@@ -19,6 +19,10 @@ impl Supervisor<'_> {
             Ok(None) => Reply::None,
             Ok(Some((permit, item))) => {
                 self.take_up(permit.plan());
+                if let Some(reason) = item.as_ref().and_then(|item| self.tell_assumed_ends(&permit, item)) {
+                    self.call_ended(&spawn.call, false);
+                    return Reply::Refusal(reason);
+                }
                 self.end_doubt(permit.plan());
                 self.schedule.reserve(self.cx, &permit, item, spawn);
                 let attended = self.schedule.plan(permit.plan()).is_some_and(|plan| !plan.notes.own.unattended);
@@ -52,6 +56,19 @@ impl Supervisor<'_> {
         if let Some(plan) = self.schedule.spawn_accepted(self.cx, &spawn.call, child) {
             self.worker_started(&plan);
         }
+    }
+
+    /// The child holds its item like any other, so that a retry makes no second worker beside it.
+    pub fn spawn_in_doubt(&mut self, spawn: &Spawn, child: &Child) {
+        self.spawn_returned(spawn, Some(child));
+        self.schedule.doubt_start(self.cx, &child.key.as_str().into());
+    }
+
+    /// Nothing is built on an end that is only assumed before the agent has seen the worker's last words.
+    fn tell_assumed_ends(&mut self, permit: &Permit<Start>, item: &ItemId) -> Option<String> {
+        let assumed = self.schedule.take_unheard_ends(permit, item);
+        let plan = self.schedule.plan(permit.plan()).filter(|_| !assumed.is_empty())?;
+        Some(refusal::assumed_ends(plan, &assumed))
     }
 
     /// The person has written since, and the agent takes that for the word.

@@ -10,7 +10,7 @@ use super::{Supervision, Supervisor};
 use crate::PlanId;
 use crate::clock::Moment;
 use crate::grant::{Grant, Holder, Permit, Release};
-use crate::host::{Origin, Sender};
+use crate::host::{Origin, Sender, Usage};
 use crate::plan::{Nudge, Phase, Reason, Route};
 use crate::schedule::Schedule;
 use crate::text::clip;
@@ -41,6 +41,7 @@ impl Supervisor<'_> {
             let (cause, grant) = self.cause_and_grant(&beginning);
             *self.state.turn.edit_live() = Some(Turn::new(beginning.run, cause, grant, self.cx.now));
             self.state.agent.edit_live().began_turn();
+            self.schedule.forget_own_passes();
             match beginning.origin {
                 Origin::Person => self.hear_person(beginning.sender, &beginning.prompt, beginning.route),
                 Origin::Unattended => self.begin_job(&beginning.prompt),
@@ -183,6 +184,19 @@ impl Supervisor<'_> {
     pub fn replied(&mut self, run: &str, text: &str) {
         let turn = self.state.turn.edit_live().as_mut();
         turn.filter(|turn| turn.run() == run && !turn.is_judged()).into_iter().for_each(|turn| turn.replied(text));
+    }
+
+    /// A turn that tells of a worker's end, or that planrail asked for, is a plan's cost even if it does nothing for one.
+    pub fn charge_turn(&mut self, run: &str, usage: Option<Usage>) {
+        let Some(turn) = self.state.turn.as_ref().filter(|turn| turn.run() == run) else { return };
+        let mut plans: Vec<PlanId> = turn.plans().iter().cloned().collect();
+        let is_for_a_plan = turn.cause().private
+            || (turn.cause().origin == Origin::Wake && turn.reason() != Some(Reason::EmptyPromise));
+        if plans.is_empty() && is_for_a_plan {
+            let worked_on = self.schedule.plans().filter(|plan| !plan.executions.is_empty());
+            plans.extend(worked_on.max_by_key(|plan| plan.active_at(self.cx.now)).map(|plan| plan.id.clone()));
+        }
+        self.schedule.charge(&plans, usage);
     }
 
     pub fn end_pass(&mut self, run: &str, end: End) {

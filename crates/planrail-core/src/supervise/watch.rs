@@ -87,6 +87,8 @@ pub(super) enum CheckIns {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Known {
     pub written_in_turn: u64,
+    /// The turn in which, or after which, a worker last brought it up to date.
+    pub moved_in_turn: u64,
     /// The context in which it last saw all of it.
     pub in_context: u64,
 }
@@ -304,6 +306,10 @@ impl Watch {
         self.known.written_in_turn = turn;
     }
 
+    pub fn moved_in(&mut self, turn: u64) {
+        self.known.moved_in_turn = turn;
+    }
+
     pub fn shown_in(&mut self, context: u64) {
         self.known.in_context = context;
     }
@@ -344,7 +350,11 @@ impl Watch {
                 (false, false) => CheckIns::NotAsked,
             },
             momentum: record.momentum,
-            known: Known { written_in_turn: record.written_in_turn, in_context: record.known_in_context },
+            known: Known {
+                written_in_turn: record.written_in_turn,
+                moved_in_turn: record.moved_in_turn,
+                in_context: record.known_in_context,
+            },
             kills: kills(record.killed, false).chain(kills(record.killed_by_agent, true)).collect(),
         }
     }
@@ -356,6 +366,7 @@ impl Watch {
         };
         WatchRecord {
             written_in_turn: self.known.written_in_turn,
+            moved_in_turn: self.known.moved_in_turn,
             known_in_context: self.known.in_context,
             killed: kills(false),
             killed_by_agent: kills(true),

@@ -48,7 +48,8 @@ impl Supervisor<'_> {
         };
         let permit = self.authorize::<Revise>(&id, &rights)?;
         let was_stopped = |plan: &Plan| plan.is_stopped() || (plan.is_closed() && plan.was_ever_stopped());
-        let revives = change.has_open_items() && self.schedule.plan(&id).is_some_and(|plan| was_stopped(plan));
+        let revives = (change.has_open_items() || call.asks_for_rework())
+            && self.schedule.plan(&id).is_some_and(|plan| was_stopped(plan));
         let revival = revives.then(|| self.authorize::<Release>(&id, &rights)).transpose()?;
         self.take_up(&id);
         let not_resumed = self.take_word_to_resume(&id, call, &rights);
@@ -81,7 +82,7 @@ impl Supervisor<'_> {
         };
         let is_own = id == own.id;
         let permit = self.authorize::<Revise>(&id, &self.state.consent.agents_rights())?;
-        let revised = self.revise(&permit, (&call, change), Author::Delegate, None);
+        let revised = self.revise(&permit, (&call, change), Author::Delegate(delegate), None);
         let lines = self.written(&id, &revised);
         // Its end will bring a turn only for the plan that it was spawned under.
         if !is_own {

@@ -5,7 +5,9 @@ use std::fmt;
 use super::{Choice, Command};
 use crate::PlanId;
 use crate::ids::digest;
+use crate::limits::TEXT_CHARS;
 use crate::plan::{Approval, Item, Mode, Phase, Plan, Status};
+use crate::text::brief;
 
 /// A button. [`Action::choice`] says what it does.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +24,8 @@ pub struct Press {
     token: String,
     /// Known where it is offered, and not where it is read back.
     choice: Option<Choice>,
+    /// What the person typed beside the button. It follows the token after a space.
+    reason: String,
 }
 
 impl Action {
@@ -53,21 +57,28 @@ impl Action {
             let choices = [Choice::Retry, Choice::Skip].map(|choice| choice(item.id.clone()));
             actions.extend(choices.map(|choice| Action::new(plan, choice, failed_at)));
         }
+        for item in plan.outdated_items() {
+            let choices = [Choice::Redo, Choice::Keep].map(|choice| choice(item.id.clone()));
+            actions.extend(choices.map(|choice| Action::new(plan, choice, item.record.ended_at.unwrap_or_default().0)));
+        }
         actions
     }
 
     /// Further ones, for a surface that shows one item in full.
     pub fn offered_for(plan: &Plan, item: &Item) -> Vec<Action> {
-        let choice = match item.status {
-            _ if !takes_commands(plan) => None,
-            Status::Pending if !plan.needs_approval(&item.id) => Some(Choice::AskFirst(item.id.clone())),
-            _ => None,
-        };
-        choice.map(|choice| Action::new(plan, choice, plan.commands)).into_iter().collect()
+        let (id, ended_at) = (item.id.clone(), item.record.ended_at.unwrap_or_default().0);
+        match item.status {
+            _ if !takes_commands(plan) => Vec::new(),
+            Status::Pending if !plan.needs_approval(&id) => {
+                vec![Action::new(plan, Choice::AskFirst(id), plan.commands)]
+            }
+            Status::Completed if !plan.is_outdated(&id) => vec![Action::new(plan, Choice::Redo(id), ended_at)],
+            _ => Vec::new(),
+        }
     }
 
     /// The button that `press` came from, unless it is stale.
-    pub(crate) fn pressed(plan: &Plan, press: &Press) -> Option<Action> {
+    pub fn pressed(plan: &Plan, press: &Press) -> Option<Action> {
         let further = plan.items.iter().flat_map(|item| Action::offered_for(plan, item));
         Action::offered(plan).into_iter().chain(further).find(|action| action.press == *press)
     }
@@ -78,7 +89,10 @@ impl Action {
 
     fn new(plan: &Plan, choice: Choice, moment: impl fmt::Display) -> Action {
         let token = digest(&[&plan.id, choice.verb(), choice.item().map_or("", |id| id), &moment.to_string()]);
-        Action { command: choice.nearest(), press: Press { plan: plan.id.clone(), token, choice: Some(choice) } }
+        Action {
+            command: choice.nearest(),
+            press: Press { plan: plan.id.clone(), token, choice: Some(choice), reason: String::new() },
+        }
     }
 }
 
@@ -93,8 +107,17 @@ impl Press {
     }
 
     pub fn read(data: &str) -> Option<Press> {
-        let (plan, token) = data.trim().rsplit_once(':')?;
-        Some(Press { plan: plan.into(), token: token.to_owned(), choice: None })
+        let (data, reason) = data.trim().split_once(' ').unwrap_or((data.trim(), ""));
+        let (plan, token) = data.rsplit_once(':')?;
+        Some(Press { plan: plan.into(), token: token.to_owned(), choice: None, reason: String::new() }.because(reason))
+    }
+
+    pub fn because(self, reason: &str) -> Press {
+        Press { reason: brief(reason, TEXT_CHARS), ..self }
+    }
+
+    pub(crate) fn reason(&self) -> &str {
+        &self.reason
     }
 }
 
@@ -106,6 +129,7 @@ impl PartialEq for Press {
 
 impl fmt::Display for Press {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.plan, self.token)
+        let gap = if self.reason.is_empty() { "" } else { " " };
+        write!(f, "{}:{}{gap}{}", self.plan, self.token, self.reason)
     }
 }

@@ -3,9 +3,10 @@
 //! Every text in a card is one bounded line, still unescaped.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{Action, Command, ItemView, Language, LiveLine, PlanView, Standing, duration};
+use super::{Action, Command, ItemView, Language, LiveLine, PlanView, Standing, cost, duration};
 use crate::plan::Status;
 use crate::text::brief;
 
@@ -45,7 +46,7 @@ pub struct Row {
     pub status: Status,
     pub text: String,
     pub folded: bool,
-    /// On a receipt, the step's time and tokens.
+    /// What kind of done it is and, on a receipt, its time and tokens.
     pub cost: Option<String>,
     pub live: Option<LiveLine>,
     /// What it waits for, why it failed or, on a receipt, its result. Never beside a live line.
@@ -117,6 +118,7 @@ impl PlanView<'_> {
             Status::InProgress => (0, Reverse(0)),
             Status::Failed => (1, Reverse(0)),
             Status::Pending if self.plan.needs_approval(&self.items[at].item.id) => (1, Reverse(0)),
+            Status::Completed if self.is_in_doubt(&self.items[at]) => (1, Reverse(0)),
             Status::Pending => (2, Reverse(0)),
             Status::Completed | Status::Cancelled => (3, Reverse(at)),
         });
@@ -132,7 +134,8 @@ impl PlanView<'_> {
             .map(|status| (status, self.items.iter().filter(|view| view.shown_status() == status).count()));
         let fold = |&(status, all): &(Status, usize)| {
             let folded = all - shown.iter().filter(|row| row.status == status).count();
-            (folded > 0).then(|| Row::fold(status, folded, folded < all, self.language))
+            let cost = (status == Completed && folded > 0).then(|| self.folded_verdicts(&kept)).flatten();
+            (folded > 0).then(|| Row { cost, ..Row::fold(status, folded, folded < all, self.language) })
         };
         let (above, below) = counts.split_at(2);
         let rows = above.iter().filter_map(fold).chain(shown.iter().cloned()).chain(below.iter().filter_map(fold));
@@ -162,23 +165,35 @@ impl PlanView<'_> {
             result.lines().find(|line| line.chars().any(char::is_alphanumeric)).map(str::to_owned)
         };
         let live = view.live.clone().filter(|_| !receipt);
-        let notes = [self.terms(view), view.note(self.language).or_else(result)];
-        let note = Some(Vec::from_iter(notes.into_iter().flatten()).join(" · ")).filter(|_| live.is_none());
+        let said = view.note(self.language).or_else(result).map(|note| brief(&note, widths.note));
+        let files = Some(self.files(view)).filter(|files| receipt && !files.is_empty());
+        let files = files.map(|files| format!("{}{}", self.language.pick("Made: ", "产出："), files.join(", ")));
+        let long = |text: String| brief(&text, widths.item);
+        let tokens = view.tokens.filter(|tokens| *tokens > 0).map(|tokens| format!("{} tokens", cost::count(tokens)));
+        let cost = [view.took.map(duration), tokens].map(|part| part.filter(|_| receipt && view.took.is_some()));
         Row {
             status,
             text: brief(text.unwrap_or(&view.item.content), widths.item),
             folded: false,
-            cost: view.took.filter(|_| receipt).map(|took| self.with_tokens(duration(took), view.tokens)),
+            cost: joined([self.verdict(view).map(str::to_owned)].into_iter().chain(cost)),
+            note: joined([self.terms(view).map(long), said, files.map(long)]).filter(|_| live.is_none()),
             live,
-            note: note.map(|note| brief(&note, widths.note)).filter(|note| !note.is_empty()),
         }
+    }
+
+    /// Of the completed items that have no row: "check passed: 5 · reported done: 7".
+    fn folded_verdicts(&self, kept: &[usize]) -> Option<String> {
+        let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+        let folded = self.items.iter().enumerate().filter(|(at, _)| kept.binary_search(at).is_err());
+        folded.filter_map(|(_, view)| self.verdict(view)).for_each(|verdict| *counts.entry(verdict).or_default() += 1);
+        joined(counts.into_iter().map(|(verdict, count)| Some(format!("{verdict}: {count}"))))
     }
 
     fn footer(&self) -> Option<String> {
         let language = self.language;
         if self.standing.has_ended() {
             let took = format!("{} {}", language.pick("Took", "总耗时"), duration(self.elapsed));
-            return Some(self.with_tokens(took, self.tokens));
+            return joined([Some(took), self.cost_line()]);
         }
         // In whole minutes: a finer guess would claim too much, and cost an edit each time it moved.
         let about =
@@ -190,15 +205,6 @@ impl PlanView<'_> {
             minutes @ ..60 => about(format!("{minutes}m")),
             _ => about(duration(left)),
         })
-    }
-
-    fn with_tokens(&self, time: String, tokens: Option<u64>) -> String {
-        match tokens {
-            None | Some(0) => time,
-            Some(count @ ..1_000) => format!("{time} · {count} tokens"),
-            Some(count @ ..1_000_000) => format!("{time} · {}.{}k tokens", count / 1_000, count % 1_000 / 100),
-            Some(count) => format!("{time} · {}.{}M tokens", count / 1_000_000, count % 1_000_000 / 100_000),
-        }
     }
 
     /// With the buttons of more than one item, each names its item.
@@ -217,6 +223,10 @@ impl PlanView<'_> {
         };
         of_plan.into_iter().chain(of_items.into_iter().take(2 * items)).map(button).collect()
     }
+}
+
+fn joined(parts: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    parts.into_iter().flatten().filter(|part| !part.is_empty()).reduce(|line, part| format!("{line} · {part}"))
 }
 
 impl Row {
@@ -319,7 +329,7 @@ mod tests {
         record.own_work = Some(Pulse { activity: Activity::Reading, steps: 8 });
         assert_eq!(
             PlanView::new(&plan, Timestamp(84_000)).card_text(),
-            "🗂 Fix the monitor\n████████░░░░░░░░ 2/4 (50%)\n\n● Find why\n● Fix it\n◉ Gold\n    \
+            "🗂 Fix the monitor\n████████░░░░░░░░ 2/4 (50%)\n\n● Find why · reported done\n● Fix it · reported done\n◉ Gold\n    \
              Reading a file · 8 steps · 1.4m\n○ News"
         );
     }
@@ -331,7 +341,7 @@ mod tests {
         let text = PlanView::new(&plan, Timestamp(0)).card_text();
         assert!(text.chars().count() <= TEXT_CARD_CHARS);
         assert_eq!(text.matches("○ Step").count(), 10);
-        assert!(text.contains("more completed\n● Step 98"), "{text}");
+        assert!(text.contains("more completed · reported done: 984\n● Step 98"), "{text}");
     }
 
     #[test]

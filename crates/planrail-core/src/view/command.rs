@@ -15,6 +15,10 @@ pub enum Choice {
     Approve(ItemId),
     /// Makes the item need approval.
     AskFirst(ItemId),
+    /// Rejects a completed item's result, and has it done again.
+    Redo(ItemId),
+    /// Lets an out-of-date result stand.
+    Keep(ItemId),
 }
 
 /// The first release's commands. Of a later [`Choice`], this is the one whose effect is nearest.
@@ -42,7 +46,12 @@ impl Choice {
     pub fn item(&self) -> Option<&ItemId> {
         match self {
             Choice::Start | Choice::Pause | Choice::Resume | Choice::Cancel => None,
-            Choice::Retry(item) | Choice::Skip(item) | Choice::Approve(item) | Choice::AskFirst(item) => Some(item),
+            Choice::Retry(item)
+            | Choice::Skip(item)
+            | Choice::Approve(item)
+            | Choice::AskFirst(item)
+            | Choice::Redo(item)
+            | Choice::Keep(item) => Some(item),
         }
     }
 
@@ -50,9 +59,9 @@ impl Choice {
         match self.clone() {
             Choice::Start | Choice::Approve(_) => Command::Start,
             Choice::Pause | Choice::AskFirst(_) => Command::Pause,
-            Choice::Resume => Command::Resume,
+            Choice::Resume | Choice::Keep(_) => Command::Resume,
             Choice::Cancel => Command::Cancel,
-            Choice::Retry(item) => Command::Retry(item),
+            Choice::Retry(item) | Choice::Redo(item) => Command::Retry(item),
             Choice::Skip(item) => Command::Skip(item),
         }
     }
@@ -67,6 +76,8 @@ impl Choice {
             Choice::Skip(_) => ("skip", "Skip", "跳过"),
             Choice::Approve(_) => ("approve", "Approve", "批准"),
             Choice::AskFirst(_) => ("ask", "Ask me first", "先问我"),
+            Choice::Redo(_) => ("redo", "Redo", "重做"),
+            Choice::Keep(_) => ("keep", "Keep", "保留"),
         }
     }
 }

@@ -5,9 +5,11 @@
 mod action;
 mod card;
 mod command;
+mod cost;
 mod estimate;
 mod labels;
 mod state;
+mod trust;
 
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
@@ -15,6 +17,7 @@ use std::time::Duration;
 pub use action::{Action, Press};
 pub use card::{Button, Card, Row};
 pub use command::{Choice, Command};
+pub use cost::Cost;
 pub use labels::duration;
 pub use state::{Standing, State};
 
@@ -35,6 +38,7 @@ pub struct PlanView<'a> {
     pub unassigned: Vec<ExecutionView<'a>>,
     /// From creation to now, or to the last change once the plan has ended.
     pub elapsed: Duration,
+    /// Those of its subagents and, where they were counted, the main agent's.
     pub tokens: Option<u64>,
 }
 
@@ -43,7 +47,7 @@ pub struct ItemView<'a> {
     pub item: &'a Item,
     pub state: State,
     pub needs_attention: bool,
-    /// The dependencies that are not completed.
+    /// The dependencies that are not completed, or are out of date.
     pub waits_for: Vec<&'a Item>,
     /// Present while somebody works on the item.
     pub live: Option<LiveLine>,
@@ -92,7 +96,8 @@ impl<'a> PlanView<'a> {
         let unassigned = under(None);
         let standing = Standing::of(plan);
         let until = if standing.has_ended() { plan.updated_at } else { now };
-        let tokens = sum(plan.executions.iter().map(|execution| execution.tokens));
+        let of_agent = plan.notes.own.spent.map(|spent| spent.tokens).filter(|tokens| *tokens > 0);
+        let tokens = sum(plan.executions.iter().map(|execution| execution.tokens).chain([of_agent]));
         PlanView { plan, language, standing, items, unassigned, elapsed: until.since(plan.created_at), tokens }
     }
 
@@ -105,9 +110,12 @@ impl<'a> PlanView<'a> {
         self.count(Status::Completed) * 100 / self.items.len().max(1)
     }
 
-    /// "2/4 (50%)".
+    /// "2/4 (50%)". With a step in doubt it is "2/4 (50%, 1 assumed)" or "4/4 (1 assumed)", and never 100%.
     pub fn progress(&self) -> String {
-        format!("{}/{} ({}%)", self.count(Status::Completed), self.items.len(), self.percent())
+        let (doubts, percent) = (self.doubts(), self.percent());
+        let percent = (doubts.is_empty() || percent < 100).then(|| format!("{percent}%"));
+        let parts = Vec::from_iter(percent.into_iter().chain(doubts)).join(self.language.pick(", ", "，"));
+        format!("{}/{} ({parts})", self.count(Status::Completed), self.items.len())
     }
 
     /// Why the plan is not simply running or done, in one line.
@@ -133,6 +141,9 @@ impl<'a> PlanView<'a> {
                 say("Proposed. Nothing runs before you start it.", "待批准：开始之前不会执行任何步骤")
             }
             (_, Standing::Paused) => say("Paused. Nothing new will start.", "已暂停：不会开始新的步骤"),
+            (_, Standing::NeedsDecision) if self.plan.has_outdated_items() => {
+                say("Needs a decision: redo or keep what is out of date.", "需要决定：重做还是保留已过时的步骤")
+            }
             (_, Standing::NeedsDecision) => say("Needs a decision: retry, skip or stop.", "需要决定：重试、跳过或停止"),
             (_, Standing::Stalled) => {
                 say("Stalled. Nothing is running: write to go on.", "已停滞：没有任务在运行，发消息即可继续")
@@ -151,16 +162,6 @@ impl<'a> PlanView<'a> {
         )
     }
 
-    /// What is to be said under an item beyond how it stands: that it needs approval.
-    pub fn terms(&self, view: &ItemView) -> Option<String> {
-        let is_needed = view.item.status.is_open() && self.plan.needs_approval(&view.item.id);
-        let words = match view.state {
-            State::Blocked => self.language.pick("Will ask you first", "开始前会先问你"),
-            _ => self.language.pick("Needs your approval", "需要你批准"),
-        };
-        is_needed.then(|| words.to_owned())
-    }
-
     /// The buttons that apply now. An observed plan has none.
     pub fn actions(&self) -> Vec<Action> {
         Action::offered(self.plan)
@@ -175,7 +176,7 @@ impl<'a> ItemView<'a> {
         language: Language,
         now: Timestamp,
     ) -> Self {
-        let waits_for: Vec<_> = plan.items.waits_for(item).collect();
+        let waits_for: Vec<_> = plan.waits_for(item).collect();
         let statuses = || executions.iter().map(|view| view.execution.status);
         let forgiven = |status: &ExecutionStatus| plan.mode == Mode::Steered && *status == ExecutionStatus::Completed;
         let needs_attention = statuses()
@@ -231,13 +232,17 @@ impl<'a> ItemView<'a> {
 impl ExecutionView<'_> {
     /// Its label and how it stands, in one line: "audit · Completed · 8 steps · 1.4m".
     pub fn summary(&self, language: Language) -> String {
-        let Execution { label, attempt, status, pulse, remark, .. } = self.execution;
+        self.summary_as(State::from(self.execution.status).label(language), language)
+    }
+
+    fn summary_as(&self, state: &str, language: Language) -> String {
+        let Execution { label, attempt, pulse, remark, .. } = self.execution;
         let attempt = language.pick(format!("attempt {attempt}"), format!("第 {attempt} 次"));
         let mut parts = vec![label.clone(), if self.execution.attempt > 1 { attempt } else { String::new() }];
         if let Some(live) = &self.live {
             parts.push(live.to_string());
         } else {
-            parts.push(State::from(*status).label(language).to_owned());
+            parts.push(state.to_owned());
             parts.extend((pulse.steps > 0).then(|| language.steps(pulse.steps)));
             parts.push(duration(self.elapsed));
             parts.extend(remark.map(|remark| language.remark(remark).to_owned()));

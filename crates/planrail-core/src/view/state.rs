@@ -93,7 +93,7 @@ impl Standing {
     pub fn of(plan: &Plan) -> Standing {
         let running = plan.executions.iter().any(|execution| execution.status == ExecutionStatus::Running)
             || plan.items.iter().any(|item| item.record.own_work.is_some());
-        let completed = plan.items.iter().all(|item| item.status == Status::Completed);
+        let completed = plan.items.iter().all(|item| item.status == Status::Completed) && !plan.has_outdated_items();
         match plan.phase {
             Phase::Cleared => Standing::Cleared,
             Phase::Stopped { .. } => Standing::Stopped,

@@ -57,6 +57,7 @@ impl Call {
     /// `may_repeat` is as for [`Write::intent`].
     pub fn intent(&self, target: Option<&Plan>, may_repeat: bool) -> Result<Edit, Refusal> {
         let Write { items, message, waiting_for, .. } = &self.write;
+        let may_repeat = may_repeat && !self.asks_for_rework();
         let passes_word_on = self.resume || !self.approved.is_empty();
         match (items.as_deref(), target) {
             // A model that must send a list sends an empty one, which would clear the plan.
@@ -67,7 +68,10 @@ impl Call {
                 Ok(Edit::Amend(Amendment { statuses: Vec::new(), message: message.clone() }))
             }
             (Some([]), None) if self.merge => Err(Refusal::no_items()),
-            (Some(drafts), Some(plan)) if self.merge && !restarts(plan, drafts, may_repeat) => {
+            // A model that rejects one result often sends only that item.
+            (Some(drafts), Some(plan))
+                if (self.merge && !restarts(plan, drafts, may_repeat)) || self.asks_for_rework() =>
+            {
                 Ok(match Amendment::statuses_in(&plan.items, drafts) {
                     Some(statuses) => Edit::Amend(Amendment { statuses, message: message.clone() }),
                     None => {

@@ -26,7 +26,7 @@ pub(crate) use merge::{Names, assign_ids, recognise};
 pub(crate) use room::Room;
 pub use summary::summary;
 pub(crate) use summary::{changes, ready_next};
-pub(crate) use terms::Terms;
+pub(crate) use terms::{Check, Terms};
 pub use tool::{DESCRIPTION, schema};
 
 use crate::plan::{Diff, GraphError, Items, Phase, Plan, Status};

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
-use super::{Call, Draft, Refusal, Terms, Write, loose};
+use super::{Call, Check, Draft, Refusal, Terms, Write, loose};
 use crate::limits::{self, MESSAGE_VALUES};
 use crate::plan::{GraphError, Status};
 use crate::text::{gist, quote};
@@ -113,7 +113,7 @@ impl Draft {
             blocked_by: fields.ids("blockedBy", DEPENDENCIES)?,
             agent_task: agent_task.map(Cow::into_owned),
         };
-        Ok((draft, Terms { approval: fields.flag(APPROVAL) }))
+        Ok((draft, fields.terms()?))
     }
 }
 
@@ -168,6 +168,22 @@ impl<'a> Fields<'a> {
             }
             text => Ok(text.map(Cow::into_owned)),
         }
+    }
+
+    fn terms(&self) -> Result<Terms, Refusal> {
+        let check =
+            self.words("check", &["check", "checkcommand"])?.and_then(|command| match gist(&command).as_str() {
+                "none" => Some(Check::Removed),
+                // `false` and `no` are programs.
+                "-" | "null" | "na" | "无" => None,
+                _ => Some(Check::Command(command)),
+            });
+        let redo = match self.flag(&["redo"]) {
+            true => Some(self.words("reason", &["reason"])?.unwrap_or_default()),
+            false => self.words("redo", &["redo"])?.filter(|reason| is_something(reason)),
+        };
+        let says_completed = redo.is_some() && self.status()? == Some(Status::Completed);
+        Ok(Terms { approval: self.flag(APPROVAL), check, redo, keep: self.flag(&["keep"]), says_completed })
     }
 
     fn status(&self) -> Result<Option<Status>, Refusal> {

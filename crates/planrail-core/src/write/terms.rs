@@ -8,9 +8,26 @@ use crate::plan::Items;
 pub(crate) struct Terms {
     /// `false` changes nothing: models that fill in every field send it, and only the person lifts an approval.
     pub approval: bool,
+    pub check: Option<Check>,
+    /// Why its result is rejected. The reason may be empty.
+    pub redo: Option<String>,
+    /// It is out of date, and is to stand.
+    pub keep: bool,
+    /// Beside `redo`, its status is written as completed.
+    pub says_completed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Check {
+    Command(String),
+    Removed,
 }
 
 impl Call {
+    pub(crate) fn asks_for_rework(&self) -> bool {
+        self.terms.iter().any(|terms| terms.redo.is_some())
+    }
+
     /// The terms that the write gives to items of `list`, which is the list as the write leaves it.
     pub(crate) fn terms_for(&self, list: &Items) -> Vec<(ItemId, Terms)> {
         let is_said = |terms: &Terms| *terms != Terms::default();

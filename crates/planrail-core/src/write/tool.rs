@@ -15,7 +15,9 @@ Ask your questions before the plan, then run without asking. \
 On \"stop\", cancel what remains and say why in message.";
 
 /// For a host on which planrail steers.
-pub const STEERED_DESCRIPTION: &str = DESCRIPTION;
+pub fn steered_description() -> String {
+    format!("{DESCRIPTION} Give an item a check wherever a command can tell that it is done.")
+}
 
 /// [`schema`], with what only a steered plan can act on.
 pub fn steered_schema() -> Value {
@@ -23,6 +25,9 @@ pub fn steered_schema() -> Value {
     let mut schema = schema();
     let item = &mut schema["properties"]["items"]["items"]["properties"];
     item["approval"] = flag("The person wants to be asked before it starts");
+    item["check"] = text("Shell command, run in the workspace, that exits 0 only if it is really done");
+    item["keep"] = flag("Its out-of-date result stands");
+    item["redo"] = text("To reject its result and run it again: why");
     let plan = &mut schema["properties"];
     plan["resume"] = flag("The person just said to go on");
     plan["approved"] =
@@ -30,9 +35,12 @@ pub fn steered_schema() -> Value {
     schema
 }
 
+fn text(description: &str) -> Value {
+    json!({"type": "string", "description": description})
+}
+
 /// Plain on purpose: several providers reject `anyOf`, `const`, `$ref` and lists of types.
 pub fn schema() -> Value {
-    let text = |description: &str| json!({"type": "string", "description": description});
     json!({
         "type": "object",
         "properties": {

@@ -2,11 +2,13 @@
 
 mod approvals;
 mod binding;
+mod checks;
 mod commands;
 mod consent;
 mod coordinator;
 mod delegates;
 mod dispatch;
+mod ends;
 mod gate;
 mod hosts;
 mod judge;
@@ -14,7 +16,9 @@ mod lifecycle;
 mod promises;
 mod prompts;
 mod questions;
+mod record;
 mod recovery;
+mod rework;
 mod rig;
 mod rights;
 mod stopping;

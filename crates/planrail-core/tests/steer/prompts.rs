@@ -36,7 +36,9 @@ fn from_the_first_write_to_the_result() {
 
 #[test]
 fn the_reminder_grows_with_the_turns_since_the_last_write() {
-    let mut rig = Rig::new().planned("a b").running("a");
+    let mut rig = Rig::new().planned("a b:a");
+    rig.mark("✗○").unwrap();
+    rig.say("The first step cannot be done.");
     for age in 1..=9 {
         let prompt = rig.person("Hello");
         let has = ["<plan_reminder>", "<current_plan>", "stale"].map(|part| prompt.contains(part));
@@ -44,7 +46,7 @@ fn the_reminder_grows_with_the_turns_since_the_last_write() {
         rig.say("Hello.");
     }
     rig.person("Hello");
-    rig.mark("◉○").unwrap();
+    rig.mark("✗○").unwrap();
     says!(rig.person("Hello"), "<plan_reminder>"; not "<current_plan>");
 }
 

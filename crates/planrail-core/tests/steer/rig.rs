@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use planrail_core::host::{self, Host};
+use planrail_core::host::{self, CheckOutcome, Host};
 use planrail_core::hosts::openclaw;
 use planrail_core::plan::{Entry, Execution, Plan, Route, Touched};
 use planrail_core::steer::{
@@ -474,6 +474,39 @@ impl Rig {
 
     pub fn report(&mut self, child: &str, status: &str, result: &str) -> Answer {
         answer(self.send_from(child, Event::Report(json!({"status": status, "result": result}))))
+    }
+
+    /// A shell command that has not ended. As a host does, it asks whether the command is a check. `Ok` is the call.
+    pub fn shell(&mut self, from: &str, command: &str) -> Result<(String, host::Tool), String> {
+        self.reload();
+        let host::Reply::Checks(checks) = self.session.step(self.now, &from.into(), host::Event::ChecksAsked).reply
+        else {
+            unreachable!()
+        };
+        let mut tool = openclaw::tool("exec".into());
+        tool.check = checks.into_iter().find(|check| check == command);
+        self.calls += 1;
+        let call = self.calls.to_string();
+        answer(
+            self.step_from(from, host::Event::ToolCalled { run: self.run(), call: call.clone(), tool: tool.clone() }),
+        )?;
+        Ok((call, tool))
+    }
+
+    pub fn shell_ends(&mut self, from: &str, (call, tool): (String, host::Tool), outcome: CheckOutcome) {
+        if tool.check.is_some() {
+            self.step_from(from, host::Event::CheckEnded { call: call.clone(), outcome });
+        }
+        self.step_from(from, host::Event::ToolReturned { call, tool, succeeded: true });
+    }
+
+    pub fn runs(&mut self, from: &str, command: &str, outcome: CheckOutcome) {
+        let call = self.shell(from, command).unwrap();
+        self.shell_ends(from, call, outcome);
+    }
+
+    pub fn merge(&mut self, items: Value) -> Answer {
+        self.write(json!({"title": TITLE, "merge": true, "items": items}))
     }
 
     pub fn child_writes(&mut self, child: &str, arguments: Value) -> Answer {

@@ -77,6 +77,7 @@ fn an_error_a_time_out_or_a_kill_fails_the_item_with_its_reason() {
     {
         let mut rig = working();
         rig.exit("a1", state, "");
+        rig.wait(MOMENT);
         assert_eq!(rig.marks(), "✗○");
         assert!(rig.person("How is it going?").contains(reason) && rig.card().contains(reason), "{}", rig.card());
     }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::PLUGIN_ID;
 use super::key::Key;
 
-const TOOLS: [&str; 2] = ["plan_write", "plan_report"];
+const TOOLS: [&str; 3] = ["plan_write", "plan_report", "plan_read"];
 
 #[derive(Debug, PartialEq)]
 pub enum Obstacle {
@@ -102,7 +102,7 @@ mod tests {
     #[test]
     fn only_a_list_that_leaves_a_tool_out_is_in_the_way() {
         check(json!({"tools": {"profile": "minimal", "alsoAllow": ["exec"]}}), &[]);
-        for list in [json!([]), json!(["*"]), json!(["Plan_*"]), json!(["p*n*t*"]), json!(["group:plugins"])] {
+        for list in [json!([]), json!(["*"]), json!(["Plan_*"]), json!(["p*n*r*"]), json!(["group:plugins"])] {
             check(json!({"tools": {"allow": list}}), &[]);
         }
         for list in [json!(["read"]), json!(["plan_write"]), json!(["plan*plan*"])] {

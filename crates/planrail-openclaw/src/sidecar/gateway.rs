@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use planrail_chat::has_card;
-use planrail_core::host::{Event, Reply, Sender};
+use planrail_core::host::{CommandLine, Event, Reply, Sender};
 use planrail_core::view::PlanView;
-use planrail_core::{SessionKey, Timestamp};
+use planrail_core::{SessionKey, Timestamp, recall};
 use planrail_engine::{Engine, Handled, Now};
 use planrail_store::Store;
 
@@ -110,6 +110,15 @@ impl Gateway {
                 let own = self.engine.session(now, from)?.filter(|session| session.key() == from);
                 let mut routes = own.into_iter().flat_map(|session| session.routes()).peekable();
                 is_own_chat = routes.peek().is_none() || routes.any(|route| address::reaches(target, route));
+            }
+            Hook::Read { arguments, route } => {
+                let text =
+                    recall::for_agent(&self.engine.recent_plans(now, from)?, route.as_ref(), &arguments, now.wall);
+                return Ok(Reply::Answer { text, plans: Vec::new() });
+            }
+            Hook::Command { sender, arguments } if CommandLine::read(&arguments).asks_for_list() => {
+                let text = recall::for_person(&self.engine.recent_plans(now, from)?, sender.place().as_ref(), now.wall);
+                return Ok(Reply::Answer { text, plans: Vec::new() });
             }
             _ => {}
         }

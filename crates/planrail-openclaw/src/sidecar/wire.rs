@@ -1,7 +1,10 @@
 //! The messages between shim and sidecar, and their translation from OpenClaw's terms into the core's.
 
 use planrail_core::SessionKey;
-use planrail_core::host::{Child, CommandLine, Effect, Event, Origin, Reply, RunRecord, RunState, Sender, Spawn};
+use planrail_core::host::{
+    CheckOutcome, Child, CommandLine, Effect, Event, Origin, Reply, RunRecord, RunState, Sender, Spawn, Tool, ToolKind,
+    Usage,
+};
 use planrail_core::hosts::openclaw::{said, tool};
 use planrail_core::message;
 use planrail_core::plan::Route;
@@ -47,6 +50,19 @@ pub enum Hook {
     Tools {
         can_spawn: bool,
         can_message: bool,
+        #[serde(default)]
+        lacks_shell: bool,
+    },
+    /// `plan_read`.
+    Read {
+        #[serde(default)]
+        arguments: Value,
+        route: Option<Route>,
+    },
+    Checks {},
+    CheckEnded {
+        call: String,
+        outcome: CheckOutcome,
     },
     Write {
         #[serde(default)]
@@ -82,7 +98,8 @@ pub enum Hook {
     Output {
         run: String,
         text: String,
-        tokens: Option<u64>,
+        #[serde(flatten)]
+        usage: Option<Usage>,
     },
     Ended {
         run: String,
@@ -124,6 +141,11 @@ pub struct Call {
     label: String,
     #[serde(default)]
     task: String,
+    /// The check that it runs, as the sidecar named it.
+    check: Option<String>,
+    /// It only looks at a command in the background.
+    #[serde(default)]
+    watches: bool,
 }
 
 #[derive(Deserialize)]
@@ -181,6 +203,16 @@ impl Who {
         (!is_console).then(|| self.into_sender(config))
     }
 
+    /// As much of a route as a command has. `None` at the gateway's own console.
+    pub fn place(&self) -> Option<Route> {
+        let is_console = matches!(self.channel.as_str(), "" | CONSOLE);
+        (!is_console).then(|| Route {
+            channel: self.channel.clone(),
+            requester: Some(self.id.clone()),
+            ..Route::default()
+        })
+    }
+
     fn requester(route: &Route) -> Option<Who> {
         Some(Who { channel: route.channel.clone(), id: route.requester.clone()?, owner: false })
     }
@@ -194,14 +226,22 @@ impl Hook {
                 let sender = sender.or_else(|| Who::requester(route.as_ref()?)).and_then(|who| who.into_writer(config));
                 Event::TurnBegan { run, origin: cause.origin(session), sender, prompt, route, has_tools: true }
             }
-            Hook::Tools { can_spawn, can_message } => Event::ToolsKnown { can_spawn, can_message },
+            Hook::Tools { can_spawn, can_message, lacks_shell } => {
+                Event::ToolsKnown { can_spawn, can_message, can_run: !lacks_shell }
+            }
+            // It changes no session, and the gateway answers it from the store.
+            Hook::Read { .. } => Event::Tick,
+            Hook::Checks {} => Event::ChecksAsked,
+            Hook::CheckEnded { call, outcome } => Event::CheckEnded { call, outcome },
             Hook::Write { arguments, route } => Event::Write { arguments, route },
             Hook::Report { arguments } => Event::Report(arguments),
             Hook::BeforeTool { run, call } if call.name == SPAWN => Event::SpawnAsked { run, spawn: call.into() },
-            Hook::BeforeTool { run, call } => Event::ToolCalled { run, call: call.id, tool: tool(call.name) },
+            Hook::BeforeTool { run, call } => Event::ToolCalled { run, tool: call.tool(), call: call.id },
             Hook::AfterTool { call, status, child, private, .. } if call.name == SPAWN => {
-                let child = child.filter(|_| status.as_deref() == Some("accepted"));
-                Event::SpawnReturned { spawn: call.into(), child: child.map(|key| Child { key, private }) }
+                match (child.map(|key| Child { key, private }), status.as_deref() == Some("accepted")) {
+                    (Some(child), false) => Event::SpawnInDoubt { spawn: call.into(), child },
+                    (child, _) => Event::SpawnReturned { spawn: call.into(), child },
+                }
             }
             Hook::AfterTool { call, failed, status, sent, .. } => {
                 let succeeded =
@@ -212,12 +252,12 @@ impl Hook {
                         Event::ToolReturned { call: call.id, tool: tool("conversations_send".into()), succeeded }
                     }
                     Some(text) => Event::MessageSent { call: call.id, text },
-                    None => Event::ToolReturned { call: call.id, tool: tool(call.name), succeeded },
+                    None => Event::ToolReturned { tool: call.tool(), call: call.id, succeeded },
                 }
             }
             Hook::Draft { run, text } => Event::Draft { run, text: said(text) },
             Hook::Consulted { run, answer } => Event::Consulted { run, answer },
-            Hook::Output { run, text, tokens } => Event::Output { run, text: said(text), tokens },
+            Hook::Output { run, text, usage } => Event::Output { run, text: said(text), usage },
             Hook::Ended { run, error } => Event::TurnEnded { run, failed: error.is_some() },
             Hook::Aborted { run } => Event::TurnAborted { run },
             Hook::Received { sender, text } => {
@@ -250,6 +290,17 @@ impl Cause {
     }
 }
 
+impl Call {
+    fn tool(&self) -> Tool {
+        let mut tool = tool(self.name.clone());
+        tool.check.clone_from(&self.check);
+        if self.watches {
+            tool.kind = ToolKind::Looks;
+        }
+        tool
+    }
+}
+
 impl From<Call> for Spawn {
     fn from(call: Call) -> Spawn {
         Spawn { call: call.id, label: call.label, task: call.task }
@@ -279,6 +330,7 @@ pub fn answer(lines: &mut Vec<u8>, id: u64, reply: Reply) {
             Reply::Context(text) | Reply::Answer { text, .. } => json!({"id": id, "text": text}),
             Reply::Refusal(reason) => json!({"id": id, "refusal": reason}),
             Reply::SpawnPrivately => json!({"id": id, "private": true}),
+            Reply::Checks(checks) => json!({"id": id, "checks": checks}),
             Reply::Consulting => json!({"id": id, "consulting": true}),
             _ => json!({"id": id}),
         },

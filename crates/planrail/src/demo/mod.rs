@@ -98,7 +98,12 @@ impl Demo {
         let events = self.subagents[index].advance(self.now.steady);
         let (key, has_ended) =
             (self.subagents[index].key.clone(), matches!(events.last(), Some(Event::TurnEnded { .. })));
-        events.into_iter().try_for_each(|event| self.send(&key, event).map(drop))?;
+        for event in events {
+            if let Reply::Refusal(_) = self.send(&key, event)? {
+                let job = self.subagents[index].job.id;
+                self.said = ("planrail", format!("The worker for \"{job}\" says done, but its check failed. Refused."));
+            }
+        }
         if has_ended {
             self.subagents[index].state = RunState::Succeeded;
             self.list_runs()?;
@@ -123,7 +128,7 @@ impl Demo {
             self.own(Event::ToolCalled { run: self.run(), call: "answer".into(), tool: tool("message".into()) })?;
             self.own(Event::MessageSent { call: "answer".into(), text: ANSWER.into() })?;
         } else if let Some(job) = failed.first() {
-            self.said = ("agent", format!("The step \"{}\" failed, so I am trying another way.", job.id));
+            self.said = ("agent", format!("The step \"{}\" did not pass its check, so I am retrying it.", job.id));
         } else if ready.len() > 1 {
             self.said = ("agent", format!("{} steps are ready. Each gets a subagent of its own.", ready.len()));
         } else if let Some(job) = ready.first().filter(|_| origin != Origin::Person) {
@@ -144,9 +149,9 @@ impl Demo {
             return Ok(());
         }
         let key = SessionKey::from(format!("agent:demo:subagent:{number}"));
-        let earlier = self.subagents.iter().filter(|subagent| subagent.job == job.id).count();
+        let earlier = self.subagents.iter().filter(|subagent| subagent.job.id == job.id).count();
         let attempt = &job.attempts[earlier.min(job.attempts.len() - 1)];
-        self.subagents.push(Subagent::new(key.clone(), job.id, attempt, self.now.steady));
+        self.subagents.push(Subagent::new(key.clone(), job, attempt, self.now.steady));
         self.own(Event::SpawnReturned { spawn, child: Some(Child { key, private: true }) }).map(drop)
     }
 

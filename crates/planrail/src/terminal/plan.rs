@@ -3,7 +3,7 @@
 use anstyle::Style;
 use planrail_core::plan::{ExecutionStatus, Status};
 use planrail_core::text::brief;
-use planrail_core::view::{ExecutionView, ItemView, Language, PlanView, Standing, State, duration};
+use planrail_core::view::{ExecutionView, ItemView, PlanView, Standing, State, duration};
 
 use super::line::{BAD, BOLD, BUSY, DIM, GOOD, Line, PLAIN, WARNING};
 
@@ -13,7 +13,7 @@ const RESULT_CHARS: usize = 300;
 
 /// Everything, with each execution and its result.
 pub fn whole(view: &PlanView<'_>) -> Vec<Line> {
-    let items = view.items.iter().flat_map(|item| detailed(item, view.language));
+    let items = view.items.iter().flat_map(|item| detailed(view, item));
     head(view).into_iter().chain(items).chain(foot(view)).collect()
 }
 
@@ -25,7 +25,7 @@ pub fn within(view: &PlanView<'_>, rows: usize) -> Vec<Line> {
     }
     let (mut lines, foot) = (head(view), foot(view));
     let room = rows.saturating_sub(lines.len() + foot.len() + 1);
-    let mut blocks: Vec<_> = view.items.iter().map(|item| (item.shown_status(), short(item, view.language))).collect();
+    let mut blocks: Vec<_> = view.items.iter().map(|item| (item.shown_status(), short(view, item))).collect();
     let mut excess = blocks.iter().map(|(_, block)| block.len()).sum::<usize>().saturating_sub(room);
     let mut keep = |block: &[Line]| {
         let kept = excess == 0;
@@ -59,7 +59,7 @@ fn head(view: &PlanView<'_>) -> Vec<Line> {
     let plan = view.plan;
     let filled = view.percent() * BAR_CELLS / 100;
     let mut facts = vec![plan.id.to_string(), plan.source.clone(), duration(view.elapsed)];
-    facts.extend(view.tokens.map(|tokens| format!("{tokens} tokens")));
+    facts.extend(view.cost_line());
     let bar = Line::default().text(GOOD, &"█".repeat(filled)).text(DIM, &"░".repeat(BAR_CELLS - filled));
     let progress = bar.gap(1).text(PLAIN, &view.progress()).gap(2);
     vec![
@@ -74,7 +74,7 @@ fn foot(view: &PlanView<'_>) -> Vec<Line> {
     let mut lines = Vec::new();
     if !view.unassigned.is_empty() {
         lines.extend([Line::default(), Line::default().text(BOLD, view.language.pick("Unassigned", "未分配"))]);
-        executions(&view.unassigned, INDENT, view.language, &mut lines);
+        executions(view, &view.unassigned, INDENT, &mut lines);
     }
     for (style, text) in [(PLAIN, view.plan.message.clone()), (WARNING, view.notice())] {
         lines.extend(text.into_iter().flat_map(|text| [Line::default(), Line::default().text(style, &text)]));
@@ -82,29 +82,34 @@ fn foot(view: &PlanView<'_>) -> Vec<Line> {
     lines
 }
 
-fn detailed(view: &ItemView<'_>, language: Language) -> Vec<Line> {
+fn detailed(plan: &PlanView<'_>, view: &ItemView<'_>) -> Vec<Line> {
     if view.executions.is_empty() {
-        return short(view, language);
+        return short(plan, view);
     }
-    let mut lines = vec![headline(view, language)];
-    executions(&view.executions, INDENT, language, &mut lines);
+    let mut lines = vec![headline(plan, view)];
+    executions(plan, &view.executions, INDENT, &mut lines);
+    lines.extend(terms(plan, view));
     // Any other note repeats what the executions say.
     if view.state == State::Blocked || view.item.record.skipped {
-        lines.extend(note(view, language));
+        lines.extend(note(plan, view));
     }
     lines
 }
 
-fn short(view: &ItemView<'_>, language: Language) -> Vec<Line> {
+fn short(plan: &PlanView<'_>, view: &ItemView<'_>) -> Vec<Line> {
     let live = view.live.as_ref().map(|live| Line::indented(INDENT).text(BUSY, &live.to_string()));
-    [headline(view, language)].into_iter().chain(live.or_else(|| note(view, language))).collect()
+    [headline(plan, view)].into_iter().chain(terms(plan, view)).chain(live.or_else(|| note(plan, view))).collect()
 }
 
-fn note(view: &ItemView<'_>, language: Language) -> Option<Line> {
-    view.note(language).map(|note| Line::indented(INDENT).text(DIM, &note))
+fn terms(plan: &PlanView<'_>, view: &ItemView<'_>) -> Option<Line> {
+    plan.terms(view).map(|terms| Line::indented(INDENT).text(WARNING, &terms))
 }
 
-fn headline(view: &ItemView<'_>, language: Language) -> Line {
+fn note(plan: &PlanView<'_>, view: &ItemView<'_>) -> Option<Line> {
+    view.note(plan.language).map(|note| Line::indented(INDENT).text(DIM, &note))
+}
+
+fn headline(plan: &PlanView<'_>, view: &ItemView<'_>) -> Line {
     let status = view.shown_status();
     let (mark, words) = match status {
         Status::Pending => (DIM, PLAIN),
@@ -115,13 +120,17 @@ fn headline(view: &ItemView<'_>, language: Language) -> Line {
     };
     let line = Line::default().text(mark, &status.mark().to_string()).gap(1).text(words, &view.item.content);
     let line = line.gap(2).text(DIM, &format!("[{}]", view.item.id));
+    let line = match plan.verdict(view) {
+        Some(verdict) => line.gap(2).text(if plan.is_in_doubt(view) { WARNING } else { DIM }, verdict),
+        None => line,
+    };
     match view.needs_attention {
-        true => line.gap(2).text(WARNING, language.pick("Needs attention", "需要关注")),
+        true => line.gap(2).text(WARNING, plan.language.pick("Needs attention", "需要关注")),
         false => line,
     }
 }
 
-fn executions(views: &[ExecutionView<'_>], indent: usize, language: Language, lines: &mut Vec<Line>) {
+fn executions(plan: &PlanView<'_>, views: &[ExecutionView<'_>], indent: usize, lines: &mut Vec<Line>) {
     for view in views {
         let execution = view.execution;
         let style = match execution.status {
@@ -130,10 +139,14 @@ fn executions(views: &[ExecutionView<'_>], indent: usize, language: Language, li
             ExecutionStatus::Running => BUSY,
             _ => DIM,
         };
-        lines.push(Line::indented(indent).text(style, &view.summary(language)));
+        lines.push(Line::indented(indent).text(style, &plan.summary_of(view)));
         if let Some(result) = execution.result.as_deref().filter(|result| !result.is_empty()) {
             lines.push(Line::indented(indent).text(DIM, &format!("↳ {}", brief(result, RESULT_CHARS))));
         }
-        executions(&view.children, indent + INDENT, language, lines);
+        let made = plan.language.pick("Made:", "产出：");
+        lines.extend(
+            plan.files_of(execution).iter().map(|file| Line::indented(indent).text(DIM, made).gap(1).text(PLAIN, file)),
+        );
+        executions(plan, &view.children, indent + INDENT, lines);
     }
 }

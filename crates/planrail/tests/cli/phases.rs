@@ -98,6 +98,9 @@ impl Upgraded {
         }
         let key = SessionKey::from(format!("agent:main:subagent:{}", self.now.0));
         self.send(Event::SpawnReturned { spawn, child: Some(Child { key: key.clone(), private: true }) });
+        let mut session = self.session();
+        session.handle(self.now, &key, Event::Report(serde_json::json!({"status": "done", "result": "Done"})));
+        self.store.commit(&mut session, self.now).unwrap();
         self.end(key);
         true
     }

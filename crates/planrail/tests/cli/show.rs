@@ -103,7 +103,7 @@ fn text_stays_text_in_mermaid() {
     let chart = made_of("\"] --> x[\"<b>`a`</b>\n%%{init}%% #35; fa:fa-car").run(&["show", "--format", "mermaid"]);
     let label =
         "#34;#93; --#62; x#91;#34;#60;b#62;#96;a#96;#60;/b#62; #37;#37;#123;init#125;#37;#37; #35;35#59; fa#58;fa-car";
-    assert_has(&chart, &format!("    n0[\"● {label}\"]:::completed\n"));
+    assert_has(&chart, &format!("    n0[\"● {label} (reported done)\"]:::completed\n"));
 }
 
 #[test]

@@ -56,7 +56,7 @@ pub fn all(canvas: &Canvas<'_>, dialogue: &Dialogue, plans: &[PlanView<'_>]) -> 
 
 /// The execution knows better than its call: an agent may report a failed subagent in a call that completed.
 fn subagent(canvas: &Canvas<'_>, plan: &PlanView<'_>, run: &ExecutionView<'_>) -> Markup {
-    executions::row(canvas, run, &canvas.focus.href_of_tasks(&plan.plan.id, Some(run.execution)))
+    executions::row(canvas, plan, run, &canvas.focus.href_of_tasks(&plan.plan.id, Some(run.execution)))
 }
 
 fn said(canvas: &Canvas<'_>, said: &Said) -> Markup {

@@ -22,6 +22,8 @@ pub const HOST: Host = Host {
         wake: Duration::from_secs(60),
         latest_wake: Duration::from_secs(15 * 60),
         verdict: Duration::from_secs(15),
+        late_report: Duration::from_secs(15),
+        first_sign: Duration::from_secs(30),
         stop: Duration::from_secs(30),
         stop_echo: Duration::from_secs(60 * 60),
     },

@@ -1,0 +1,171 @@
+//! Rejecting a result, and editing an item that has begun.
+
+use planrail_core::export::markdown;
+use planrail_core::steer::{Origin, RunState};
+use planrail_core::view::{Action, PlanView, Standing};
+use serde_json::json;
+
+use crate::rig::*;
+
+/// Of the chain a → b → c → d, these items have been done, and the agent has been woken for the next.
+fn done(items: &str) -> Rig {
+    let mut rig = Rig::new().planned("a b:a c:b d:c");
+    for item in items.split(' ') {
+        rig.dispatch(item);
+        rig.finish(&format!("{item}1"));
+        rig.woken();
+    }
+    rig
+}
+
+#[test]
+fn the_new_worker_gets_the_reason_and_the_rejected_result_whoever_rejects() {
+    let ways: [fn(&mut Rig); 4] = [
+        |rig| drop(rig.merge(json!([{"id": "a", "redo": "25,50 is 25.50"}])).unwrap()),
+        |rig| {
+            drop(
+                rig.write(
+                    json!({"title": TITLE, "items": [{"id": "a", "status": "completed", "redo": "25,50 is 25.50"}]}),
+                )
+                .unwrap(),
+            )
+        },
+        |rig| drop(rig.command("redo a 25,50 is 25.50").unwrap()),
+        |rig| {
+            let press =
+                Action::offered_for(rig.plan(), &rig.plan().items[0]).remove(0).press.because("25,50 is\n25.50");
+            rig.command(&format!("press {press}")).unwrap();
+            rig.command(&format!("press {press}")).unwrap_err();
+        },
+    ];
+    for reject in ways {
+        let mut rig = done("a");
+        reject(&mut rig);
+        assert_eq!(rig.marks(), "○○○○");
+        says!(rig.card(), "Sent back: 25,50 is 25.50");
+        rig.spawn("b").unwrap_err();
+        says!(rig.spawn("a").unwrap(), "25,50 is 25.50", "Result of a1"; not "interrupted", "do not do it twice");
+        says!(markdown(&PlanView::new(rig.plan(), rig.now)), "a · Rejected"; not "a · Completed");
+    }
+}
+
+#[test]
+fn nothing_starts_on_a_rejected_foundation() {
+    let mut rig = done("a b");
+    says!(rig.mark("✗●○○").unwrap(), "Out of date"; not "Ready next", "Call sessions_spawn");
+    says!(rig.spawn("c").unwrap_err(), "out of date");
+    says!(rig.mark("✗●◉○").unwrap(), "c stays pending");
+    says!(rig.mark("✗●●○").unwrap(), "c stays pending");
+    says!(rig.card(), "● Step b · out of date", "1 out of date");
+}
+
+#[test]
+fn workers_downstream_are_stopped_even_in_flight() {
+    for in_flight in [false, true] {
+        let mut rig = done("a b");
+        let spawn = rig.ask_spawn(MAIN, "c", "").unwrap();
+        in_flight.then(|| rig.command("redo a Wrong").unwrap());
+        rig.spawn_returns(MAIN, spawn, "c1");
+        (!in_flight).then(|| rig.command("redo a Wrong").unwrap());
+        assert_eq!((rig.marks().as_str(), &rig.stop_requests[..]), ("○●○○", &["c1".to_owned()][..]));
+    }
+}
+
+#[test]
+fn a_completed_descendant_waits_for_redo_or_keep() {
+    let decisions: [(fn(&mut Rig), &str); 4] = [
+        (|rig| drop(rig.command(&rig.button("keep")).unwrap()), "c"),
+        (|rig| drop(rig.merge(json!([{"id": "b", "keep": true}])).unwrap()), "c"),
+        (|rig| drop(rig.command(&rig.button("redo")).unwrap()), "b"),
+        (|rig| drop(rig.merge(json!([{"id": "b", "redo": "New prices"}])).unwrap()), "b"),
+    ];
+    for (decide, next) in decisions {
+        let mut rig = done("a b");
+        rig.merge(json!([{"id": "a", "redo": "Wrong"}])).unwrap();
+        rig.dispatch("a");
+        rig.finish("a2");
+        says!(rig.woken(), "Decide for each now"; not "Call sessions_spawn");
+        rig.restart_sidecar();
+        assert_eq!((rig.marks().as_str(), rig.standing()), ("●●○○", Standing::NeedsDecision));
+        rig.spawn("b").unwrap_err();
+        rig.spawn("c").unwrap_err();
+        decide(&mut rig);
+        let brief = rig.spawn(next).unwrap();
+        assert_eq!(brief.contains("has since been replaced"), next == "b");
+    }
+}
+
+#[test]
+fn a_finished_plan_is_reopened_and_is_not_finished_while_anything_is_out_of_date() {
+    let mut rig = done("a b c d");
+    rig.say("All four are done, and the total is 2550.");
+    rig.command("redo 3 The total is wrong").unwrap();
+    says!(rig.woken(), "sent c back");
+    rig.dispatch("c");
+    rig.finish("c2");
+    says!(rig.card(), "4/4 (1 out of date)", "Needs a decision"; not "100%");
+    rig.stop();
+    assert_eq!(rig.standing(), Standing::Stopped);
+}
+
+#[test]
+fn the_agent_cannot_reject_for_ever_nor_by_repeating_itself() {
+    let mut rig = done("a");
+    for attempt in 2..=3 {
+        rig.merge(json!([{"id": "a", "redo": "Wrong"}])).unwrap();
+        rig.dispatch("a");
+        rig.finish(&format!("a{attempt}"));
+        rig.woken();
+        rig.merge(json!([{"id": "a", "status": "completed", "redo": "Wrong"}])).unwrap();
+        assert_eq!(rig.marks(), "●○○○");
+    }
+    says!(rig.merge(json!([{"id": "a", "redo": "Still wrong"}])).unwrap(), "attempts are spent");
+    assert_eq!(rig.marks(), "✗○○○");
+}
+
+#[test]
+fn a_stale_list_does_not_undo_the_persons_rejection() {
+    let mut rig = done("a");
+    rig.command("redo a Wrong").unwrap();
+    says!(rig.mark("●○○○").unwrap(), "a stays pending");
+}
+
+fn edited() -> Rig {
+    let mut rig = Rig::new().planned("a b:a").running("a");
+    rig.person("In euros, please.");
+    says!(rig.merge(json!([{"id": "a", "content": "Step a, in euros"}])).unwrap(), "a: its worker is told");
+    rig.say("It will be in euros.");
+    rig
+}
+
+#[test]
+fn an_edit_to_a_running_item_reaches_its_worker_at_its_next_step() {
+    let steps: [fn(&mut Rig) -> Answer; 2] =
+        [|rig| rig.tool_of("a1", "write"), |rig| rig.report("a1", "done", "In dollars")];
+    for step in steps {
+        let mut rig = edited();
+        says!(step(&mut rig).unwrap_err(), "has just been changed", "in euros");
+        rig.finish("a1");
+        assert_eq!(rig.marks(), "●○");
+    }
+}
+
+#[test]
+fn a_worker_that_ends_before_it_hears_runs_again_at_no_cost() {
+    let mut rig = edited();
+    rig.exit("a1", RunState::Succeeded, "In dollars");
+    assert_eq!(rig.marks(), "○○");
+    says!(rig.woken(), "before its worker heard");
+    says!(rig.spawn("a").unwrap(), "in euros", "In dollars");
+    assert_eq!(rig.execution("a2").attempt, 1);
+}
+
+#[test]
+fn new_words_on_a_completed_item_do_not_inherit_its_tick() {
+    let mut rig = done("a");
+    says!(rig.merge(json!([{"id": "a", "content": "Step a, in euros"}])).unwrap(), "new words were not taken");
+    says!(rig.card(), "● Step a ·"; not "euros");
+    rig.turn(Origin::Host);
+    rig.merge(json!([{"id": "a", "content": "Step a, in euros", "status": "pending"}])).unwrap();
+    says!(rig.card(), "○ Step a, in euros");
+}

@@ -1,0 +1,41 @@
+// Telling a check from any other command. The sidecar names the checks, and hears of no command but one of those.
+import { resolve } from "node:path";
+
+/** @typedef {{call: string, check: string}} Run */
+
+/** Each of these lets the same words run in other surroundings. */
+const SURROUNDINGS = ["node", "elevated", "security", "ask"];
+const OUTPUT_CHARS = 1500;
+
+/**
+ * The check that an `exec` call runs: that very command, in the workspace, with nothing added.
+ * @param {Record<string, unknown>} params
+ * @param {string[]} checks
+ * @param {string | undefined} workspace
+ */
+export function checkIn({ command, workdir, env, host, ...rest }, checks, workspace) {
+  const isInWorkspace = !workdir || workdir === "." || (workspace !== undefined && resolve(workspace, String(workdir)) === resolve(workspace));
+  const isPlain = Object.keys(env ?? {}).length === 0 && (!host || host === "auto") && !SURROUNDINGS.some((name) => rest[name]);
+  return isInWorkspace && isPlain ? checks.find((check) => check === String(command).trim()) : undefined;
+}
+
+/**
+ * Whether a call only looks at a command in the background.
+ * @param {{toolName: string, params: Record<string, unknown>}} event
+ */
+export const watches = ({ toolName, params }) => toolName === "process" && ["poll", "log", "list"].includes(String(params.action));
+
+/**
+ * How a check ended, from the result of its `exec` or of a look at it. It is undefined while the command runs.
+ * @param {{result?: unknown, error?: string}} event
+ * @returns {"passed" | "forbidden" | {failed: string} | undefined}
+ */
+export function outcomeOf({ result, error = "" }) {
+  const { details = {}, content } = /** @type {any} */ (result) ?? {};
+  if (details.status === "running" || details.status === "approval-pending") return undefined;
+  if (details.status === "completed" && details.exitCode === 0) return "passed";
+  const hasRun = "exitCode" in details;
+  if (details.status === "approval-unavailable" || (!hasRun && error.startsWith("exec denied"))) return "forbidden";
+  const ending = hasRun ? `\n(exit code ${details.exitCode})` : error;
+  return { failed: `${details.aggregated ?? content?.[0]?.text ?? ""}${ending}`.slice(-OUTPUT_CHARS) };
+}
