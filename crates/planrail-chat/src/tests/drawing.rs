@@ -209,7 +209,7 @@ proptest! {
         let plan = Plan { message: Some(text.clone()), ..listing(&text, [(text.clone(), Status::ALL[status])]) };
         for channel in CHANNELS {
             let shown = draw(channel, Form::Full, &plan, true).1;
-            let lines = shown.lines().map(|line| line.trim_end_matches(" · reported done"));
+            let lines = shown.lines().map(|line| line.trim_end_matches(" · reported done").trim_end_matches(" · 自报完成"));
             let whole = lines.filter(|line| line.trim_start_matches(['🗂', '💬', '○', '◉', '●', '✕', '✗', ' ']) == text);
             prop_assert!(whole.count() == 3 && !shown.contains('⟦'), "{channel}:\n{shown}");
             let plain = draw(channel, Form::Plain, &plan, true).1;
