@@ -138,8 +138,8 @@ impl World<'_> {
     pub fn abort_turn(&mut self) {
         let Some(run) = self.run_id() else { return };
         self.tally.add("turns aborted");
-        let retried = self.chat().turn.as_ref().is_some_and(|it| it.prompt.cause == Cause::Wake) && self.rng.chance(60);
-        let as_the_same_run = retried && self.rng.bool();
+        let retried = self.chat().turn.as_ref().is_some_and(|it| it.prompt.cause == Cause::Wake) && self.rng.chance(80);
+        let as_the_same_run = retried && self.rng.chance(30);
         self.end_pass(Hook::Aborted { run }, as_the_same_run);
         if retried {
             self.tally.add("wakes retried");

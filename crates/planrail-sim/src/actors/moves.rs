@@ -5,6 +5,7 @@ use planrail_core::plan::Status;
 use super::agent::SILENCE;
 use super::lists::{Rewrite, new_plan};
 use crate::shim::Cause;
+use crate::sight::Seen;
 use crate::story::{Dice, NEWS};
 use crate::world::World;
 
@@ -57,7 +58,9 @@ impl World<'_> {
         if moves > MOST_MOVES {
             return self.say(SILENCE);
         }
-        if cause == Cause::Heartbeat && moves == 1 {
+        // To the model, a wake that finds nothing under way is a heartbeat like any other.
+        let is_idle_wake = cause == Cause::Wake && self.plans().iter().all(Seen::is_still);
+        if moves == 1 && (cause == Cause::Heartbeat || (is_idle_wake && self.rng.bool())) {
             return match self.rng.u8(..4) {
                 0 => self.say("HEARTBEAT_OK"),
                 1 => self.write_new_plan(NEWS),
