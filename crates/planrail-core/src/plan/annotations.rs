@@ -54,6 +54,13 @@ pub(crate) enum Rework {
     Undermined { reason: String },
 }
 
+impl Rework {
+    pub(crate) fn reason(&self) -> &str {
+        let (Rework::Rejected { reason } | Rework::Undermined { reason }) = self;
+        reason
+    }
+}
+
 /// Of an item that may start only when the person says so. Each attempt needs its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

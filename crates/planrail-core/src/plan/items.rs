@@ -103,18 +103,17 @@ impl Items {
         self.position(id).map(|position| &mut self.list[position].record)
     }
 
-    /// Every item that depends on this one, directly or through others.
-    pub(crate) fn downstream(&self, id: &str) -> Vec<&Item> {
-        let mut reached: Vec<bool> = self.list.iter().map(|item| *item.id == *id).collect();
-        for at in self.topological() {
-            reached[at] |= self.dependencies[at].iter().any(|dependency| reached[*dependency]);
+    /// Every item that depends on one of these, directly or through others.
+    pub(crate) fn downstream<'a>(&self, ids: impl Iterator<Item = &'a ItemId>) -> Vec<&Item> {
+        let sources: HashSet<usize> = ids.filter_map(|id| self.position(id)).collect();
+        if sources.is_empty() {
+            return Vec::new();
         }
-        self.list
-            .iter()
-            .zip(reached)
-            .filter(|(item, reached)| *reached && *item.id != *id)
-            .map(|(item, _)| item)
-            .collect()
+        let mut reached = vec![false; self.list.len()];
+        for at in self.topological() {
+            reached[at] = self.dependencies[at].iter().any(|other| reached[*other] || sources.contains(other));
+        }
+        self.list.iter().zip(reached).filter(|(_, reached)| *reached).map(|(item, _)| item).collect()
     }
 
     /// Gives the item with the id of `old` its words back.

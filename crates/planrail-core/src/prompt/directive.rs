@@ -293,9 +293,8 @@ impl Directive<'_> {
         let attempts = plan.attempts();
         let by_workers = |item: &&Item| item.status == Status::Completed && attempts.contains_key(&item.id);
         let mut lines = outcomes(plan, plan.items.iter().filter(by_workers));
-        lines.extend(
-            plan.items.iter().filter(by_workers).any(|item| is_assumed(plan, item)).then(|| ASSUMED.to_owned()),
-        );
+        let is_assumed = |item: &Item| plan.done(item, attempts[&item.id].last().copied()) == Some(Done::Assumed);
+        lines.extend(plan.items.iter().filter(by_workers).any(is_assumed).then(|| ASSUMED.to_owned()));
         lines.extend(self.failures());
         lines.push(if self.audience == Audience::OtherChat {
             "Its result belongs in another chat. You will be woken for it.".to_owned()

@@ -13,7 +13,7 @@ use crate::host::Host;
 use crate::plan::{Phase, Plan, Reason, StopReason};
 use crate::schedule::{Objection, Revised};
 use crate::text::{list, name, quote};
-use crate::write::ready_next;
+use crate::write::{as_it_was, ready_next};
 
 /// For every agent, on every turn. It never changes, so it belongs where the provider caches the prompt.
 pub const RULES: &str = "<follow_through>
@@ -97,18 +97,25 @@ pub(crate) fn written(plan: &Plan, revised: &Revised) -> Vec<String> {
             "the new words were not taken, since the work was done under the old. To have it done under the new, send them with redo.",
         ),
         about(
+            &revised.kept_approved_words,
+            "the new words were not taken, since it has begun and they are not approved. To change it, set it to failed, and then to pending with the new words.",
+        ),
+        about(
+            &revised.not_redone,
+            "redo is only for a completed item. To change a running one, edit its agentTask. To retry a failed one, set it to pending.",
+        ),
+        about(
             &revised.redirected,
             "its worker is told of the change before its next step. If it ends first, the item runs again.",
         ),
     ];
     let corrections = Some(list(corrections, 20).replace("., ", ".\n")).filter(|lines| !lines.is_empty());
     let ready = ready_next(plan).filter(|_| matches!(plan.phase, Phase::Open | Phase::Stalled));
-    [revised.applied.changes(plan)]
-        .into_iter()
-        .chain(corrections)
-        .chain(edits.into_iter().flatten())
-        .chain(ready)
-        .collect()
+    let remarks: Vec<String> = corrections.into_iter().chain(edits.into_iter().flatten()).collect();
+    // "Do not write it again" would contradict a remark that says how to.
+    let is_turned_down = revised.applied.diff.is_none() && revised.applied.kept.is_empty() && !remarks.is_empty();
+    let head = if is_turned_down { as_it_was(plan) } else { revised.applied.changes(plan) };
+    [head].into_iter().chain(remarks).chain(ready).collect()
 }
 
 pub(crate) fn stopped_for_requester(plan: &Plan) -> String {

@@ -95,6 +95,7 @@ pub(crate) fn denied(plan: &Plan, denied: Denied) -> String {
 pub(crate) fn not_resumed(plan: &Plan) -> String {
     let why = match plan.phase {
         Phase::Proposed => "only the person's press of Start begins it",
+        Phase::Stopped { .. } => "it was stopped. If the person now asks for it, set the items to do back to pending",
         _ => "the person who asked for it has not written since it was held",
     };
     format!("Not resumed: {why}.")

@@ -39,7 +39,7 @@ impl Schedule {
 }
 
 impl Tracked {
-    fn follow_approvals(&mut self) {
+    pub(super) fn follow_approvals(&mut self) {
         let marked = self.notes.items.iter().filter_map(|(id, notes)| Some((self.items.get(id)?, notes.approval?)));
         let moved = marked.filter_map(|(item, approval)| {
             // A worker that stopped to ask has not had its attempt.

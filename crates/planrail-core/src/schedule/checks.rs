@@ -4,7 +4,7 @@ use super::Schedule;
 use super::workers::Worker;
 use crate::host::{CheckOutcome, Tool};
 use crate::kept::Kept;
-use crate::plan::{Phase, Plan, Proof};
+use crate::plan::{Phase, Plan, Proof, Status};
 use crate::record::{CheckRun, Witness};
 use crate::{ExecutionId, ItemId};
 
@@ -58,11 +58,13 @@ impl Schedule {
     /// A worker's is its item's. The main agent and a delegate can complete any item that may move.
     pub fn checks_of(&self, agent: Option<&ExecutionId>) -> Vec<String> {
         let of_plan = |plan: &Plan| {
-            let may_run = |item: &ItemId| !plan.needs_approval(item);
-            let checks = plan.notes.items.iter().filter(move |(item, _)| may_run(item));
+            // A plan that has ended on a failure can still be put right.
+            let is_active = plan.is_active();
+            let is_to_do = |id: &ItemId| is_active || plan.items.get(id).is_some_and(|it| it.status == Status::Failed);
+            let checks = plan.notes.items.iter().filter(|(item, _)| is_to_do(item) && !plan.needs_approval(item));
             checks.filter_map(|(_, notes)| notes.check.clone()).collect::<Vec<_>>()
         };
-        let may_move = |plan: &&Plan| plan.is_active() && !matches!(plan.phase, Phase::Proposed | Phase::Paused);
+        let may_move = |plan: &&Plan| !plan.is_stopped() && !matches!(plan.phase, Phase::Proposed | Phase::Paused);
         match agent {
             Some(worker) if !self.is_delegate(worker) => self.check_of(worker).map(str::to_owned).into_iter().collect(),
             _ => self.plans().map(|plan| &**plan).filter(may_move).flat_map(of_plan).collect(),

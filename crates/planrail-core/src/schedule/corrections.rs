@@ -1,12 +1,13 @@
 //! The statuses that a write has no right to change.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::checks::Unproven;
+use super::spawns::words_of;
 use super::terms::NewNotes;
 use crate::ItemId;
 use crate::plan::Status::{Cancelled, Completed, Failed, InProgress, Pending};
-use crate::plan::{Execution, ExecutionStatus, Item, Items, Phase, Plan, Status};
+use crate::plan::{Approval, Execution, ExecutionStatus, Item, Items, Phase, Plan, Status};
 use crate::record::Witness;
 
 pub(super) struct Corrector {
@@ -15,6 +16,8 @@ pub(super) struct Corrector {
     pub for_person: bool,
     /// Of the checks that its author has run.
     pub witness: Witness,
+    /// The words of the items that have a worker.
+    pub running: HashSet<String>,
 }
 
 /// The status that an item gets in place of the one that was written.
@@ -39,8 +42,10 @@ impl Corrector {
         written: &[(ItemId, Status)],
     ) -> Vec<Correction> {
         let attempts = if written.is_empty() { HashMap::new() } else { plan.attempts() };
-        let mut corrections: Vec<Correction> =
-            written.iter().filter_map(|(id, status)| self.correction(plan, notes, (id, *status), &attempts)).collect();
+        let mut corrections: Vec<Correction> = written
+            .iter()
+            .filter_map(|(id, status)| self.correction(plan, (list, notes), (id, *status), &attempts))
+            .collect();
 
         let mut statuses: HashMap<&ItemId, Status> = written.iter().map(|(id, status)| (id, *status)).collect();
         statuses.extend(corrections.iter().map(|correction| (&correction.item, correction.status)));
@@ -68,7 +73,7 @@ impl Corrector {
     fn correction(
         &self,
         plan: &Plan,
-        notes: &mut NewNotes,
+        (list, notes): (&Items, &mut NewNotes),
         (id, written): (&ItemId, Status),
         attempts: &HashMap<&ItemId, Vec<&Execution>>,
     ) -> Option<Correction> {
@@ -79,15 +84,16 @@ impl Corrector {
             return None;
         }
         if matches!(written, InProgress | Completed) && notes.needs_approval(plan, id) {
-            return stays(
-                if was == InProgress { Pending } else { was },
-                Objection::Plain("it needs the person's approval"),
-            );
+            return stays(if was == InProgress { Pending } else { was }, Objection::Plain(UNAPPROVED));
         }
         let last_run = attempts.get(id).and_then(|runs| runs.last()).map(|execution| execution.status);
         let is_rejected = notes.rejected.contains_key(id);
         if let Some(why) = known.and_then(|known| self.objection(plan, known, (written, is_rejected), last_run)) {
             return stays(was, Objection::Plain(why));
+        }
+        let is_used = notes.get(plan, id).is_some_and(|notes| notes.approval == Some(Approval::Used));
+        if written == InProgress && is_used && !self.running.contains(&words_of(&list.get(id)?.content)) {
+            return stays(Pending, Objection::Plain(UNAPPROVED));
         }
         // A rejection costs an attempt, or work that never pleases could be sent back for ever.
         let is_spent =
@@ -113,7 +119,9 @@ impl Corrector {
     ) -> Option<&'static str> {
         let unseen = plan.notes.own.unseen.contains(&known.id);
         match (known.status, written) {
-            (InProgress, Pending) if last_run.is_some_and(ExecutionStatus::is_live) => Some("its worker is running"),
+            (InProgress | Completed, Pending) if last_run.is_some_and(ExecutionStatus::is_live) && !is_rejected => {
+                Some("its worker is running")
+            }
             (Completed, _) if unseen => Some("it was finished while you were writing"),
             (Completed, Pending | InProgress | Cancelled)
                 if last_run == Some(ExecutionStatus::Completed) && !is_rejected =>
@@ -137,4 +145,5 @@ impl Corrector {
     }
 }
 
+const UNAPPROVED: &str = "it needs the person's approval";
 const SPENT: &str = "its attempts are spent. Skip it, plan another way, or tell the person";

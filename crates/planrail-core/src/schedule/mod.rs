@@ -22,6 +22,7 @@ mod stopping;
 mod terms;
 mod tracked;
 mod verdicts;
+mod vetting;
 mod workers;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,10 +35,12 @@ pub(crate) use holds::Hold;
 pub(crate) use news::News;
 pub(crate) use report::Unrecorded;
 pub use report::{REPORT_DESCRIPTION, report_schema};
-pub(crate) use revising::{Author, Change, Revised};
+pub(crate) use revising::{Author, Change};
 use spawns::Reservation;
 pub(crate) use spawns::Target;
+pub(crate) use terms::Sequel;
 pub(crate) use tracked::Tracked;
+pub(crate) use vetting::Revised;
 use workers::Worker;
 
 use crate::grant::Permit;

@@ -1,15 +1,15 @@
 //! What a `plan_write` does to a plan and its workers.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::mem::take;
 
-use super::corrections::{Correction, Corrector};
-use super::terms::{NewNotes, differ};
+use super::corrections::Corrector;
+use super::vetting::{Revised, Vetting};
 use super::{Schedule, Tracked};
 use crate::grant::{NewPlanPermit, Permit, Revise};
 use crate::host::Context;
-use crate::plan::{Diff, Fact, Item, Items, Mode, Notes, Phase, Plan, Route, Spent, Status, StopReason, Touched};
-use crate::write::{Amendment, Applied, Call, Revision};
+use crate::plan::{Diff, Fact, Mode, Phase, Plan, Route, Spent, Status, StopReason};
+use crate::write::{Amendment, Call, Revision};
 use crate::{ExecutionId, ItemId, PlanId};
 
 pub(crate) enum Change {
@@ -22,16 +22,6 @@ pub(crate) enum Author<'a> {
     MainAgent,
     /// Its parent has not seen the write, and still has the result to give.
     Delegate(&'a ExecutionId),
-}
-
-#[derive(Default)]
-pub(crate) struct Revised {
-    pub applied: Applied,
-    pub corrections: Vec<Correction>,
-    /// Completed items that were given new words, and keep their old ones.
-    pub kept_words: Vec<ItemId>,
-    /// Running items that were edited. Each one's worker is to be told.
-    pub redirected: Vec<ItemId>,
 }
 
 impl Change {
@@ -80,21 +70,23 @@ impl Schedule {
     ) -> Revised {
         let agent = if let Author::Delegate(id) = author { Some(id) } else { None };
         let witness = self.witness_of(agent).cloned().unwrap_or_default();
+        let (max_attempts, running) = (cx.settings.max_attempts, self.words_at_work(permit.plan()));
+        let corrector = Corrector { max_attempts, for_person: permit.is_for_person(), witness, running };
         let Some(plan) = self.plans.permitted(permit) else { return Revised::default() };
-        let corrector =
-            Corrector { max_attempts: cx.settings.max_attempts, for_person: permit.is_for_person(), witness };
-        let (was_active, mut revised, mut reopened) = (plan.is_active(), Revised::default(), Vec::new());
+        let (was_active, mut revised) = (plan.is_active(), Revised::default());
         let changed = plan.rewrite(|plan, touched| {
-            (revised, reopened) = apply(plan, touched, (call, change), &corrector, cx);
+            revised = Vetting::new(call, corrector, cx.now.wall).apply(change, plan, touched);
             revised.applied.diff.as_ref().map(drop)
         });
         changed.into_iter().for_each(|()| plan.stamp(cx.now));
         if let Some(diff) = revised.applied.diff.as_ref().filter(|diff| !diff.is_empty()) {
             plan.record(Fact::Revised { revision: plan.revision, diff: diff.clone() }, cx.now);
-            reopened.iter().for_each(|(item, reason)| self.reject(cx, permit.plan(), item, reason));
+            self.reject(cx, permit.plan(), &revised.rejections);
             self.rebind_workers(cx, permit.plan(), diff);
             self.follow(cx, permit.plan(), diff, author);
             self.stop_what_was_given_up(cx, permit.plan(), diff, was_active && author == Author::MainAgent);
+            // The write's result says what may start.
+            self.plans.permitted(permit).into_iter().for_each(Tracked::follow_approvals);
         }
         self.redirect_workers(permit.plan(), &revised.redirected);
         revised
@@ -102,6 +94,7 @@ impl Schedule {
 
     fn redirect_workers(&mut self, plan: &PlanId, items: &[ItemId]) {
         let Some(plan) = self.plans.get(plan).filter(|_| !items.is_empty()) else { return };
+        let items: HashSet<&ItemId> = items.iter().collect();
         for (id, worker) in self.workers.edit() {
             let is_its = plan.execution(id).and_then(|run| run.item.as_ref()).is_some_and(|item| items.contains(item));
             if let Some(evidence) = worker.evidence_mut().filter(|_| is_its) {
@@ -149,99 +142,6 @@ impl Schedule {
         }
         self.count_own_work(id, |_| {});
     }
-}
-
-/// Also returns the completed items that the write has sent back, with its reasons.
-fn apply(
-    plan: &mut Plan,
-    touched: &mut Touched,
-    (call, change): (&Call, Change),
-    corrector: &Corrector,
-    cx: Context,
-) -> (Revised, Vec<(ItemId, String)>) {
-    let (mut revised, mut notes, mut reopened) = (Revised::default(), NewNotes::default(), Vec::new());
-    let mut correct = |plan: &Plan, list: Option<&Items>, written: &mut Vec<(ItemId, Status)>| {
-        let items = list.unwrap_or(&plan.items);
-        notes = NewNotes::of(plan, list, &call.terms_for(items));
-        written.retain(|(id, status)| !notes.rejected.contains_key(id) || *status == Status::Failed);
-        let failed: HashSet<ItemId> =
-            written.iter().map(|(id, _)| id.clone()).filter(|id| notes.rejected.contains_key(id)).collect();
-        written
-            .extend(notes.rejected.keys().filter(|id| !failed.contains(*id)).map(|id| (id.clone(), Status::Pending)));
-        written.sort_by_key(|(id, _)| items.position(id));
-        revised.corrections = corrector.corrections(plan, (items, &mut notes), written);
-        let corrected: HashMap<&ItemId, Status> = revised.corrections.iter().map(|it| (&it.item, it.status)).collect();
-        written.iter_mut().for_each(|(id, status)| *status = corrected.get(id).copied().unwrap_or(*status));
-        let was_completed = |id: &ItemId| plan.items.get(id).is_some_and(|old| old.status == Status::Completed);
-        let left = written.iter().filter(|(id, status)| *status != Status::Completed && was_completed(id));
-        reopened = left.map(|(id, _)| (id.clone(), notes.rejected.get(id).cloned().unwrap_or_default())).collect();
-        notes.reworded.clone()
-    };
-    let (mut reworded, mut kept_words) = (Vec::new(), Vec::new());
-    let mut applied = match change {
-        Change::List(revision) => {
-            if !revision.renamed.is_empty() {
-                rename(&mut plan.notes, &revision.renamed);
-                // An id also stands in the items that depend on it.
-                touched.items.extend(plan.items.iter().map(|item| &item.id).chain(revision.renamed.values()).cloned());
-                touched.executions.extend(0..plan.executions.len());
-                touched.order = true;
-            }
-            revision.carry_out(plan, cx.now.wall, |plan: &Plan, items: &mut Items| {
-                let is_changed = |item: &&Item| plan.items.get(&item.id).is_none_or(|old| old.status != item.status);
-                let mut written: Vec<_> =
-                    items.iter().filter(is_changed).map(|it| (it.id.clone(), it.status)).collect();
-                reworded = correct(plan, Some(items), &mut written);
-                written.iter().for_each(|(id, status)| _ = items.set_status(id, *status, cx.now.wall));
-                kept_words = keep_words_of_done(plan, items, &reworded);
-            })
-        }
-        Change::Statuses(amendment) => {
-            amendment.carry_out(plan, cx.now.wall, |plan, written| reworded = correct(plan, None, written))
-        }
-    };
-    let noted = notes.apply(plan, applied.diff.as_ref().map_or(&[], |diff| &diff.dropped));
-    if !noted.is_empty() {
-        touched.items.extend(noted);
-        applied.diff.get_or_insert_default();
-    }
-    if let Some(diff) = &applied.diff {
-        let mentioned = diff.added.iter().chain(&diff.moved).chain(&diff.edited).map(|item| &item.id);
-        touched.items.extend(mentioned.chain(diff.dropped.iter().map(|item| &item.id)).cloned());
-        touched.order |= diff.reordered || !diff.added.is_empty() || !diff.dropped.is_empty();
-        if !diff.dropped.is_empty() {
-            touched.executions.extend((0..plan.executions.len()).filter(|at| plan.executions[*at].item.is_none()));
-        }
-    }
-    let busy = if reworded.is_empty() { HashSet::new() } else { plan.busy_items() };
-    reworded.retain(|id| busy.contains(id) && plan.items.get(id).is_some_and(|item| item.status.is_open()));
-    reworded.sort();
-    reworded.dedup();
-    (Revised { applied, kept_words, redirected: reworded, ..revised }, reopened)
-}
-
-/// A tick is for the words that the work was done under. Returns the items whose new content was therefore not taken.
-fn keep_words_of_done(plan: &Plan, items: &mut Items, reworded: &[ItemId]) -> Vec<ItemId> {
-    let busy = if reworded.is_empty() { HashSet::new() } else { plan.busy_items() };
-    let mut kept = Vec::new();
-    for old in reworded.iter().filter_map(|id| plan.items.get(id)) {
-        let Some(new) = items.get(&old.id).filter(|new| new.status == Status::Completed) else { continue };
-        if old.status == Status::Completed || busy.contains(&old.id) {
-            kept.extend(differ(&old.content, &new.content).then(|| old.id.clone()));
-            items.restore_words(old);
-        }
-    }
-    kept
-}
-
-/// Follows items that the agent now calls by other ids.
-fn rename(notes: &mut Notes, new_ids: &HashMap<ItemId, ItemId>) {
-    let follow = |id: ItemId| new_ids.get(&id).cloned().unwrap_or(id);
-    let own = &mut notes.own;
-    own.queue = take(&mut own.queue).into_iter().map(follow).collect();
-    own.unseen = take(&mut own.unseen).into_iter().map(follow).collect();
-    own.attempts_allowed = take(&mut own.attempts_allowed).into_iter().map(|(id, n)| (follow(id), n)).collect();
-    notes.items = take(&mut notes.items).into_iter().map(|(id, notes)| (follow(id), notes)).collect();
 }
 
 fn became(diff: &Diff, status: Status) -> impl Iterator<Item = ItemId> {

@@ -1,11 +1,19 @@
 //! Rejecting a completed item, and what that does to everything that was built on it.
 
+use std::collections::HashSet;
+
 use super::tracked::Shown;
 use super::{Schedule, Tracked};
 use crate::grant::{Permit, Steer};
 use crate::host::Context;
 use crate::plan::{Approval, ExecutionStatus, Fact, Rework, Status};
 use crate::{ItemId, PlanId};
+
+pub(super) struct Rejection {
+    pub item: ItemId,
+    /// Empty if none was given.
+    pub reason: String,
+}
 
 impl Schedule {
     pub fn redo(&mut self, cx: Context, permit: &Permit<Steer>, item: &ItemId, reason: &str) {
@@ -16,7 +24,7 @@ impl Schedule {
         if plan.approval(item) == Some(Approval::Used) {
             plan.edit_item_notes(item).approval = Some(Approval::Given);
         }
-        self.reject(cx, permit.plan(), item, reason);
+        self.reject(cx, permit.plan(), &[Rejection { item: item.clone(), reason: reason.to_owned() }]);
         self.plans.permitted(permit).into_iter().for_each(|plan| plan.allow_attempt(item, cx.settings.max_attempts));
     }
 
@@ -27,28 +35,38 @@ impl Schedule {
         }
     }
 
-    /// The item has just ceased to be completed. Nothing that was completed on it runs again by itself.
-    pub(super) fn reject(&mut self, cx: Context, id: &PlanId, item: &ItemId, reason: &str) {
-        let Some(plan) = self.plans.get_mut(id) else { return };
-        plan.take_tick(cx, item, reason.to_owned());
-        let downstream = plan.items.downstream(item).into_iter().map(|other| (other.id.clone(), other.status));
-        let mut begun = Vec::new();
-        for (other, status) in downstream.collect::<Vec<_>>() {
-            match status {
-                Status::Completed => plan.edit_item_notes(&other).outdated = true,
-                Status::InProgress => {
-                    plan.mark(&other, Status::Pending, cx.now);
-                    plan.edit_item_notes(&other).rework = Some(Rework::Undermined { reason: String::new() });
-                    begun.push(other);
-                }
-                Status::Pending | Status::Cancelled | Status::Failed => {}
-            }
-        }
-        self.stop_workers(cx, id, |item| item.is_some_and(|item| begun.contains(item)));
+    /// The items have just ceased to be completed. Nothing that was completed on them runs again by itself.
+    pub(super) fn reject(&mut self, cx: Context, id: &PlanId, rejections: &[Rejection]) {
+        let Some(plan) = self.plans.get_mut(id).filter(|_| !rejections.is_empty()) else { return };
+        rejections.iter().for_each(|it| plan.take_tick(cx, &it.item, it.reason.clone()));
+        let rejected = || rejections.iter().map(|it| &it.item);
+        let downstream = plan.items.downstream(rejected()).into_iter().map(|item| (item.id.clone(), item.status));
+        let downstream: Vec<(ItemId, Status)> = downstream.collect();
+        downstream.iter().for_each(|(item, status)| plan.undermine(cx, item, *status));
+        // The agent can have ticked an item whose worker still runs.
+        let sent_back = rejected().filter(|id| plan.items.get(id).is_some_and(|it| it.status != Status::InProgress));
+        let unwanted: HashSet<&ItemId> = sent_back.chain(downstream.iter().map(|(item, _)| item)).collect();
+        self.stop_workers(cx, id, |item| item.is_some_and(|item| unwanted.contains(item)));
     }
 }
 
 impl Tracked {
+    fn undermine(&mut self, cx: Context, item: &ItemId, status: Status) {
+        match status {
+            Status::Completed => self.edit_item_notes(item).outdated = true,
+            Status::InProgress => {
+                self.mark(item, Status::Pending, cx.now);
+                // Why it was itself sent back still holds.
+                self.edit_item_notes(item).rework.get_or_insert(Rework::Undermined { reason: String::new() });
+            }
+            // The person approved it on the result that has gone.
+            Status::Pending if self.approval(item) == Some(Approval::Given) => {
+                self.edit_item_notes(item).approval = Some(Approval::Needed);
+            }
+            Status::Pending | Status::Cancelled | Status::Failed => {}
+        }
+    }
+
     fn take_tick(&mut self, cx: Context, item: &ItemId, reason: String) {
         let notes = self.edit_item_notes(item);
         notes.proof = None;

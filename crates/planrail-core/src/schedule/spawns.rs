@@ -1,5 +1,6 @@
 //! A spawn, from the call to the execution that it becomes.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use super::Schedule;
@@ -223,6 +224,13 @@ impl Schedule {
             self.stop_worker(cx, &target.plan, &id);
         }
         item.map(|_| target.plan)
+    }
+
+    /// [`words_of`] each item that one of the plan's workers was spawned for, even if it has been dropped since.
+    pub(super) fn words_at_work(&self, plan: &PlanId) -> HashSet<String> {
+        let at_work = self.workers.values().filter(|worker| worker.plan == *plan && worker.evidence().is_some());
+        let words = |worker: &Worker| if let Role::Item { words } = &worker.role { Some(words.clone()) } else { None };
+        at_work.filter_map(words).collect()
     }
 
     /// An item that a careless write dropped, and the next put back, gets its running worker back.

@@ -2,14 +2,47 @@
 
 use std::collections::HashMap;
 
+use super::Schedule;
 use super::spawns::words_of;
-use crate::ItemId;
+use crate::grant::{Permit, Restrain};
 use crate::plan::{Approval, CheckEdit, Item, ItemNotes, Items, Plan, Proof, Rework, Status};
 use crate::text::gist;
 use crate::write::{Check, Terms};
+use crate::{ItemId, PlanId};
 
 const DROPPED_KEPT: usize = 64;
 const REWORDED: &str = "The item was changed after it was done.";
+
+/// How a new plan stands to the one that last had its title.
+#[derive(Clone, Copy)]
+pub(crate) enum Sequel {
+    /// The person has not had the result, or has not written since.
+    SameJob,
+    LaterRequest,
+}
+
+impl Schedule {
+    /// Writing a list afresh is like dropping its items and putting them back. A later request inherits only what the
+    /// person wanted to be asked about, and has not had done.
+    pub fn inherit_terms(&mut self, permit: &Permit<Restrain>, earlier: &PlanId, sequel: Sequel) {
+        let Some(earlier) = self.plans.get(earlier) else { return };
+        let inherited = earlier.items.iter().filter_map(|item| {
+            let notes = earlier.notes.items.get(&item.id)?;
+            let notes = match sequel {
+                Sequel::SameJob => notes.clone(),
+                Sequel::LaterRequest if notes.approval.is_some() && item.status != Status::Completed => {
+                    ItemNotes { approval: Some(Approval::Needed), ..ItemNotes::default() }
+                }
+                Sequel::LaterRequest => return None,
+            };
+            Some((words_of(&item.content), notes))
+        });
+        let inherited = inherited.collect();
+        if let Some(plan) = self.plans.permitted(permit) {
+            plan.edit_notes().dropped = inherited;
+        }
+    }
+}
 
 /// The notes that a write changes, worked out while the plan is still as it was.
 #[derive(Default)]
@@ -17,8 +50,12 @@ pub(super) struct NewNotes {
     notes: HashMap<ItemId, ItemNotes>,
     /// Completed items whose results it rejects, with the reasons.
     pub rejected: HashMap<ItemId, String>,
-    /// Known items that it gives other words or another check.
+    /// Running or failed items that it tries to reject.
+    pub not_redone: Vec<ItemId>,
+    /// Known items that it gives other words.
     pub reworded: Vec<ItemId>,
+    /// Items that it gives another check.
+    pub rechecked: Vec<ItemId>,
 }
 
 impl NewNotes {
@@ -45,14 +82,7 @@ impl NewNotes {
                     }
                     plan.notes.items.get(&item.id).cloned()
                 }
-                None if !dropped.is_empty() => dropped.get(&words_of(&item.content)).map(|&notes| {
-                    let is_done = item.status == Status::Completed;
-                    ItemNotes {
-                        proof: notes.proof.filter(|_| is_done),
-                        outdated: notes.outdated && is_done,
-                        ..notes.clone()
-                    }
-                }),
+                None if !dropped.is_empty() => dropped.get(&words_of(&item.content)).map(|&notes| notes.clone()),
                 _ => None,
             };
             // An approval was for the words that the person saw.
@@ -82,19 +112,21 @@ impl NewNotes {
             if matches!(notes.approval, Some(Approval::Asked(_) | Approval::Given)) {
                 notes.approval = Some(Approval::Needed);
             }
-            self.reworded.push(id.clone());
+            self.rechecked.push(id.clone());
         }
         // A model that sends the whole list again sends its last rejection again.
-        let is_repeated = |given: &String| {
-            let (Some(Rework::Rejected { reason }) | Some(Rework::Undermined { reason })) = &notes.rework else {
-                return false;
-            };
-            reason == given && terms.says_completed && !notes.outdated
-        };
-        match terms.redo.as_ref().filter(|reason| status == Some(Status::Completed) && !is_repeated(reason)) {
-            Some(reason) => _ = self.rejected.insert(id.clone(), reason.clone()),
-            None => notes.outdated &= !terms.keep,
+        let is_repeated = terms.redo.as_deref() == notes.rework.as_ref().map(Rework::reason);
+        match (&terms.redo, status) {
+            (Some(reason), Some(Status::Completed)) if !is_repeated || !terms.says_completed || notes.outdated => {
+                self.rejected.insert(id.clone(), reason.clone());
+            }
+            (Some(_), Some(Status::InProgress | Status::Failed)) if !is_repeated => self.not_redone.push(id.clone()),
+            _ => notes.outdated &= !terms.keep,
         }
+    }
+
+    pub fn ask_again(&mut self, item: &ItemId) {
+        self.notes.get_mut(item).into_iter().for_each(|notes| notes.approval = Some(Approval::Needed));
     }
 
     pub fn get<'a>(&'a self, plan: &'a Plan, item: &ItemId) -> Option<&'a ItemNotes> {
@@ -109,6 +141,11 @@ impl NewNotes {
     pub fn prove(&mut self, plan: &Plan, item: &ItemId, proof: Proof) {
         let notes = ItemNotes { proof: Some(proof), ..self.get(plan, item).cloned().unwrap_or_default() };
         self.notes.insert(item.clone(), notes);
+    }
+
+    /// For an item that was completed when it was dropped, and comes back otherwise.
+    pub fn forget_tick(&mut self, item: &ItemId) {
+        self.notes.get_mut(item).into_iter().for_each(|notes| (notes.proof, notes.outdated) = (None, false));
     }
 
     /// Returns the items whose notes have changed.

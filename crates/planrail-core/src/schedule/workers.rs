@@ -64,6 +64,15 @@ pub(super) struct Evidence {
     pub item_changed: bool,
 }
 
+impl Evidence {
+    /// What it has reported was of the item as it was.
+    fn hear_of_change(&mut self) {
+        if std::mem::take(&mut self.item_changed) {
+            self.report = None;
+        }
+    }
+}
+
 impl Worker {
     pub fn new(plan: PlanId, role: Role, private: bool, boot: &str, now: Now) -> Self {
         let attempt = Attempt::Running(Box::default());
@@ -98,7 +107,8 @@ impl Schedule {
         self.sign_of_life(cx, id, |evidence, run| {
             run.pulse.activity = Activity::Thinking;
             evidence.calls_in_flight.clear();
-            (evidence.last_pass, evidence.item_changed) = Default::default();
+            evidence.last_pass = LastPass::default();
+            evidence.hear_of_change();
         });
     }
 
@@ -150,7 +160,7 @@ impl Schedule {
     pub fn take_item_change(&mut self, id: &ExecutionId) -> bool {
         let is_changed = self.workers.get(id).and_then(Worker::evidence).is_some_and(|evidence| evidence.item_changed);
         if let Some(evidence) = is_changed.then(|| self.workers.edit().get_mut(id)?.evidence_mut()).flatten() {
-            evidence.item_changed = false;
+            evidence.hear_of_change();
         }
         is_changed
     }

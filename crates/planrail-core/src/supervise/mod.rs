@@ -25,6 +25,7 @@ mod spawning;
 mod stops;
 mod turn;
 mod turns;
+mod typed;
 mod wake;
 mod watch;
 mod writing;

@@ -9,9 +9,9 @@ use crate::grant::{Denied, Permit, Release, Revise, Rights};
 use crate::host::{Origin, Reply};
 use crate::plan::{Diff, Momentum, Phase, Plan, Reason, Route, Status, StopReason};
 use crate::prompt::{self, refusal};
-use crate::schedule::{Author, Change, Hold, Revised};
+use crate::schedule::{Author, Change, Hold, Revised, Sequel};
 use crate::settings::ConfirmationGate;
-use crate::text::quote;
+use crate::text::{gist, quote};
 use crate::write::{Call, Edit, Refusal, Revision, changes};
 use crate::{ExecutionId, PlanId};
 
@@ -31,8 +31,7 @@ impl Supervisor<'_> {
         let plans = || self.schedule.plans().map(|plan| &**plan);
         let target =
             call.target(plans().filter(|plan| plan.phase != Phase::Stopped { reason: StopReason::SessionReset }))?;
-        // Only a later request can be for the same job again.
-        let may_repeat = target.is_some_and(Plan::is_closed) && (rights.are_a_persons() || rights.are_background());
+        let may_repeat = target.is_some_and(|plan| is_asked_anew(plan, &rights));
         let (id, change) = match (call.intent(target, may_repeat)?, target.map(|plan| plan.id.clone())) {
             (Edit::Clear, Some(id)) => return self.clear(&id, &rights),
             (Edit::Revise(revision), Some(id)) => (id, Change::List(revision)),
@@ -51,6 +50,9 @@ impl Supervisor<'_> {
         let revives = (change.has_open_items() || call.asks_for_rework())
             && self.schedule.plan(&id).is_some_and(|plan| was_stopped(plan));
         let revival = revives.then(|| self.authorize::<Release>(&id, &rights)).transpose()?;
+        if let Some(plan) = self.schedule.plan(&id).filter(|plan| call.resume && plan.is_stopped() && !revives) {
+            return Ok(Reply::Refusal(refusal::not_resumed(plan)));
+        }
         self.take_up(&id);
         let not_resumed = self.take_word_to_resume(&id, call, &rights);
         let not_approved = self.take_word_of_approval(&id, call, &rights);
@@ -119,6 +121,7 @@ impl Supervisor<'_> {
         self.state.agent.edit().forget_refusals();
         let unattended = self.state.running_turn().is_some_and(|turn| turn.cause().origin == Origin::Unattended);
         let id = self.schedule.create(self.cx, permit, title, self.route_for_new_plan(&rights, route), unattended);
+        self.inherit_terms(&id, &rights);
         let is_asked_for = !rights.are_background();
         let (context, pauses) = (self.state.agent.context(), is_asked_for && self.state.consent.request().asks_to_wait);
         let is_proposed = is_asked_for && gate == ConfirmationGate::Approve;
@@ -139,6 +142,17 @@ impl Supervisor<'_> {
             is_proposed.then(|| watch.pass_pause());
         }
         Ok(Some(id))
+    }
+
+    /// From the latest plan with the same title, even if that was cleared.
+    fn inherit_terms(&mut self, id: &PlanId, rights: &Rights) {
+        let title = self.schedule.plan(id).map(|plan| gist(&plan.title));
+        let namesake = self.schedule.plans().rfind(|plan| plan.id != *id && Some(gist(&plan.title)) == title);
+        let is_forgotten = |plan: &Plan| plan.phase == Phase::Stopped { reason: StopReason::SessionReset };
+        if let Some(earlier) = namesake.filter(|plan| !is_forgotten(plan)) {
+            let sequel = if is_asked_anew(earlier, rights) { Sequel::LaterRequest } else { Sequel::SameJob };
+            self.schedule.inherit_terms(&Permit::to_restrain(id), &earlier.id.clone(), sequel);
+        }
     }
 
     /// A turn that the host started knows the chat at best, and not who asked.
@@ -216,4 +230,9 @@ impl Supervisor<'_> {
             self.hold(id, Hold::Waiting { question: question.to_owned() });
         }
     }
+}
+
+/// Only a later request can be for the same job again.
+fn is_asked_anew(plan: &Plan, rights: &Rights) -> bool {
+    plan.is_closed() && (rights.are_a_persons() || rights.are_background())
 }

@@ -1,27 +1,42 @@
 //! Leaving items out never finishes a plan. Models that have finished one step often send only that step.
+//! Nor does it let anything start on a result that is out of date.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::{Refusal, Room};
 use crate::ItemId;
-use crate::plan::{Item, Items, Plan};
+use crate::plan::{Item, Items, Mode, Plan, Status};
 use crate::text::gist;
 
-/// If `items` would end `plan` while leaving out unfinished items, puts back all that it leaves out, in the plan's
-/// order. Returns the unfinished ones among them.
+/// If `items` would end `plan` while leaving out unfinished items, or has an open item that waited for an out-of-date
+/// one which it leaves out, puts back all that it leaves out, in the plan's order. Returns the unfinished and the
+/// out-of-date ones among them.
 pub(crate) fn keep_unfinished(plan: &Plan, items: &mut Items) -> Vec<ItemId> {
-    if !plan.is_active() || items.iter().any(|item| item.status.is_open()) {
+    let outdated = outdated_and_left_out(plan, items);
+    let is_open = |id: &ItemId| items.get(id).is_some_and(|item| item.status.is_open());
+    let frees_work = plan.items.downstream(outdated.iter().copied()).iter().any(|item| is_open(&item.id));
+    if !plan.is_active() || (items.iter().any(|item| item.status.is_open()) && !frees_work) {
         return Vec::new();
     }
     let successors = successors(&plan.items, items);
     let left_out = plan.items.iter().filter(|old| !successors.contains_key(&old.id));
-    let unfinished: Vec<ItemId> = left_out.filter(|old| old.status.is_open()).map(|old| old.id.clone()).collect();
+    let unfinished = left_out.filter(|old| old.status.is_open() || outdated.contains(&old.id));
+    let unfinished: Vec<ItemId> = unfinished.map(|old| old.id.clone()).collect();
     if !unfinished.is_empty() {
         let whole = |rejoin| whole_list(&plan.items, items, &successors, rejoin);
         // Rejoining can close a cycle, and the two lists together can be over the limits.
         *items = whole(true).or_else(|_| whole(false)).unwrap_or_else(|_| plan.items.clone());
     }
     unfinished
+}
+
+/// With those that this very list puts out of date.
+fn outdated_and_left_out<'a>(plan: &'a Plan, sent: &Items) -> HashSet<&'a ItemId> {
+    let is_completed = |item: &Item| item.status == Status::Completed;
+    let is_rejected = |old: &&Item| is_completed(old) && sent.get(&old.id).is_some_and(|new| !is_completed(new));
+    let rejected = plan.items.iter().filter(|_| plan.mode == Mode::Steered).filter(is_rejected).map(|old| &old.id);
+    let outdated = plan.items.downstream(rejected).into_iter().chain(plan.outdated_items());
+    outdated.filter(|old| is_completed(old) && sent.get(&old.id).is_none()).map(|old| &old.id).collect()
 }
 
 /// What stands for each known item in the new list: the item with its id, or else a new one with its words.

@@ -25,7 +25,7 @@ pub(crate) use keep::keep_unfinished;
 pub(crate) use merge::{Names, assign_ids, recognise};
 pub(crate) use room::Room;
 pub use summary::summary;
-pub(crate) use summary::{changes, ready_next};
+pub(crate) use summary::{as_it_was, changes, ready_next};
 pub(crate) use terms::{Check, Terms};
 pub use tool::{DESCRIPTION, schema};
 
@@ -77,7 +77,7 @@ pub struct Revision {
 pub(crate) struct Applied {
     /// `None` when neither the list nor the message changed.
     pub diff: Option<Diff>,
-    /// Unfinished items that the list left out, and that stay because the plan would have ended without them.
+    /// Unfinished or out-of-date items that the list left out, and that stay all the same.
     pub kept: Vec<ItemId>,
 }
 

@@ -18,16 +18,24 @@ impl Applied {
 
     /// As [`changes`], and says which items were kept.
     pub(crate) fn changes(&self, plan: &Plan) -> String {
-        let kept = self.kept.iter().filter_map(|id| plan.items.get(id));
-        let Some(kept) = unfinished("Left out while unfinished, and kept", kept) else {
-            return changes(plan, self.diff.as_ref());
-        };
+        let kept = || self.kept.iter().filter_map(|id| plan.items.get(id));
+        let open = unfinished("Left out while unfinished, and kept", kept()).map(|line| {
+            format!("{line} Leaving items out does not finish a plan: to give these up, send them as cancelled.")
+        });
+        let outdated: Vec<String> = kept().filter(|it| !it.status.is_open()).map(|it| name(&it.id)).collect();
+        let outdated = (!outdated.is_empty())
+            .then(|| format!("Left out while out of date, and kept: {}.", list(outdated.into_iter(), 20)));
         let head = match &self.diff {
-            Some(diff) => changes(plan, Some(diff)),
-            None => format!("Plan {} is as it was.", quote(&plan.title, 200)),
+            None if !self.kept.is_empty() => as_it_was(plan),
+            diff => changes(plan, diff.as_ref()),
         };
-        format!("{head}\n{kept} Leaving items out does not finish a plan: to give these up, send them as cancelled.")
+        [head].into_iter().chain(open).chain(outdated).collect::<Vec<_>>().join("\n")
     }
+}
+
+/// For a write that was not idle, but of which nothing was taken.
+pub(crate) fn as_it_was(plan: &Plan) -> String {
+    format!("Plan {} is as it was.", quote(&plan.title, 200))
 }
 
 fn with_next_step(plan: &Plan, changes: String) -> String {

@@ -160,3 +160,113 @@ fn the_person_can_ask_to_be_asked_by_command_or_on_the_board() {
         assert_eq!(rig.marks(), "○✕");
     }
 }
+
+/// `b` has been approved, and its worker runs.
+fn approved_and_running() -> Rig {
+    let mut rig = hanging(Rig::new());
+    rig.command("approve b").unwrap();
+    rig.woken();
+    rig.running("b")
+}
+
+#[test]
+fn a_running_worker_is_not_turned_to_words_that_nobody_approved() {
+    let mut rig = approved_and_running();
+    rig.turn(Origin::Host);
+    let result = rig.merge(json!([{"id": "b", "agentTask": "Deploy to every region"}])).unwrap();
+    says!(result, "b: the new words were not taken"; not "worker is told");
+    rig.tool_of("b1", "exec").unwrap();
+    assert_eq!(rig.plan().items[1].agent_task, None);
+}
+
+#[test]
+fn marking_it_in_progress_first_does_not_stretch_it_to_new_words() {
+    let mut rig = hanging(Rig::new());
+    rig.command("approve b").unwrap();
+    rig.woken();
+    rig.mark("●◉●").unwrap();
+    rig.merge(json!([{"id": "b", "content": "Deploy to every region"}])).unwrap();
+    says!(rig.spawn("b").unwrap(), "Step b"; not "every region");
+}
+
+#[test]
+fn one_that_was_used_starts_no_second_attempt() {
+    fn in_progress(rig: &mut Rig) {
+        let items = json!([{"id": "a"}, {"id": "b", "content": "Step b", "status": "in_progress"}, {"id": "c"}]);
+        says!(rig.write(json!({"title": TITLE, "items": items})).unwrap(), "b stays pending");
+    }
+    let ways: [fn(&mut Rig); 3] = [
+        |rig| {
+            rig.stop();
+            rig.person("Go on after all.");
+            in_progress(rig);
+        },
+        |rig| {
+            rig.turn(Origin::Host);
+            rig.write_plan(TITLE, "a c x").unwrap();
+            rig.finish("b1");
+            in_progress(rig);
+        },
+        |rig| {
+            rig.finish("b1");
+            rig.woken();
+            let result = rig.merge(json!([{"id": "b", "redo": "Wrong region"}])).unwrap();
+            says!(result, "Waiting for the person's approval: b"; not "Ready next", "Call sessions_spawn");
+        },
+    ];
+    for way in ways {
+        let mut rig = approved_and_running();
+        way(&mut rig);
+        says!(rig.spawn("b").unwrap_err(), "approval");
+    }
+}
+
+#[test]
+fn an_item_that_is_dropped_and_put_back_while_it_runs_is_not_asked_about_again() {
+    let mut rig = approved_and_running();
+    rig.turn(Origin::Host);
+    rig.write_plan(TITLE, "a c x").unwrap();
+    let items = json!([{"id": "a"}, {"id": "b", "content": "Step b", "status": "in_progress"}, {"id": "c"}]);
+    says!(rig.write(json!({"title": TITLE, "items": items})).unwrap(); not "stays", "approval");
+    assert_eq!((rig.marks().as_str(), rig.item_of("b1"), rig.notices.len()), ("●◉●", Some("b"), 1));
+}
+
+#[test]
+fn it_does_not_outlast_the_result_that_it_was_given_on() {
+    let mut rig = hanging(Rig::new());
+    rig.command("approve b").unwrap();
+    rig.woken();
+    rig.merge(json!([{"id": "a", "redo": "Wrong build"}])).unwrap();
+    rig.dispatch("a");
+    rig.finish("a2");
+    rig.woken();
+    says!(rig.spawn("b").unwrap_err(), "approval");
+}
+
+#[test]
+fn a_plan_that_is_written_afresh_under_its_title_still_asks() {
+    let ends: [fn(&mut Rig); 3] = [
+        |rig| (rig.fail("b1"), drop(rig.woken())).0,
+        |rig| (rig.stop(), drop(rig.person("Go on, and add x."))).0,
+        |rig| (drop(rig.turn(Origin::Host)), drop(rig.write(json!({"title": TITLE, "items": []})).unwrap())).0,
+    ];
+    for end in ends {
+        let mut rig = approved_and_running();
+        end(&mut rig);
+        says!(rig.write_plan(TITLE, "b x").unwrap(), "created");
+        says!(rig.spawn("b").unwrap_err(), "approval");
+    }
+}
+
+#[test]
+fn approving_an_item_never_starts_another_plan() {
+    let mut rig = hanging(Rig::new());
+    rig.person("Sketch out the backups, hands off for now.");
+    rig.write_plan("Set up backups", "x y").unwrap();
+    rig.say("The steps are on the card.");
+    assert_eq!(rig.standing(), Standing::Proposed);
+    says!(rig.command("approve").unwrap_err(), "Which one?", "/plan approve b", "/plan start");
+    says!(rig.command("approve b").unwrap(), "Approved: Step b");
+    assert_eq!(rig.standing(), Standing::Proposed);
+    says!(rig.command("approve backups").unwrap(), "Started: Set up backups");
+}

@@ -177,3 +177,48 @@ fn the_approval_card_shows_it() {
     let rig = checked(Rig::with(|settings| settings.confirmation_gate = ConfirmationGate::Approve));
     says!(rig.card(), "Check: test -s out.csv");
 }
+
+#[test]
+fn the_main_agent_can_put_right_the_failure_that_ended_a_plan() {
+    let mut rig = Rig::new().planned("a");
+    rig.merge(json!([{"id": "a", "check": CHECK}])).unwrap();
+    rig.dispatch("a");
+    rig.exit("a1", RunState::Succeeded, "Verified");
+    rig.woken();
+    rig.runs(MAIN, CHECK, Passed);
+    rig.mark("●").unwrap();
+    says!(rig.card(), "● Step a · check passed");
+}
+
+#[test]
+fn a_step_added_to_a_plan_that_has_just_ended_sheds_no_check_and_repeats_no_work() {
+    let mut rig = at_work();
+    rig.runs("a1", CHECK, Passed);
+    rig.finish("a1");
+    rig.woken();
+    rig.merge(json!([{"id": "b", "check": "make test"}])).unwrap();
+    rig.dispatch("b");
+    rig.fail("b1");
+    rig.woken();
+    let items = json!([
+        {"id": "a", "status": "completed", "check": CHECK},
+        {"id": "fix", "content": "Free the disk"},
+        {"id": "b", "status": "pending"},
+    ]);
+    rig.write(json!({"title": TITLE, "items": items})).unwrap();
+    assert_eq!((rig.marks().as_str(), rig.plan().check(&"b".into())), ("●✗ ●○○", Some("make test")));
+}
+
+#[test]
+fn a_later_request_inherits_no_pass() {
+    let mut rig = at_work();
+    rig.runs("a1", CHECK, Passed);
+    rig.finish("a1");
+    rig.woken();
+    rig.mark("●●").unwrap();
+    rig.say("Both are done.");
+    rig.person("Please fix the monitor again.");
+    let items = json!([{"id": "a", "status": "completed"}, {"id": "x", "content": "Step x"}]);
+    rig.write(json!({"title": TITLE, "items": items})).unwrap();
+    says!(rig.card(), "● Step a · reported done");
+}

@@ -243,3 +243,14 @@ fn an_edit_during_a_review_is_no_order_to_start() {
         assert!(rig.standing().needs_person());
     }
 }
+
+#[test]
+fn resume_on_a_stopped_plan_says_what_would_bring_it_back() {
+    let mut rig = Rig::new().planned("a b").running("a");
+    rig.stop();
+    rig.person("Go on after all.");
+    says!(rig.write(resume()).unwrap_err(), "Not resumed", "back to pending");
+    let items = serde_json::json!([{"id": "a", "status": "pending"}]);
+    let result = rig.write(serde_json::json!({"title": TITLE, "resume": true, "merge": true, "items": items}));
+    says!(result.unwrap(), "Call sessions_spawn"; not "Not resumed");
+}

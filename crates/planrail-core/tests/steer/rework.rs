@@ -169,3 +169,99 @@ fn new_words_on_a_completed_item_do_not_inherit_its_tick() {
     rig.merge(json!([{"id": "a", "content": "Step a, in euros", "status": "pending"}])).unwrap();
     says!(rig.card(), "○ Step a, in euros");
 }
+
+#[test]
+fn a_report_from_before_an_edit_does_not_answer_it() {
+    let mut rig = Rig::new().planned("a b:a").running("a");
+    rig.report("a1", "done", "In dollars").unwrap();
+    rig.turn(Origin::Host);
+    rig.merge(json!([{"id": "a", "content": "Step a, in euros"}])).unwrap();
+    rig.tool_of("a1", "write").unwrap_err();
+    rig.fail("a1");
+    assert_eq!(rig.marks(), "✗○");
+}
+
+#[test]
+fn a_worker_whose_item_was_ticked_early_is_stopped_by_a_rejection_too() {
+    for rejected in ["a", "b"] {
+        let mut rig = done("a");
+        rig.spawn("b").unwrap();
+        rig.mark("●●○○").unwrap();
+        rig.command(&format!("redo {rejected} Wrong")).unwrap();
+        assert_eq!(rig.stop_requests, ["b1"], "{rejected}");
+    }
+}
+
+#[test]
+fn the_reason_for_a_rejection_outlasts_one_further_up() {
+    let mut rig = done("a b");
+    rig.merge(json!([{"id": "b", "redo": "Use euros"}])).unwrap();
+    rig.dispatch("b");
+    rig.command("redo a Wrong").unwrap();
+    rig.woken();
+    rig.dispatch("a");
+    rig.finish("a2");
+    rig.woken();
+    says!(rig.spawn("b").unwrap(), "Use euros");
+}
+
+#[test]
+fn leaving_an_out_of_date_item_out_is_no_decision() {
+    for rejected_before in [true, false] {
+        let mut rig = done("a b");
+        rejected_before.then(|| rig.merge(json!([{"id": "a", "status": "failed"}])).unwrap());
+        let items = json!([{"id": "a", "status": "failed"}, {"id": "c"}, {"id": "d"}]);
+        says!(rig.write(json!({"title": TITLE, "items": items})).unwrap(), "kept", "Out of date"; not "Ready next");
+        says!(rig.spawn("c").unwrap_err(), "out of date");
+    }
+
+    let mut rig = done("a b c d");
+    rig.merge(json!([{"id": "c", "redo": "Wrong"}])).unwrap();
+    rig.dispatch("c");
+    rig.finish("c2");
+    rig.woken();
+    rig.write(json!({"title": TITLE, "items": [{"id": "c", "status": "completed"}]})).unwrap();
+    says!(rig.card(), "4/4 (1 out of date)");
+}
+
+#[test]
+fn an_item_that_comes_back_unfinished_is_not_out_of_date() {
+    let mut rig = done("a b");
+    rig.merge(json!([{"id": "a", "redo": "Wrong"}])).unwrap();
+    rig.write_plan(TITLE, "a x").unwrap();
+    let items = json!([{"id": "a"}, {"id": "b", "content": "Step b", "status": "completed", "check": "make test"}]);
+    says!(rig.write(json!({"title": TITLE, "items": items})).unwrap(), "b stays pending"; not "Out of date");
+    says!(rig.card(); not "out of date");
+}
+
+#[test]
+fn redo_means_the_latest_plan_that_has_such_an_item() {
+    let mut rig = done("a b c d");
+    rig.say("All four are done.");
+    let first = rig.plan().id.clone();
+    rig.person("Now please renew the certificate.");
+    rig.write_plan("Renew the certificate", "a x").unwrap();
+    rig.dispatch("a");
+    rig.command("redo 1 Wrong domain").unwrap_err();
+    rig.command("redo a Wrong domain").unwrap_err();
+    assert_eq!(rig.marks(), "●●●● ◉○");
+    rig.command("redo d Wrong").unwrap();
+    rig.command(&format!("redo a Wrong {first}")).unwrap();
+    assert_eq!(rig.marks(), "○●●○ ◉○");
+}
+
+#[test]
+fn redo_asks_which_when_an_older_plan_is_still_open() {
+    let mut rig = done("a");
+    rig.write_plan("Renew the certificate", "a x").unwrap();
+    rig.mark("●●").unwrap();
+    says!(rig.command("redo 1 Wrong").unwrap_err(), "Which one?");
+    says!(rig.command("redo 2 Wrong").unwrap(), "Step x");
+}
+
+#[test]
+fn a_redo_that_can_do_nothing_says_why() {
+    let mut rig = Rig::new().planned("a b:a").running("a");
+    rig.person("No, in euros.");
+    says!(rig.merge(json!([{"id": "a", "redo": "In euros"}])).unwrap(), "a: redo is only for a completed item");
+}
