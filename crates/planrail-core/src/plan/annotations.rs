@@ -86,6 +86,9 @@ pub struct ExecutionNotes {
     /// It was ended though it may still run, so it may report and do nothing else.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) written_off: bool,
+    /// Its item was reworded after that, or lost what it was built on, so that no report of its own completes it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) superseded: bool,
     /// The files and links that it says it made.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) files: Vec<String>,

@@ -104,6 +104,7 @@ pub(crate) fn written(plan: &Plan, revised: &Revised) -> Vec<String> {
             &revised.not_redone,
             "redo is only for a completed item. To change a running one, edit its agentTask. To retry a failed one, set it to pending.",
         ),
+        about(&revised.not_kept, "not kept yet. Decide when what it was built on has been done again."),
         about(
             &revised.redirected,
             "its worker is told of the change before its next step. If it ends first, the item runs again.",

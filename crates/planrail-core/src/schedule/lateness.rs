@@ -1,5 +1,7 @@
 //! Workers that outlive what their host says of them.
 
+use std::collections::HashSet;
+
 use super::report::Unrecorded;
 use super::tracked::Shown;
 use super::{Schedule, Tracked};
@@ -7,7 +9,7 @@ use crate::host::{Context, RunState};
 use crate::plan::{Execution, ExecutionStatus, Fact, Plan, Status};
 use crate::record::{Doubt, Report, Verdict};
 use crate::text::{name, quote};
-use crate::{ExecutionId, PlanId};
+use crate::{ExecutionId, ItemId, PlanId};
 
 impl Schedule {
     pub fn doubt_start(&mut self, cx: Context, id: &ExecutionId) {
@@ -43,7 +45,8 @@ impl Schedule {
         let item = self.plan(&plan).and_then(|plan| plan.execution(id)?.item.clone()).ok_or(Unrecorded::Ended)?;
         let is_free = !self.is_reserved(&plan, &item);
         let tracked: &mut Tracked = self.plans.get_mut(&plan).ok_or(Unrecorded::Ended)?;
-        let is_last = tracked.runs_of(&item).next_back().is_some_and(|run| run.id == *id);
+        let is_current = |run: &Execution| run.id == *id && tracked.notes_of(run).is_some_and(|it| !it.superseded);
+        let is_last = tracked.runs_of(&item).next_back().is_some_and(is_current);
         let is_undecided = tracked.items.get(&item).is_some_and(|item| {
             matches!(item.status, Status::Failed | Status::Pending) && tracked.waits_for(item).next().is_none()
         });
@@ -66,6 +69,17 @@ impl Schedule {
         }
         tracked.edit_notes().closed = false;
         Ok(plan)
+    }
+}
+
+impl Tracked {
+    /// What a worker that was written off may yet report is no longer what these items ask for.
+    pub(super) fn supersede(&mut self, items: &HashSet<&ItemId>) {
+        let of_items = self.executions.iter().filter(|run| run.item.as_ref().is_some_and(|it| items.contains(it)));
+        let written_off = of_items.filter(|run| self.notes_of(run).is_some_and(|it| it.written_off && !it.superseded));
+        for id in written_off.map(|run| run.id.clone()).collect::<Vec<_>>() {
+            self.edit_execution_notes(&id, Shown::OnCard).into_iter().for_each(|notes| notes.superseded = true);
+        }
     }
 }
 

@@ -81,6 +81,9 @@ impl Schedule {
         changed.into_iter().for_each(|()| plan.stamp(cx.now));
         if let Some(diff) = revised.applied.diff.as_ref().filter(|diff| !diff.is_empty()) {
             plan.record(Fact::Revised { revision: plan.revision, diff: diff.clone() }, cx.now);
+            if !revised.reworded.is_empty() {
+                plan.supersede(&revised.reworded.iter().collect());
+            }
             self.reject(cx, permit.plan(), &revised.rejections);
             self.rebind_workers(cx, permit.plan(), diff);
             self.follow(cx, permit.plan(), diff, author);

@@ -46,6 +46,7 @@ impl Schedule {
         // The agent can have ticked an item whose worker still runs.
         let sent_back = rejected().filter(|id| plan.items.get(id).is_some_and(|it| it.status != Status::InProgress));
         let unwanted: HashSet<&ItemId> = sent_back.chain(downstream.iter().map(|(item, _)| item)).collect();
+        plan.supersede(&unwanted);
         self.stop_workers(cx, id, |item| item.is_some_and(|item| unwanted.contains(item)));
     }
 }

@@ -1,16 +1,15 @@
 //! What a write does to the notes of its items. No edit sheds an item's terms, or moves its tick to other words.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Schedule;
 use super::spawns::words_of;
 use crate::grant::{Permit, Restrain};
-use crate::plan::{Approval, CheckEdit, Item, ItemNotes, Items, Plan, Proof, Rework, Status};
+use crate::plan::{Approval, CheckEdit, Diff, Item, ItemNotes, Items, Notes, Plan, Proof, Rework, Status};
 use crate::text::gist;
 use crate::write::{Check, Terms};
-use crate::{ItemId, PlanId};
+use crate::{ItemId, PlanId, limits};
 
-const DROPPED_KEPT: usize = 64;
 const REWORDED: &str = "The item was changed after it was done.";
 
 /// How a new plan stands to the one that last had its title.
@@ -52,6 +51,8 @@ pub(super) struct NewNotes {
     pub rejected: HashMap<ItemId, String>,
     /// Running or failed items that it tries to reject.
     pub not_redone: Vec<ItemId>,
+    /// Out-of-date items that it is too early to keep.
+    pub not_kept: Vec<ItemId>,
     /// Known items that it gives other words.
     pub reworded: Vec<ItemId>,
     /// Items that it gives another check.
@@ -64,7 +65,30 @@ impl NewNotes {
         let mut new = NewNotes::default();
         list.into_iter().for_each(|list| new.follow_list(plan, list));
         terms.iter().for_each(|(item, terms)| new.take_terms(plan, item, terms));
+        new.take_keeps(plan, terms);
         new
+    }
+
+    /// The agent cannot tell that a result still holds before it has seen what replaces the rejected one. Its `keep`
+    /// may also be left over from an earlier list.
+    fn take_keeps(&mut self, plan: &Plan, terms: &[(ItemId, Terms)]) {
+        let keeps = |(id, terms): &&(ItemId, Terms)| terms.keep && !self.rejected.contains_key(id);
+        let kept: Vec<&ItemId> = terms.iter().filter(keeps).map(|(id, _)| id).collect();
+        if kept.is_empty() {
+            return;
+        }
+        let is_redone = |item: &&Item| {
+            item.status.is_open() && plan.notes.items.get(&item.id).is_some_and(|it| it.rework.is_some())
+        };
+        let redone = plan.items.iter().filter(is_redone).map(|item| &item.id);
+        let too_early: HashSet<&ItemId> = plan.items.downstream(redone).into_iter().map(|item| &item.id).collect();
+        for id in kept {
+            match self.notes.get_mut(id).filter(|notes| notes.outdated) {
+                Some(_) if too_early.contains(id) => self.not_kept.push(id.clone()),
+                Some(notes) => notes.outdated = false,
+                None => {}
+            }
+        }
     }
 
     fn follow_list(&mut self, plan: &Plan, list: &Items) {
@@ -121,7 +145,7 @@ impl NewNotes {
                 self.rejected.insert(id.clone(), reason.clone());
             }
             (Some(_), Some(Status::InProgress | Status::Failed)) if !is_repeated => self.not_redone.push(id.clone()),
-            _ => notes.outdated &= !terms.keep,
+            _ => {}
         }
     }
 
@@ -149,15 +173,25 @@ impl NewNotes {
     }
 
     /// Returns the items whose notes have changed.
-    pub fn apply(&mut self, plan: &mut Plan, dropped: &[Item]) -> Vec<ItemId> {
+    pub fn apply(&mut self, plan: &mut Plan, diff: Option<&Diff>) -> Vec<ItemId> {
         let notes = &mut plan.notes;
-        let shed = dropped.iter().filter_map(|item| Some((words_of(&item.content), notes.items.remove(&item.id)?)));
-        notes.own.dropped.extend(shed.collect::<Vec<_>>());
-        notes.own.dropped.drain(..notes.own.dropped.len().saturating_sub(DROPPED_KEPT));
+        diff.into_iter().for_each(|diff| shelve_dropped(notes, diff));
         let blank = ItemNotes::default();
         self.notes.retain(|id, new| plan.items.get(id).is_some() && notes.items.get(id).unwrap_or(&blank) != new);
         self.notes.drain().map(|(id, new)| (notes.items.insert(id.clone(), new), id).1).collect()
     }
+}
+
+/// The notes of a dropped item wait for it to come back.
+fn shelve_dropped(notes: &mut Notes, diff: &Diff) {
+    let shelf = &mut notes.own.dropped;
+    let shed = diff.dropped.iter().filter_map(|item| Some((words_of(&item.content), notes.items.remove(&item.id)?)));
+    shelf.extend(shed);
+    if !shelf.is_empty() && !diff.added.is_empty() {
+        let back: HashSet<String> = diff.added.iter().map(|item| words_of(&item.content)).collect();
+        shelf.retain(|(words, _)| !back.contains(words));
+    }
+    shelf.drain(..shelf.len().saturating_sub(limits::ITEMS));
 }
 
 /// It is another job than the one that was approved, begun or done.

@@ -24,6 +24,10 @@ pub(crate) struct Revised {
     pub redirected: Vec<ItemId>,
     /// Items that were given a `redo`, and have no result to reject.
     pub not_redone: Vec<ItemId>,
+    /// Out-of-date items that it would keep, while what they were built on is still being done again.
+    pub not_kept: Vec<ItemId>,
+    /// Items whose new words were taken.
+    pub(super) reworded: Vec<ItemId>,
     /// Of the items that have ceased to be completed.
     pub(super) rejections: Vec<Rejection>,
 }
@@ -52,13 +56,15 @@ impl<'a> Vetting<'a> {
                 amendment.carry_out(plan, self.now, |plan, written| self.vet_statuses(plan, None, written))
             }
         };
-        let noted = self.notes.apply(plan, applied.diff.as_ref().map_or(&[], |diff| &diff.dropped));
+        let noted = self.notes.apply(plan, applied.diff.as_ref());
         if !noted.is_empty() {
             touched.items.extend(noted);
             applied.diff.get_or_insert_default();
         }
         applied.diff.iter().for_each(|diff| touch(touched, plan, diff));
-        Revised { applied, redirected: self.redirected(plan), not_redone: self.notes.not_redone, ..self.revised }
+        let redirected = self.redirected(plan);
+        let NewNotes { not_redone, not_kept, reworded, .. } = self.notes;
+        Revised { applied, redirected, not_redone, not_kept, reworded, ..self.revised }
     }
 
     fn vet_list(&mut self, plan: &Plan, items: &mut Items) {

@@ -270,3 +270,17 @@ fn approving_an_item_never_starts_another_plan() {
     assert_eq!(rig.standing(), Standing::Proposed);
     says!(rig.command("approve backups").unwrap(), "Started: Set up backups");
 }
+
+#[test]
+fn it_survives_a_list_that_leaves_out_hundreds_of_items() {
+    let item = |n: usize| json!({"id": format!("s{n}"), "content": format!("Step {n}")});
+    let mut items: Value = (0..300).map(item).collect();
+    let plain = items.clone();
+    items.as_array_mut().unwrap().iter_mut().for_each(|item| item["approval"] = json!(true));
+    let mut rig = Rig::new();
+    rig.person("Fix the monitor. Each step needs my yes.");
+    for items in [items, json!([item(299)]), plain] {
+        rig.write(json!({"title": TITLE, "items": items})).unwrap();
+    }
+    assert_eq!(rig.plan().awaiting_approval().len(), 300);
+}

@@ -265,3 +265,40 @@ fn a_redo_that_can_do_nothing_says_why() {
     rig.person("No, in euros.");
     says!(rig.merge(json!([{"id": "a", "redo": "In euros"}])).unwrap(), "a: redo is only for a completed item");
 }
+
+#[test]
+fn a_keep_that_is_left_over_in_a_list_decides_nothing() {
+    let mut rig = done("a b");
+    rig.command("redo a Wrong").unwrap();
+    says!(rig.merge(json!([{"id": "b", "keep": true}])).unwrap(), "b: not kept yet"; not "Do not write it again");
+    says!(rig.spawn("c").unwrap_err(), "out of date");
+    rig.command("keep b").unwrap();
+    rig.spawn("c").unwrap();
+}
+
+#[test]
+fn a_late_report_completes_nothing_that_has_changed_since() {
+    let changes: [(fn(&mut Rig), &str); 3] = [
+        (|_| {}, "●●○○"),
+        (|rig| drop(rig.merge(json!([{"id": "b", "content": "Step b, in euros"}])).unwrap()), "●✗○○"),
+        (
+            |rig| {
+                rig.merge(json!([{"id": "a", "redo": "Wrong"}])).unwrap();
+                rig.dispatch("a");
+                rig.finish("a2");
+            },
+            "●✗○○",
+        ),
+    ];
+    for (change, marks) in changes {
+        let mut rig = done("a");
+        rig.dispatch("b");
+        rig.record("b1", RunState::TimedOut, None);
+        rig.wait(5 * MINUTE);
+        rig.turn(Origin::Host);
+        assert_eq!(rig.marks(), "●✗○○");
+        change(&mut rig);
+        rig.report("b1", "done", "In dollars").unwrap();
+        assert_eq!(rig.marks(), marks);
+    }
+}
