@@ -1,5 +1,7 @@
 // Checks, with real commands in the workspace, and what a finished plan leaves on record.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { call } from "../../rigs/openclaw/index.mjs";
 import { GROUP_OF, calls, obey, retrier, writePlan } from "../stage.mjs";
@@ -75,14 +77,15 @@ export default (on) => {
   });
 
   test("a check in the background counts when its end has been seen", async () => {
-    const check = "until [ -e go.txt ]; do sleep 0.2; done";
+    const signal = join(on.gateway.home, "go");
+    const check = `until [ -e '${signal}' ]; do sleep 0.2; done`;
     let early;
     const scene = on.scene({
       agent: retrier("Background", item(check)),
       async *worker() {
         const [, sessionId] = (yield exec(check, { background: true })).match(/session ([\w-]+)/);
         early = yield done();
-        await on.gateway.run("touch", ["workspace/go.txt"]);
+        writeFileSync(signal, "");
         while (!/exited/.test(yield call("process", { action: "poll", sessionId, timeout: 5000 })));
         yield done();
         return "Done.";
