@@ -11,10 +11,13 @@ fn three_steps_run_at_once_and_the_plan_ends_whole() {
     let frames: Vec<_> = output.split('🗂').collect();
     assert!(frames.iter().any(|frame| frame.matches('◉').count() == 3), "{output}");
     assert_has(&output, "✗ Copy the images  [images]  Needs attention");
+    assert_has(&output, "says done, but its check failed");
+    assert_has(&output, "Its check failed. It said: All 902 images are copied");
     assert_has(&output, "planrail: Item launch is blocked by");
 
     let last = frames.last().unwrap();
     assert_has(last, "5/5 (100%)  Completed");
+    assert_has(last, "● Copy the images  [images]  check passed");
     assert_eq!(last.matches('↳').count(), 6, "each attempt has its result:\n{last}");
     assert!(!last.contains("Needs attention") && !output.contains('\x1b'), "{output}");
     assert_eq!(home.path().read_dir().unwrap().count(), 0, "it left something in the home folder");
