@@ -12,9 +12,13 @@ impl Plan {
         matches!(self.approval(item), Some(Approval::Needed | Approval::Asked(_)))
     }
 
+    pub(crate) fn has_approvals(&self) -> bool {
+        self.notes.items.values().any(|notes| notes.approval.is_some())
+    }
+
     /// The items that would start now, if the person approved.
     pub fn awaiting_approval(&self) -> Vec<&Item> {
-        if self.notes.items.values().all(|notes| notes.approval.is_none()) || !self.is_active() {
+        if !self.has_approvals() || !self.is_active() {
             return Vec::new();
         }
         self.next_in_line().filter(|item| self.needs_approval(&item.id)).collect()

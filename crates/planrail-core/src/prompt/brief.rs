@@ -27,8 +27,9 @@ pub(crate) fn worker_brief(plan: &Plan, id: &ExecutionId, is_delegate: bool) -> 
     lines.extend(history(plan, item, id));
     lines.extend(plan.check(&item.id).map(|check| {
         format!(
-            "Its check, as a JSON string: {}. When your work is finished, run exactly that command, alone and with no \
-             workdir or env. It must exit 0, and you must change nothing after it. Do not weaken what it tests.",
+            "Its check, as a JSON string: {}. When your work is finished, run exactly that command, with no workdir or \
+             env and no other call beside it, and wait for its result. It must exit 0, and you must change nothing \
+             after it. Do not weaken what it tests.",
             command(check)
         )
     }));

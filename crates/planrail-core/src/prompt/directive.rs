@@ -135,10 +135,11 @@ impl Directive<'_> {
             (Phase::Paused | Phase::Waiting { .. }, _) if self.may_resume => {
                 let state =
                     if plan.phase == Phase::Paused { "The person has paused it" } else { "It waits for the person" };
-                vec![format!(
+                let advice = format!(
                     "{state}. If their message tells you to go on, call plan_write with its title and resume: true. An \
                      edit, a question or another subject does not: then start nothing."
-                )]
+                );
+                [advice].into_iter().chain(self.approvals()).collect()
             }
             (Phase::Waiting { question }, _) => {
                 let question = if question.is_empty() { String::new() } else { format!(" ({})", quote(question, 300)) };
@@ -229,10 +230,11 @@ impl Directive<'_> {
         let named = list(items.iter().map(|item| format!("{} {}", name(&item.id), quote(&item.content, 80))), LISTED);
         let advice = match self.may_approve {
             true => {
-                "If their message approves one, call plan_write with the title and its id in approved. If it \
+                "If their message approves one, call plan_write with the title and its id in approved, \
+                     and any edit that they asked for in the same call. If it \
                      declines one, cancel that item. Otherwise leave it."
             }
-            false => "planrail asks them, so neither ask nor start it.",
+            false => "The card asks them, so neither ask nor start it.",
         };
         (!items.is_empty()).then(|| format!("Waiting for the person's approval: {named}. {advice}"))
     }

@@ -74,6 +74,14 @@ pub(crate) fn wake(host: &Host, reason: Option<Reason>, request: Option<&str>) -
     format!("<planrail_wake>\n{}\n</planrail_wake>", lines.join("\n"))
 }
 
+pub(crate) fn just_finished(plan: &Plan) -> String {
+    format!(
+        "<plan_reminder>Plan {} has finished. If the person finds one of its results wrong, call plan_write with that \
+         item's redo, so that the card stays true.</plan_reminder>",
+        quote(&plan.title, 200)
+    )
+}
+
 pub(crate) fn also_open<'a>(plans: impl Iterator<Item = &'a Plan>) -> Option<String> {
     let titles: Vec<String> = plans.map(|plan| quote(&plan.title, 60)).collect();
     (!titles.is_empty()).then(|| format!("Also open: {}.", list(titles.into_iter(), 20)))

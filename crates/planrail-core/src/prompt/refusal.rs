@@ -48,12 +48,14 @@ pub(crate) fn report(unrecorded: &Unrecorded) -> String {
 
 pub(super) fn unproven(check: &str, why: Unproven) -> String {
     let state = match why {
-        Unproven::Running => return "its check is still running. Poll that process until it has ended".to_owned(),
+        Unproven::Running => {
+            return "its check was still running. Wait for its result, by polling if it is in the background".to_owned();
+        }
         Unproven::NotRun => "its check has not been seen to pass. Run",
         Unproven::Overtaken => "something may have changed since its check ran. As your last step, run",
         Unproven::Failed => "its check failed. Put the work right, and run",
     };
-    format!("{state} exactly this command, alone and with no workdir or env: {}", command(check))
+    format!("{state} exactly this command, with no workdir or env and no other call beside it: {}", command(check))
 }
 
 pub(crate) fn assumed_ends(plan: &Plan, items: &[ItemId]) -> String {
@@ -102,7 +104,7 @@ pub(crate) fn not_resumed(plan: &Plan) -> String {
 }
 
 pub(crate) fn not_approved(item: &ItemId) -> String {
-    format!("{} is not approved: the person is asked when it is ready, and has to answer after that.", name(item))
+    format!("{} is not approved: the person has not written since they were asked about it as it is now.", name(item))
 }
 
 pub(crate) fn write(denied: Denied) -> Refusal {

@@ -1,13 +1,15 @@
 //! The person's word on a plan that waits: asking for it, and taking it from the agent.
 
 use super::Supervisor;
-use crate::PlanId;
-use crate::grant::{Permit, Resume, Rights};
+use crate::grant::{Approve, Permit, Resume, Rights};
 use crate::plan::Phase;
 use crate::prompt::refusal;
 use crate::text::brief;
 use crate::view::PlanView;
 use crate::write::Call;
+use crate::{ItemId, PlanId};
+
+type Approved = (Permit<Approve>, ItemId);
 
 impl Supervisor<'_> {
     pub(super) fn ask_for_approvals(&mut self) {
@@ -30,23 +32,25 @@ impl Supervisor<'_> {
         None
     }
 
-    /// Acts on a write's `approved`, and returns what it could not approve.
-    pub(super) fn take_word_of_approval(&mut self, id: &PlanId, call: &Call, rights: &Rights) -> Vec<String> {
-        let mut refusals = Vec::new();
-        for item in &call.approved {
-            let Some(plan) = self.schedule.plan(id) else { break };
-            let named = plan.items.get(item).or_else(|| plan.items.iter().find(|known| known.content == *item));
-            let Some(item) = named.map(|item| item.id.clone()).filter(|item| plan.needs_approval(item)) else {
-                continue;
-            };
-            match rights.authorize_approval(plan, &item) {
-                Ok(permit) => {
-                    self.schedule.approve(&permit, &item);
-                    self.watch(id).into_iter().for_each(|watch| watch.get_going());
-                }
-                Err(_) => refusals.push(refusal::not_approved(&item)),
+    /// The items of a write's `approved` that the person can have approved, and a refusal for each of the others.
+    pub(super) fn word_of_approval(&self, id: &PlanId, call: &Call, rights: &Rights) -> (Vec<Approved>, Vec<String>) {
+        let (mut approved, mut refusals) = (Vec::new(), Vec::new());
+        let Some(plan) = self.schedule.plan(id) else { return (approved, refusals) };
+        let named =
+            |words: &String| plan.items.get(words).or_else(|| plan.items.iter().find(|it| it.content == *words));
+        for item in call.approved.iter().filter_map(named).filter(|item| plan.needs_approval(&item.id)) {
+            match rights.authorize_approval(plan, &item.id) {
+                Ok(permit) => approved.push((permit, item.id.clone())),
+                Err(_) => refusals.push(refusal::not_approved(&item.id)),
             }
         }
-        refusals
+        (approved, refusals)
+    }
+
+    pub(super) fn approve(&mut self, approved: &[Approved]) {
+        for (permit, item) in approved {
+            self.schedule.approve(permit, item);
+            self.watch(permit.plan()).into_iter().for_each(|watch| watch.get_going());
+        }
     }
 }

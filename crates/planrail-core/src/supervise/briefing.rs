@@ -1,5 +1,7 @@
 //! Choosing what the coordinator is told at the start of a pass and after a write. [`crate::prompt`] has the words.
 
+use std::time::Duration;
+
 use super::Supervisor;
 use super::nudging::same_chat;
 use super::watch::CheckIns;
@@ -11,6 +13,7 @@ use crate::prompt::{self, Audience, Directive, Pause, record};
 
 /// Further plans are only named, so that the prompt stays bounded.
 const PLANS_IN_FULL: usize = 10;
+const RESULT_IS_FRESH: Duration = Duration::from_secs(60 * 60);
 const FULL_AFTER_TURNS: u64 = 3;
 const STALE_AFTER_TURNS: u64 = 8;
 
@@ -44,6 +47,7 @@ impl Supervisor<'_> {
             if (is_wake || cause.private) && self.schedule.plans().next().is_some() {
                 parts.push(prompt::nothing_to_do(host));
             } else if !is_wake && cause.origin != Origin::Announce && cause.has_tools {
+                parts.extend(self.just_finished(&rights).map(prompt::just_finished));
                 parts.push(prompt::PLAN_AVAILABLE.to_owned());
             }
         }
@@ -78,6 +82,8 @@ impl Supervisor<'_> {
             has_tools: cause.is_none_or(|cause| cause.has_tools),
             coordinates: self.coordinates(),
             pause: match watch.check_ins() {
+                // The approvals may be all that they asked for.
+                CheckIns::PauseAhead if plan.has_approvals() => Pause::Possible,
                 CheckIns::PauseAhead => Pause::Ahead,
                 CheckIns::Unread => Pause::Possible,
                 CheckIns::NotAsked | CheckIns::Welcome => Pause::None,
@@ -106,6 +112,13 @@ impl Supervisor<'_> {
             self.watch(id)?.shown_in(context);
         }
         Some(text)
+    }
+
+    /// The plan whose result the person may be writing about.
+    fn just_finished(&self, rights: &Rights) -> Option<&Plan> {
+        let (now, latest) = (self.cx.now, self.schedule.plans().next_back()?);
+        let is_fresh = now.since(latest.active_at(now)) < RESULT_IS_FRESH;
+        (is_fresh && !latest.is_stopped() && !latest.was_ever_stopped() && rights.speak_for(latest)).then_some(latest)
     }
 
     fn stopped_plans(&mut self, rights: &Rights) -> Vec<String> {

@@ -13,7 +13,7 @@ use crate::grant::{Grant, Holder, Permit, Release};
 use crate::host::{Origin, Sender, Usage};
 use crate::plan::{Nudge, Phase, Reason, Route};
 use crate::schedule::Schedule;
-use crate::text::clip;
+use crate::text::{clip, quote};
 
 /// What a host says of a pass that begins.
 pub(crate) struct Beginning {
@@ -119,6 +119,7 @@ impl Supervisor<'_> {
         });
         for (permit, waits, is_active) in theirs.collect::<Vec<_>>() {
             if waits {
+                self.recall_wait(permit.plan());
                 self.release(&permit);
                 self.watch(permit.plan()).into_iter().for_each(|watch| watch.pass_pause());
             }
@@ -130,6 +131,18 @@ impl Supervisor<'_> {
         }
         let side_calls = if self.holds_coordinator() { self.cx.settings.side_calls } else { 0 };
         self.state.running_turn_mut().into_iter().for_each(|turn| turn.allow_side_calls(side_calls));
+    }
+
+    /// Only the agent can tell whether what the person has written is the answer.
+    fn recall_wait(&mut self, id: &PlanId) {
+        let Some(Phase::Waiting { question }) = self.schedule.plan(id).map(|plan| &plan.phase) else { return };
+        if !question.is_empty() {
+            let news = format!(
+                "It was waiting for the person ({}). If their message does not settle that, set waitingFor again.",
+                quote(question, 300)
+            );
+            self.schedule.tell(id, news);
+        }
     }
 
     /// The person wants the plan to go on, which also renews its budgets.

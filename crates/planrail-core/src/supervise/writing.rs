@@ -55,8 +55,11 @@ impl Supervisor<'_> {
         }
         self.take_up(&id);
         let not_resumed = self.take_word_to_resume(&id, call, &rights);
-        let not_approved = self.take_word_of_approval(&id, call, &rights);
+        let (approved, not_approved) = self.word_of_approval(&id, call, &rights);
+        self.approve(&approved);
         let mut revised = self.revise(&permit, (call, change), Author::MainAgent, revival);
+        // An edit asks for approval anew, but "yes, and make it formal" covers the edit that comes with it.
+        self.approve(&approved);
         if let Some(question) = call.waiting_for() {
             self.wait_for_person(&id, question);
         }

@@ -25,9 +25,12 @@ pub fn steered_schema() -> Value {
     let mut schema = schema();
     let item = &mut schema["properties"]["items"]["items"]["properties"];
     item["approval"] = flag("The person wants to be asked before it starts");
-    item["check"] = text("Shell command, run in the workspace, that exits 0 only if it is really done");
+    item["check"] =
+        text("Shell command, run in the workspace, that exits 0 only if the result is right, not merely there");
     item["keep"] = flag("Its out-of-date result stands");
     item["redo"] = text("To reject its result and run it again: why");
+    // Passing on the person's word takes no list.
+    schema["required"] = json!(["title"]);
     let plan = &mut schema["properties"];
     plan["resume"] = flag("The person just said to go on");
     plan["approved"] =

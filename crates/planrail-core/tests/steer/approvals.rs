@@ -284,3 +284,14 @@ fn it_survives_a_list_that_leaves_out_hundreds_of_items() {
     }
     assert_eq!(rig.plan().awaiting_approval().len(), 300);
 }
+
+#[test]
+fn an_answer_covers_the_edit_that_it_asks_for_even_on_a_paused_plan() {
+    let mut rig = hanging(Rig::new());
+    rig.command("pause").unwrap();
+    says!(rig.person("Make it formal. Go on."), "resume: true", "in the same call");
+    let items = json!([{"id": "b", "content": "Step b, formally"}]);
+    rig.write(json!({"title": TITLE, "merge": true, "resume": true, "approved": ["b"], "items": items})).unwrap();
+    rig.spawn("b").unwrap();
+    assert_eq!(rig.notices.len(), 1);
+}

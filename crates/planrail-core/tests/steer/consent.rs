@@ -235,7 +235,7 @@ fn an_edit_during_a_review_is_no_order_to_start() {
     begun.write(json!({"title": TITLE, "waitingFor": "Your review"})).unwrap();
     begun.say("Have a look.");
     for mut rig in [unbegun, begun] {
-        says!(rig.person("Drop the last step."), "only for a plan or an edit");
+        says!(rig.person("Drop the last step."), "only for a plan or an edit", "It was waiting for the person");
         says!(rig.write(json!({"title": TITLE, "items": [{"id": "a"}, {"id": "b"}]})).unwrap(), "or an edit");
         rig.draft("Got it.").unwrap();
         rig.say("Got it.");

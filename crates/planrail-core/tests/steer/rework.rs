@@ -99,6 +99,10 @@ fn a_completed_descendant_waits_for_redo_or_keep() {
 fn a_finished_plan_is_reopened_and_is_not_finished_while_anything_is_out_of_date() {
     let mut rig = done("a b c d");
     rig.say("All four are done, and the total is 2550.");
+    says!(rig.bystander("Is that right?"); not "redo");
+    rig.say("It is.");
+    says!(rig.person("Is that right?"), "has finished", "redo");
+    rig.say("It is.");
     rig.command("redo 3 The total is wrong").unwrap();
     says!(rig.woken(), "sent c back");
     rig.dispatch("c");
