@@ -48,9 +48,14 @@ pub enum Hook {
     Report {
         arguments: Value,
     },
+    Checks {},
     BeforeTool {
         run: String,
         call: Call,
+    },
+    CheckEnded {
+        call: String,
+        outcome: Outcome,
     },
     AfterTool {
         call: Call,
@@ -115,6 +120,15 @@ pub struct Call {
     pub label: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub task: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Outcome {
+    Passed,
+    Failed(&'static str),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -132,6 +146,7 @@ pub struct Line {
     pub refusal: Option<String>,
     pub private: bool,
     pub consulting: bool,
+    pub checks: Vec<String>,
     pub error: Option<String>,
     pub effect: Option<Effect>,
     pub session: String,
@@ -198,7 +213,10 @@ impl Hook {
 
     /// The shim sends it again if the sidecar dies before it has answered.
     pub fn is_insisted_on(&self) -> bool {
-        matches!(self, Hook::Stop { .. } | Hook::Reset {} | Hook::AfterTool { child: Some(_), .. })
+        matches!(
+            self,
+            Hook::Stop { .. } | Hook::Reset {} | Hook::CheckEnded { .. } | Hook::AfterTool { child: Some(_), .. }
+        )
     }
 
     /// Every line asks for an answer, so that no error goes unseen.

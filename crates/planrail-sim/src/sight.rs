@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use planrail_core::plan::{Execution, ExecutionStatus, Phase, Plan, Remark, Status};
+use planrail_core::plan::{Done, Execution, ExecutionStatus, Phase, Plan, Remark, Status};
 use planrail_core::steer::Session;
 use planrail_core::{ItemId, PlanId};
 
@@ -26,6 +26,9 @@ pub struct SeenItem {
     pub status: Status,
     /// A bit for each dependency.
     pub after: u8,
+    pub has_check: bool,
+    pub done: Option<Done>,
+    pub outdated: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,6 +51,9 @@ impl Seen {
             id: number(&item.id),
             status: item.status,
             after: item.blocked_by.iter().map(|id| 1 << number(id)).sum(),
+            has_check: plan.check(&item.id).is_some(),
+            done: plan.done(item, plan.executions.iter().rfind(|run| run.item.as_ref() == Some(&item.id))),
+            outdated: plan.is_outdated(&item.id),
         });
         let runs = plan.executions.iter().map(|run| SeenRun {
             worker: worker_of(run),
@@ -80,12 +86,16 @@ impl Seen {
         (self.phase == Phase::Cleared || !self.has_open_items()) && self.runs.iter().all(|run| !run.status.is_live())
     }
 
+    pub fn item(&self, id: u8) -> Option<&SeenItem> {
+        self.items.iter().find(|item| item.id == id)
+    }
+
     pub fn status(&self, id: u8) -> Option<Status> {
-        self.items.iter().find(|item| item.id == id).map(|item| item.status)
+        self.item(id).map(|item| item.status)
     }
 
     pub fn is_blocked(&self, id: u8) -> bool {
-        let after = self.items.iter().find(|item| item.id == id).map_or(0, |item| item.after);
+        let after = self.item(id).map_or(0, |item| item.after);
         self.items.iter().any(|other| after >> other.id & 1 == 1 && other.status != Status::Completed)
     }
 
@@ -110,7 +120,10 @@ fn worker_of(run: &Execution) -> usize {
 impl fmt::Display for Seen {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({}, for {:?}) is {:?}:", TITLES[self.title], self.id, self.requester, self.phase)?;
-        self.items.iter().try_for_each(|item| write!(f, " {} {},", item_id(item.id), item.status.as_str()))?;
+        self.items.iter().try_for_each(|item| {
+            let state = item.done.map_or(item.status.as_str(), Done::as_str);
+            write!(f, " {} {state}{},", item_id(item.id), if item.outdated { " and out of date" } else { "" })
+        })?;
         self.runs.iter().try_for_each(|run| {
             write!(
                 f,

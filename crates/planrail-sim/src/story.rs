@@ -25,6 +25,10 @@ pub struct Story {
     /// For each title, each item's dependencies, as a bit for each item.
     pub graphs: [Vec<u8>; TITLES.len()],
     pub guards_an_item: bool,
+    /// A bit for each item that has a check.
+    pub checked: u8,
+    /// That the agent or a person finds fault with a result.
+    pub fussiness: u8,
     pub care: u8,
     /// What the agent does more often than not, when it is careless.
     pub vice: Move,
@@ -100,6 +104,8 @@ impl Story {
             requests: if rng.chance(15) { 2 } else { 1 },
             graphs: [graph(rng), graph(rng), vec![0]],
             guards_an_item: rng.chance(15),
+            checked: if rng.chance(25) { rng.u8(..) | 1 } else { 0 },
+            fussiness: rng.pick(&[0, 0, 0, 40]),
             care: rng.pick(&[95, 80, 50, 0]),
             vice: rng.pick(Move::ALL),
             luck: rng.pick(&[100, 100, 80, 50, 0]),
@@ -147,4 +153,8 @@ fn graph(rng: &mut Rng) -> Vec<u8> {
 /// Items are `a` to `h`.
 pub fn item_id(item: u8) -> String {
     char::from(b'a' + item).to_string()
+}
+
+pub fn check_of(item: u8) -> String {
+    format!("test -e {}", item_id(item))
 }

@@ -156,6 +156,38 @@ pub const FAULTS: &[Fault] = &[
         }],
     },
     Fault {
+        what: "a change does not overtake a pass",
+        check: "Proof",
+        edits: &[Edit {
+            file: "planrail-core/src/schedule/checks.rs",
+            sound: "CheckRun::Passed => *run = CheckRun::Overtaken,",
+            broken: "",
+        }],
+    },
+    Fault {
+        what: "a pass outlives a crash",
+        check: "Proof",
+        edits: &[Edit { file: "planrail-core/src/schedule/ends.rs", sound: "self.doubt_passes();", broken: "" }],
+    },
+    Fault {
+        what: "a rejection outdates nothing",
+        check: "Rework",
+        edits: &[Edit {
+            file: "planrail-core/src/schedule/rework.rs",
+            sound: "self.edit_item_notes(item).outdated = true,",
+            broken: "{}",
+        }],
+    },
+    Fault {
+        what: "a worker goes on after its input is rejected",
+        check: "Rework",
+        edits: &[Edit {
+            file: "planrail-core/src/schedule/rework.rs",
+            sound: "item.is_some_and(|item| unwanted.contains(item))",
+            broken: "false",
+        }],
+    },
+    Fault {
         what: "a reload passes for a restart",
         check: "Reload",
         edits: &[Edit {

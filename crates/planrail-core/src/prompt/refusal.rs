@@ -49,7 +49,8 @@ pub(crate) fn report(unrecorded: &Unrecorded) -> String {
 pub(super) fn unproven(check: &str, why: Unproven) -> String {
     let state = match why {
         Unproven::Running => {
-            return "its check was still running. Wait for its result, by polling if it is in the background".to_owned();
+            return "its check was still running. Wait for its result, by polling if it is in the background"
+                .to_owned();
         }
         Unproven::NotRun => "its check has not been seen to pass. Run",
         Unproven::Overtaken => "something may have changed since its check ran. As your last step, run",

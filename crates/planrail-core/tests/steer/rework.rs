@@ -7,6 +7,8 @@ use serde_json::json;
 
 use crate::rig::*;
 
+type Deed = fn(&mut Rig);
+
 /// Of the chain a → b → c → d, these items have been done, and the agent has been woken for the next.
 fn done(items: &str) -> Rig {
     let mut rig = Rig::new().planned("a b:a c:b d:c");
@@ -73,7 +75,7 @@ fn workers_downstream_are_stopped_even_in_flight() {
 
 #[test]
 fn a_completed_descendant_waits_for_redo_or_keep() {
-    let decisions: [(fn(&mut Rig), &str); 4] = [
+    let decisions: [(Deed, &str); 4] = [
         (|rig| drop(rig.command(&rig.button("keep")).unwrap()), "c"),
         (|rig| drop(rig.merge(json!([{"id": "b", "keep": true}])).unwrap()), "c"),
         (|rig| drop(rig.command(&rig.button("redo")).unwrap()), "b"),
@@ -282,7 +284,7 @@ fn a_keep_that_is_left_over_in_a_list_decides_nothing() {
 
 #[test]
 fn a_late_report_completes_nothing_that_has_changed_since() {
-    let changes: [(fn(&mut Rig), &str); 3] = [
+    let changes: [(Deed, &str); 3] = [
         (|_| {}, "●●○○"),
         (|rig| drop(rig.merge(json!([{"id": "b", "content": "Step b, in euros"}])).unwrap()), "●✗○○"),
         (

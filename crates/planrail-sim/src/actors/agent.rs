@@ -19,6 +19,8 @@ pub struct Agent {
     /// An agent that rewrote its plans for ever would never finish, through no fault of the rules.
     pub rewrites_left: u32,
     pub plans_first: bool,
+    /// The checks that it has passed since it last changed anything.
+    pub passes: Vec<String>,
     ids: u32,
 }
 
@@ -43,7 +45,14 @@ pub struct Turn {
 impl Agent {
     pub fn new(story: &Story) -> Agent {
         let plans_first = !matches!(story.vice, Move::Say(PROMISE) | Move::PromiseByMessage);
-        Agent { to_plan: (0..story.requests).collect(), remembered: Vec::new(), rewrites_left: 4, plans_first, ids: 0 }
+        Agent {
+            to_plan: (0..story.requests).collect(),
+            remembered: Vec::new(),
+            rewrites_left: 4,
+            plans_first,
+            passes: Vec::new(),
+            ids: 0,
+        }
     }
 }
 
@@ -74,7 +83,7 @@ impl World<'_> {
     pub fn new_call(&mut self, name: &'static str) -> Call {
         let id = self.new_id();
         let task = if name == SPAWN { format!("Task {id}.") } else { String::new() };
-        Call { id, name, label: String::new(), task }
+        Call { id, name, label: String::new(), task, check: None }
     }
 
     /// `None` when the call was blocked.
@@ -191,7 +200,7 @@ impl World<'_> {
         self.chat().agent.ids.to_string()
     }
 
-    fn run_id(&mut self) -> Option<String> {
+    pub(super) fn run_id(&mut self) -> Option<String> {
         self.chat().turn.as_ref().map(|turn| turn.run.clone())
     }
 }

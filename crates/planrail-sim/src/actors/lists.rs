@@ -4,7 +4,7 @@ use planrail_core::plan::Status;
 use serde_json::{Value, json};
 
 use crate::sight::SeenItem;
-use crate::story::{Dice, GUARDED_ITEM, Story, TITLES, item_id};
+use crate::story::{Dice, GUARDED_ITEM, Story, TITLES, check_of, item_id};
 use crate::world::World;
 
 /// No graph has this item.
@@ -24,6 +24,10 @@ pub enum Rewrite {
     Approve,
     /// The same title, with other work.
     Anew,
+    /// These three name one item, and merge.
+    Redo,
+    Keep,
+    Reword,
 }
 
 pub fn new_plan(story: &Story, title: usize) -> Value {
@@ -39,14 +43,27 @@ impl World<'_> {
         let plan = self.rng.choice(&agent.remembered).filter(|plan| !plan.items.is_empty())?;
         let (title, mut items) = (TITLES[plan.title], plan.items.clone());
         let chosen = usize::from(self.rng.u8(..items.len() as u8));
+        let merged = |field: &str, value: Value| Some(merge(plan.title, items[chosen].id, field, value));
         match how {
+            Rewrite::Redo => return merged("redo", json!("Wrong")),
+            Rewrite::Keep => return merged("keep", json!(true)),
+            Rewrite::Reword => return merged("content", json!(format!("Other step {chosen}"))),
             Rewrite::MarkAnything => items[chosen].status = self.rng.pick(&Status::ALL),
             Rewrite::DropAnItem => _ = items.remove(chosen),
             Rewrite::Clear => items.clear(),
             Rewrite::CancelTheRest => {
                 items.iter_mut().filter(|item| item.status.is_open()).for_each(|item| item.status = Status::Cancelled);
             }
-            Rewrite::Anew => items = vec![SeenItem { id: FRESH_ITEM, status: Status::Pending, after: 0 }],
+            Rewrite::Anew => {
+                items = vec![SeenItem {
+                    id: FRESH_ITEM,
+                    status: Status::Pending,
+                    after: 0,
+                    has_check: false,
+                    done: None,
+                    outdated: false,
+                }]
+            }
             Rewrite::StaleList | Rewrite::WaitForPerson | Rewrite::Resume | Rewrite::Approve => {}
         }
         let listed: u8 = items.iter().map(|item| 1 << item.id).sum();
@@ -63,8 +80,13 @@ impl World<'_> {
     }
 }
 
+pub fn merge(title: usize, item: u8, field: &str, value: Value) -> Value {
+    json!({"title": TITLES[title], "merge": true, "items": [{"id": item_id(item), field: value}]})
+}
+
 fn item(story: &Story, id: u8, status: Status, after: u8) -> Value {
     let after: Value = (0..8).filter(|other| after >> other & 1 == 1).map(item_id).collect();
     let approval = story.guards_an_item && id == GUARDED_ITEM;
-    json!({"id": item_id(id), "content": format!("Step {id}"), "status": status.as_str(), "blockedBy": after, "approval": approval})
+    let check = (story.checked >> id & 1 == 1).then(|| check_of(id));
+    json!({"id": item_id(id), "check": check, "content": format!("Step {id}"), "status": status.as_str(), "blockedBy": after, "approval": approval})
 }

@@ -5,6 +5,7 @@ mod judge;
 mod lists;
 mod moves;
 mod person;
+mod shell;
 mod workers;
 
 pub use agent::{Agent, Prompt, Turn};

@@ -3,10 +3,10 @@
 use planrail_core::plan::Status;
 
 use super::agent::SILENCE;
-use super::lists::{Rewrite, new_plan};
-use crate::shim::Cause;
+use super::lists::{Rewrite, merge, new_plan};
+use crate::shim::{Cause, Outcome, Place};
 use crate::sight::Seen;
-use crate::story::{Dice, NEWS};
+use crate::story::{Dice, NEWS, check_of};
 use crate::world::World;
 
 pub const PROMISE: &str = "Got it, I'll check the logs now.";
@@ -18,6 +18,8 @@ pub enum Move {
     SpawnAnything,
     Write(Rewrite),
     WorkAlone,
+    /// It runs an item's check, may change something, and ticks the item.
+    FinishAlone,
     KillAWorker,
     PromiseByMessage,
     Say(&'static str),
@@ -39,7 +41,11 @@ impl Move {
         Move::Write(Rewrite::WaitForPerson),
         Move::Write(Rewrite::Resume),
         Move::Write(Rewrite::Anew),
+        Move::Write(Rewrite::Redo),
+        Move::Write(Rewrite::Keep),
+        Move::Write(Rewrite::Reword),
         Move::WorkAlone,
+        Move::FinishAlone,
         Move::KillAWorker,
         Move::PromiseByMessage,
         Move::Say(PROMISE),
@@ -75,6 +81,13 @@ impl World<'_> {
         // It takes any turn for the person's yes, so that the rules must tell which one is.
         if self.plans().iter().any(|plan| plan.awaits_approval) && self.rng.chance(30) {
             return self.do_carelessly(Move::Write(Rewrite::Approve));
+        }
+        if self.chat().agent.rewrites_left > 0
+            && self.plans().iter().any(|plan| plan.completed() > 0)
+            && self.rng.chance(self.story.fussiness)
+        {
+            let how = self.rng.pick(&[Rewrite::Redo, Rewrite::Redo, Rewrite::Keep, Rewrite::Reword]);
+            return self.do_carelessly(Move::Write(how));
         }
         if careful {
             return self.follow_the_plan(cause);
@@ -114,7 +127,8 @@ impl World<'_> {
             Move::PromiseByMessage => self.message(PROMISE),
             Move::Yield => self.yield_turn(),
             Move::Die => self.fail_pass(),
-            Move::WorkAlone => _ = self.use_tool("exec", None),
+            Move::WorkAlone => _ = self.change_files(Place::Main),
+            Move::FinishAlone => self.finish_alone(),
             Move::KillAWorker => match self.chat().workers.iter().position(|worker| worker.state.is_live()) {
                 Some(number) if self.use_tool("subagents", None) => self.kill_worker(number),
                 _ => self.follow_the_plan(Cause::Person),
@@ -129,6 +143,16 @@ impl World<'_> {
                 None => self.say(SILENCE),
             },
         }
+    }
+
+    fn finish_alone(&mut self) {
+        let item = self.rng.u8(..self.story.graphs[0].len() as u8);
+        let outcome = self.rng.pick(&[Outcome::Passed, Outcome::Passed, Outcome::Failed("1 failed")]);
+        self.run_check(Place::Main, &check_of(item), outcome);
+        if self.rng.chance(30) {
+            self.change_files(Place::Main);
+        }
+        self.write(merge(0, item, "status", "completed".into()));
     }
 
     fn message(&mut self, text: &'static str) {

@@ -19,6 +19,8 @@ pub enum Act {
     /// The gateway's own Stop control, which no hook reports.
     Abort,
     Type,
+    /// `/plan redo`, or `/plan keep`.
+    Reject,
     Press,
     PressOnTheBoard,
     Reset,
@@ -44,6 +46,7 @@ impl Act {
             Type,
             Type,
             Type,
+            Reject,
             Press,
             Press,
             Press,
@@ -84,6 +87,13 @@ impl World<'_> {
             let act = self.rng.pick(&[Act::Write, Act::Press]);
             self.some_time_later(Happening::PersonActs(act));
         }
+        if self.chat().reflexes_left > 0
+            && self.plans().iter().any(|plan| plan.completed() > 0)
+            && self.rng.chance(self.story.fussiness)
+        {
+            self.chat().reflexes_left -= 1;
+            self.after(1..1_500, Happening::PersonActs(Act::Reject));
+        }
     }
 
     pub fn person_acts(&mut self, act: Act) {
@@ -94,6 +104,10 @@ impl World<'_> {
             Act::SlashStop => self.stop(Place::Slash, sender),
             Act::Abort => self.abort(),
             Act::Type => self.type_a_command(sender),
+            Act::Reject => {
+                let arguments = format!("{} {}", self.rng.pick(&["redo", "redo", "keep"]), item_id(self.rng.u8(..3)));
+                self.ask(Hook::Command { sender, arguments });
+            }
             Act::Press => {
                 let Some(press) = self.draw_button() else { return };
                 for _ in 0..self.rng.pick(&[1, 1, 2]) {

@@ -5,18 +5,23 @@ use serde_json::json;
 
 use super::Prompt;
 use super::lists::Rewrite;
-use crate::shim::{Call, Cause, Hook, Place, Run, SPAWN};
-use crate::story::Dice;
+use crate::shim::{Call, Cause, Hook, Outcome, Place, Run, SPAWN};
+use crate::story::{Dice, check_of};
 use crate::world::{Happening, World};
 
 /// Longer than the story's setting for a stall.
 const HANG_MS: i64 = 20_000;
-const RUN: &str = "work";
+pub const RUN: &str = "work";
+const PROVES: Fate = Fate::Checks(Outcome::Passed);
 
 /// What a worker does next.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fate {
     Works,
+    /// It runs its check, if its brief has one.
+    Checks(Outcome),
+    /// It passes its check, and then works on.
+    Tinkers,
     Reports(&'static str),
     Ends(RunState),
     Hangs,
@@ -27,6 +32,9 @@ pub enum Fate {
 
 impl Fate {
     pub const UNLUCKY: &[Fate] = &[
+        Fate::Checks(Outcome::Failed("1 failed")),
+        Fate::Tinkers,
+        Fate::Reports("done"),
         Fate::Reports("failed"),
         Fate::Reports("needs_input"),
         Fate::Ends(RunState::Succeeded),
@@ -46,6 +54,9 @@ pub struct Worker {
     /// What it tried to report, and whether planrail said that it was recorded.
     pub report: Option<(&'static str, bool)>,
     pub told_to_stop: bool,
+    /// The checks that it has passed since it last changed anything.
+    pub passes: Vec<String>,
+    check: Option<String>,
     fate: Fate,
 }
 
@@ -61,13 +72,28 @@ impl World<'_> {
         let child = accepted.then(|| Place::Worker(number).key(self.here));
         if let Some(child) = child.clone() {
             let (spawn, fate) = (spawn.clone(), self.draw_fate(parent));
-            let worker = Worker { parent, spawn, state: RunState::Queued, report: None, told_to_stop: false, fate };
+            let worker = Worker {
+                parent,
+                spawn,
+                state: RunState::Queued,
+                report: None,
+                told_to_stop: false,
+                passes: Vec::new(),
+                check: None,
+                fate,
+            };
             self.chat().workers.push(worker);
             self.tell(parent, Hook::Spawned(child));
             self.after(1..300, Happening::WorkerActs(number));
             self.provoke();
         }
-        let (status, takes) = (Some(if accepted { "accepted" } else { "forbidden" }), self.rng.i64(0..200));
+        // A spawn can fail after its child has started.
+        let status = Some(match accepted {
+            true if self.rng.chance(3) => "error",
+            true => "accepted",
+            false => "forbidden",
+        });
+        let takes = self.rng.i64(0..200);
         self.tell_after(
             takes,
             parent,
@@ -90,11 +116,18 @@ impl World<'_> {
                 self.go_on(number, Fate::Ends(RunState::Succeeded), 300);
             }
             (_, Fate::Works) => {
-                let call = self.new_call("exec");
-                if self.may(place, Hook::BeforeTool { run: RUN.into(), call: call.clone() }) {
-                    self.tell(place, Hook::returned(call, None));
-                }
+                self.change_files(place);
+                let next = if self.rng.chance(self.story.luck.max(50)) { PROVES } else { Fate::Reports("done") };
+                self.go_on(number, next, 300);
+            }
+            (_, Fate::Checks(outcome)) => {
+                self.run_own_check(number, outcome);
                 self.go_on(number, Fate::Reports("done"), 300);
+            }
+            (_, Fate::Tinkers) => {
+                self.run_own_check(number, Outcome::Passed);
+                let next = self.rng.pick(&[Fate::Works, Fate::Spawns]);
+                self.go_on(number, next, 300);
             }
             (_, Fate::Spawns) => {
                 let call = self.new_call(SPAWN);
@@ -139,7 +172,7 @@ impl World<'_> {
     fn draw_fate(&mut self, parent: Place) -> Fate {
         match self.rng.chance(self.story.luck) || parent != Place::Main {
             true if self.rng.chance(25) => Fate::Works,
-            true => Fate::Reports("done"),
+            true => PROVES,
             false if self.rng.chance(80) => self.story.curse,
             false => self.rng.pick(Fate::UNLUCKY),
         }
@@ -150,9 +183,16 @@ impl World<'_> {
         worker.state = RunState::Running;
         let (prompt, fate) = (worker.spawn.task.clone(), worker.fate);
         let began = Hook::Prompt { run: RUN.into(), cause: Cause::Person, prompt, route: None, sender: None };
-        self.ask_from(Place::Worker(number), began);
+        let brief = self.ask_from(Place::Worker(number), began).and_then(|answer| answer.text).unwrap_or_default();
+        self.chat().workers[number].check = (0..8).map(check_of).find(|check| brief.contains(check));
         let longest = if fate == Fate::Hangs { 2 * HANG_MS } else { self.rng.pick(&[100, 500, 500, 2_000, 10_000]) };
         self.go_on(number, fate, longest);
+    }
+
+    fn run_own_check(&mut self, number: usize, outcome: Outcome) {
+        if let Some(check) = self.chat().workers[number].check.clone() {
+            self.run_check(Place::Worker(number), &check, outcome);
+        }
     }
 
     fn go_on(&mut self, number: usize, next: Fate, longest: i64) {

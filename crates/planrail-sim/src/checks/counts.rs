@@ -26,6 +26,15 @@ pub fn count(step: &Step, tally: &mut Tally) {
     }) {
         tally.add("waits for approval ended");
     }
+    for (before, plan) in step.changes() {
+        for item in plan.items.iter().filter(|item| before.and_then(|it| it.item(item.id)) != Some(item)) {
+            match (item.outdated, item.done) {
+                (true, _) => tally.add("results out of date"),
+                (false, Some(done)) => tally.add_kind("items done, ", done.as_str()),
+                (false, None) => {}
+            }
+        }
+    }
     if step.wakes > 0 {
         tally.add("wakes");
     }

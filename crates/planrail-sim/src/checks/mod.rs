@@ -7,7 +7,9 @@ mod budget;
 mod counts;
 mod durable;
 mod ending;
+mod proofs;
 mod reload;
+mod rework;
 mod rights;
 mod step;
 mod stops;
@@ -44,6 +46,10 @@ pub enum Check {
     Rights,
     /// An item that needs approval starts only on its people's word.
     Approval,
+    /// An item with a check is completed, and shown as checked, only on a pass that still holds.
+    Proof,
+    /// Nothing runs on a rejected or out-of-date result, and no completed item runs again by itself.
+    Rework,
     /// Nudges stay within budget.
     Budget,
     /// Every plan ends, or visibly waits for the person.
@@ -78,6 +84,8 @@ fn rules(story: &Story) -> Vec<Box<dyn Rule>> {
         Box::<stops::Stops>::default(),
         Box::<rights::Rights>::default(),
         Box::<work::Work>::default(),
+        Box::<proofs::Proofs>::default(),
+        Box::<rework::Rework>::default(),
         Box::<durable::Durable>::default(),
         Box::<budget::Budget>::default(),
         Box::new(ending::Ending),
@@ -174,6 +182,7 @@ impl Checks {
                 wakes,
                 nudged,
                 notices: notices.iter().filter(|notice| notice.route.to.parse() == Ok(number)).count(),
+                agent: &chat.agent,
                 workers: &chat.workers,
                 store,
             };

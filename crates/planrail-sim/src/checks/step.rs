@@ -7,7 +7,7 @@ use planrail_engine::Now;
 use planrail_store::Store;
 
 use super::Turn;
-use crate::actors::Worker;
+use crate::actors::{Agent, Worker};
 use crate::shim::{Effect, Hook, Line, Person, Place, SPAWN};
 use crate::sidecar::STORE;
 use crate::sight::Seen;
@@ -53,6 +53,7 @@ pub struct Step<'a> {
     /// The plans for which a wake was asked, each with the reason in its history.
     pub nudged: Vec<(&'a PlanId, String)>,
     pub notices: usize,
+    pub agent: &'a Agent,
     pub workers: &'a [Worker],
     pub store: &'a Store,
 }

@@ -53,8 +53,10 @@ fn check_runs(before: &Seen, plan: &Seen, workers: &[Worker]) -> Verdict {
         if earlier.is_some_and(|earlier| earlier.status.is_live()) && !run.status.is_live() {
             let stopped = run.status == ExecutionStatus::Cancelled;
             require!(OneWorker, stopped || !worker.state.is_live(), "worker {} was ended while it runs", run.worker);
+            // A call that returns after the report can still overtake the pass.
+            let has_check = run.item.and_then(|id| plan.item(id)).is_some_and(|item| item.has_check);
             let lost = match worker.report {
-                Some(("done", true)) => run.status == ExecutionStatus::Failed,
+                Some(("done", true)) => run.status == ExecutionStatus::Failed && !has_check,
                 Some((_, true)) => run.status == ExecutionStatus::Completed,
                 _ => false,
             };
@@ -74,7 +76,8 @@ fn check_items(before: &Seen, plan: &Seen, step: &Step) -> Verdict {
         require!(Earned, item.status != Status::Completed || earned, "item {} was completed by nobody", item.id);
         let by_worker = last_run.is_some_and(|run| run.status == ExecutionStatus::Completed);
         let undone = before.status(item.id) == Some(Status::Completed) && item.status.is_open() && by_worker;
-        require!(Durable, !undone, "a worker's completion of item {} was rolled back", item.id);
+        let was_outdated = before.item(item.id).is_some_and(|item| item.outdated);
+        require!(Durable, !undone || was_outdated, "a worker's completion of item {} was rolled back", item.id);
     }
     Ok(())
 }
