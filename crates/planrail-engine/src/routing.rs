@@ -62,7 +62,7 @@ impl<H: Host> Engine<H> {
             return self.apply(&root, &root, event, Some(plan)).map(|reply| (root, reply));
         }
         // The commit of its execution links it in the store.
-        if let Event::SpawnReturned { child: Some(child), .. } = &event {
+        if let Event::SpawnReturned { child: Some(child), .. } | Event::SpawnInDoubt { child, .. } = &event {
             self.roots.remove(&child.key);
         }
         let root = self.root_of(from)?;
