@@ -17,6 +17,7 @@ for (const store of stores) {
     await using host = new Host();
     cpSync(join(RELEASES, store), host.file);
     const chat = host.start({ telegram }).chat(1001);
+    await telegram.waitFor(/Interrupted/);
     assert.match(await accepted(chat.prompt("Go on.")), /November report/);
     const items = ["bills", "rates", "report"].map((id) => ({ id, status: "completed" }));
     await accepted(chat.write({ title: "November report", items }));
