@@ -30,6 +30,7 @@ pub enum Verb {
     Redo,
     Keep,
     List,
+    Again,
 }
 
 impl CommandLine {
@@ -49,6 +50,7 @@ impl CommandLine {
             "redo" | "重做" => (Verb::Redo, rest),
             "keep" | "保留" => (Verb::Keep, rest),
             "list" | "列表" if rest.is_empty() => (Verb::List, rest),
+            "again" | "再来" => (Verb::Again, rest),
             "pause" | "暂停" => (Verb::Pause, rest),
             "resume" | "continue" | "继续" => (Verb::Resume, rest),
             "cancel" | "stop" | "取消" | "停止" => (Verb::Cancel, rest),
@@ -62,6 +64,11 @@ impl CommandLine {
     /// It asks for [`crate::recall::for_person`], which reads plans that a session no longer holds.
     pub fn asks_for_list(&self) -> bool {
         matches!(self, CommandLine::Typed { verb: Verb::List, .. })
+    }
+
+    /// The words that name the plan which it asks to run again. See [`crate::repeat`].
+    pub fn source(&self) -> Option<&str> {
+        if let CommandLine::Typed { verb: Verb::Again, rest } = self { Some(rest) } else { None }
     }
 
     /// What may be a plan's id. Some chats deliver a command to another session than the plan's own.

@@ -220,7 +220,9 @@ impl Holder {
     fn role(&self, plan: &Plan, act: Act) -> Role {
         let Holder::Person(sender) = self else { return Role::Agent };
         // A command can come from any chat, but a turn is in the plan's own session.
-        let has_no_requester = act != Act::Steer && plan.route.as_ref().is_none_or(|route| route.requester.is_none());
+        let has_no_requester = act != Act::Steer
+            && !plan.notes.own.owners_only
+            && plan.route.as_ref().is_none_or(|route| route.requester.is_none());
         let may_steer = sender.as_ref().is_none_or(|sender| sender.may_steer(plan.route.as_ref()));
         if may_steer || has_no_requester { Role::Requester } else { Role::Bystander }
     }

@@ -11,6 +11,7 @@ pub mod message;
 pub mod observed;
 pub mod plan;
 pub mod recall;
+pub mod repeat;
 pub mod steer;
 pub mod text;
 pub mod view;

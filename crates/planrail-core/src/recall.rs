@@ -68,7 +68,12 @@ pub fn for_agent(plans: &[Plan], asker: Option<&Route>, arguments: &Value, now: 
 }
 
 fn own<'a>(plans: &'a [Plan], asker: Option<&'a Route>) -> impl Iterator<Item = &'a Plan> {
-    let is_theirs = move |plan: &&Plan| match (&plan.route, asker) {
+    plans.iter().filter(move |plan| is_own(plan, asker))
+}
+
+/// Whether a plan of the asker's session is theirs to look back on.
+pub fn is_own(plan: &Plan, asker: Option<&Route>) -> bool {
+    let is_theirs = match (&plan.route, asker) {
         (Some(route), Some(asker)) => {
             let is_here = (&route.to, &route.thread) == (&asker.to, &asker.thread);
             route.channel == asker.channel
@@ -79,7 +84,7 @@ fn own<'a>(plans: &'a [Plan], asker: Option<&'a Route>) -> impl Iterator<Item = 
         }
         (route, asker) => route.is_none() && asker.is_none(),
     };
-    plans.iter().filter(|plan| plan.mode == Mode::Steered && plan.phase != Phase::Dormant).filter(is_theirs)
+    is_theirs && plan.mode == Mode::Steered && plan.phase != Phase::Dormant
 }
 
 fn heading(view: &PlanView, now: Timestamp) -> String {

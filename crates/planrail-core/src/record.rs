@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::clock::{Clock, Moment};
 use crate::grant::Grant;
@@ -33,8 +34,10 @@ pub struct Memory {
     pub(crate) context: u64,
     pub(crate) turn: Option<TurnRecord>,
     pub(crate) announces_aloud: bool,
+    pub(crate) announces_nothing: bool,
     pub(crate) lacks_spawn: bool,
     pub(crate) lacks_message: bool,
+    pub(crate) lends_no_seat: bool,
     pub(crate) refused_spawns: u32,
     pub(crate) request: RequestRecord,
     pub(crate) gated: Vec<Gated>,
@@ -60,6 +63,10 @@ pub(crate) struct WorkerRecord {
     pub plan: PlanId,
     pub item_words: Option<String>,
     pub parent: Option<ExecutionId>,
+    /// Format 1 has `private` in its place.
+    #[serde(default)]
+    pub launch: Option<Launch>,
+    #[serde(default, skip_serializing)]
     pub private: bool,
     pub boot: String,
     pub last_seen: Moment,
@@ -76,6 +83,26 @@ pub(crate) struct WorkerRecord {
     pub last_pass: LastPass,
     #[serde(default)]
     pub item_changed: bool,
+}
+
+/// Who started a worker, and how the host tells the agent of its end.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Launch {
+    /// In a turn whose reply is posted.
+    Aloud,
+    /// In a turn that posts nothing.
+    Private,
+    /// Not at all.
+    Quiet,
+    /// Likewise, and planrail started it.
+    Own,
+}
+
+impl Launch {
+    pub fn is_announced(self) -> bool {
+        matches!(self, Launch::Aloud | Launch::Private)
+    }
 }
 
 /// What has been seen of the checks that one agent runs.
@@ -155,6 +182,8 @@ pub(crate) struct SpawnRecord {
     pub parent: Option<ExecutionId>,
     pub at: Moment,
     pub lapsed: bool,
+    #[serde(default)]
+    pub quiet: bool,
 }
 
 /// Enough of a spawn's task to find it again in a child's prompt.
@@ -183,6 +212,7 @@ pub(crate) struct TurnRecord {
     pub side_calls_left: u32,
     pub worked: bool,
     pub yielded: bool,
+    pub waits: bool,
     pub aborted: bool,
     pub failed: bool,
     pub may_have_killed: bool,
@@ -270,6 +300,9 @@ pub(crate) struct Gated {
     pub items: BTreeSet<String>,
     pub turn: u64,
     pub at: Moment,
+    /// The call as it was sent, so that a title is enough to confirm it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<Value>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -9,6 +9,7 @@
 
 mod clock;
 mod inbox;
+mod kin;
 mod routing;
 mod saving;
 mod sessions;
@@ -24,7 +25,7 @@ use clock::Clock;
 pub use clock::Now;
 use inbox::Inbox;
 use planrail_core::host::{self, Effect, Event, Reply};
-use planrail_core::plan::Plan;
+use planrail_core::plan::{Plan, Route};
 use planrail_core::steer::{Session, Settings};
 use planrail_core::{SessionKey, recall};
 use planrail_store::{Result, Store};
@@ -43,6 +44,16 @@ pub trait Host {
 
     /// Whether people can go on using a subagent's session, as one of its own, when its work has ended.
     fn outlives_its_work(&self, _child: &SessionKey) -> bool {
+        false
+    }
+
+    /// How the keys of all the same agent's sessions begin.
+    fn kin<'k>(&self, session: &'k SessionKey) -> &'k str {
+        session
+    }
+
+    /// Whether a job that delivers to one reaches the person who writes from the other.
+    fn is_same_chat(&self, _delivery: &Route, _chat: &Route) -> bool {
         false
     }
 }

@@ -107,6 +107,7 @@ impl<H: Host> Engine<H> {
         self.save(root, matches!(step.reply, Reply::Refusal(_)))?;
         self.set_timer(root);
         self.effects.extend(step.effects.into_iter().map(|effect| (root.clone(), effect)));
+        self.hand_over_plans(root)?;
         Ok(step.reply)
     }
 

@@ -11,7 +11,7 @@ export function registerCommands({ api, shared }) {
 
   api.registerCommand({
     name: "plan",
-    description: "Show, list or steer plans: pause, resume, cancel, approve, retry, redo",
+    description: "Show, list or steer plans: pause, resume, cancel, approve, retry, redo, again",
     acceptsArgs: true,
     requireAuth: false,
     async handler({ sessionKey = "", channel, senderId, gatewayClientScopes, args = "" }) {

@@ -1,9 +1,10 @@
 // What the sidecar asks of the gateway. It asks again for whatever does not come about.
+import { isOwnWorker, startWorker } from "./seats.js";
 import { isIncognito } from "./sidecar.js";
+import { wake } from "./wakes.js";
 
 /** @import {Plugin} from "./index.js" */
 
-const WAKE_EVENT = "planrail: see the planrail notes in this turn's prompt.";
 /** The rules wait no longer for a verdict. */
 const VERDICT_MS = 15_000;
 const VERDICT_CHARS = 20_000;
@@ -12,14 +13,16 @@ const VERDICT_CHARS = 20_000;
  * @param {Plugin} plugin
  * @param {import("./sidecar.js").Effect} effect
  */
-export async function carryOut(plugin, { effect, session, route, child, run = "", question = "" }) {
+export async function carryOut(plugin, { effect, session, route, direct, requesters, child, seat, run = "", question = "" }) {
   try {
-    if (effect === "wake") wake(plugin, session, route);
+    if (effect === "wake") await wake(plugin, session, { route, direct, requesters });
+    if (effect === "start" && child && seat) await startWorker(plugin, session, { child, seat, route });
     if (effect === "consult") await consult(plugin, session, run, question);
     if (effect === "listRuns") await sendRuns(plugin, session);
     if (effect === "stopChild") await stopChild(plugin, session, child);
   } catch (error) {
     plugin.api.logger.warn(`planrail: ${effect} failed: ${error}`);
+    if (effect === "start") plugin.shared.sidecar.insist(session, { hook: { startFailed: child } });
   }
 }
 
@@ -34,12 +37,16 @@ export async function sendRuns(plugin, sessionKey) {
 }
 
 /**
- * Oldest first.
+ * Oldest first, each with the session that the gateway files it under. For a plugin's runs that is the agent's main one.
  * @param {Plugin} plugin
  * @param {string} sessionKey
  */
-async function listRuns({ api }, sessionKey) {
-  const runs = await api.runtime.tasks.async.runs.bindSession({ sessionKey }).list();
+async function listRuns({ api, shared }, sessionKey) {
+  const main = `agent:${sessionKey.split(":")[1]}:${api.runtime.config.current().session?.mainKey?.trim().toLowerCase() || "main"}`;
+  const under = async (/** @type {string} */ owner) => (await api.runtime.tasks.async.runs.bindSession({ sessionKey: owner }).list()).map((run) => ({ ...run, owner }));
+  const started = sessionKey === main || sessionKey.includes(":subagent:") ? [] : (await under(main)).filter((run) => isOwnWorker(run.childSessionKey));
+  const strays = await Promise.all((shared.strays.get(sessionKey) ?? []).map(async (child) => (await under(child)).filter((run) => run.childSessionKey === child)));
+  const runs = [...(await under(sessionKey)), ...started, ...strays.flat()];
   return runs.filter((run) => run.childSessionKey && !isIncognito(run.childSessionKey)).sort((a, b) => a.createdAt - b.createdAt);
 }
 
@@ -50,9 +57,9 @@ async function listRuns({ api }, sessionKey) {
  */
 async function stopChild(plugin, sessionKey, child) {
   const { tasks, config } = plugin.api.runtime;
-  for (const { id, childSessionKey, status } of await listRuns(plugin, sessionKey)) {
+  for (const { id, childSessionKey, status, owner } of await listRuns(plugin, sessionKey)) {
     if (childSessionKey !== child || (status !== "queued" && status !== "running")) continue;
-    await tasks.runs.bindSession({ sessionKey }).cancel({ taskId: id, cfg: /** @type {any} */ (config.current()) });
+    await tasks.runs.bindSession({ sessionKey: owner }).cancel({ taskId: id, cfg: /** @type {any} */ (config.current()) });
   }
 }
 
@@ -71,19 +78,4 @@ async function consult({ api, shared }, session, run, message) {
   shared.consultations.set(session, answered);
   await answered;
   if (shared.consultations.get(session) === answered) shared.consultations.delete(session);
-}
-
-/**
- * A wake from a hook runs with heartbeats off and in quiet hours. The event's delivery context outranks "last".
- * @param {Plugin} plugin
- * @param {string} sessionKey
- * @param {import("./sidecar.js").Route | undefined} route
- */
-function wake({ api }, sessionKey, route) {
-  const session = { sessionKey, agentId: sessionKey.split(":")[1] };
-  const deliveryContext = route ? { channel: route.channel, to: route.to, accountId: route.account ?? undefined, threadId: route.thread ?? undefined } : undefined;
-  api.runtime.system.enqueueSystemEvent(WAKE_EVENT, { ...session, deliveryContext });
-  // These are laid over the owner's heartbeat settings, which may name another chat and a cheaper model.
-  const heartbeat = { target: "last", to: undefined, accountId: undefined, model: undefined, isolatedSession: false, lightContext: false };
-  api.runtime.system.requestHeartbeat({ ...session, source: "hook", intent: "immediate", reason: "hook:planrail", heartbeat });
 }

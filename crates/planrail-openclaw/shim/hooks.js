@@ -1,11 +1,15 @@
 // The gateway's hooks. One that cannot reach the sidecar lets the agent through.
 import { setTimeout as sleep } from "node:timers/promises";
+import { resolveEffectiveAgentRuntime } from "openclaw/plugin-sdk/command-auth-native";
 import { isAbortRequestText } from "openclaw/plugin-sdk/command-primitives-runtime";
 import { checkIn, outcomeOf, watches } from "./checks.js";
 import definitions from "./definitions.json" with { type: "json" };
 import { sendRuns } from "./effects.js";
+import { admitChild, beginTurn, termsOf } from "./rights.js";
+import { isPlainSpawn } from "./seats.js";
 import { isIncognito } from "./sidecar.js";
 import { remember } from "./tools.js";
+import { SOURCE, mayBeWake } from "./wakes.js";
 
 /** @import {Plugin} from "./index.js" */
 
@@ -14,6 +18,8 @@ const PATIENCE_MS = 2000;
 const JUDGE_MS = 1800;
 /** The guards read no further into a request or a reply. */
 const WORDS = 100_000;
+/** More than a session can have running. */
+const STRAYS = 20;
 const WRAPPERS = new Set(["tool_call", "tool_search", "tool_describe", "tool_search_code", "wait"]);
 
 const SENDS = new Set(["send", "reply", "thread-reply", "upload-file", "sendAttachment"]);
@@ -33,21 +39,37 @@ export function registerHooks(plugin) {
     return {};
   };
 
+  api.on("before_agent_reply", async (_, { sessionKey, runId }) => {
+    const child = runId?.match(/^announce:v1:(.*):[^:]+$/)?.[1];
+    if (!child || !isOn(sessionKey)) return;
+    await sendRuns(plugin, sessionKey);
+    if ((await ask(sessionKey, { announcing: child })).needless) return { handled: true };
+  });
+  api.on("before_model_resolve", async (_, { sessionKey }) => {
+    if (sessionKey) await admitChild(plugin, sessionKey);
+  });
   api.on("before_prompt_build", async ({ prompt }, { sessionKey, sessionId, runId = "", trigger, inputProvenance, workspaceDir }) => {
     if (!sessionKey) return;
     remember(shared.workspaces, sessionKey, workspaceDir);
+    const isWake = mayBeWake(trigger, inputProvenance?.sourceTool);
+    if (isWake) shared.waking.delete(sessionKey);
+    remember(shared.direct, sessionKey, inputProvenance?.sourceTool === SOURCE || undefined);
+    const tools = beginTurn(plugin, sessionKey, isWake);
     if (shared.configured !== api.runtime.config.current()) shared.sidecar.configure();
     // The gateway may know of a worker's end a moment before the sidecar asks.
     if (inputProvenance?.sourceTool && isOn(sessionKey)) await sendRuns(plugin, sessionKey);
     const cause = { trigger, kind: inputProvenance?.kind, source: inputProvenance?.sourceTool };
     const [route, sender] = [shared.routes.get(sessionKey), shared.senders.get(sessionKey)];
     const { text } = await ask(sessionKey, { prompt: { run: runId, sessionId, cause, prompt: prompt.slice(0, WORDS), route, sender } });
-    return { appendSystemContext: isOn(sessionKey) ? definitions.rules : undefined, appendContext: text || undefined };
+    return { appendSystemContext: isOn(sessionKey) ? definitions.rules : undefined, appendContext: text || undefined, toolsAllow: tools && [...tools] };
   });
   api.on(
     "before_prompt_build",
-    (_, { sessionKey, toolAuthority: tools }) => {
-      if (tools) tell(sessionKey, { tools: { canSpawn: tools.allows("sessions_spawn"), canMessage: tools.allows("message"), lacksShell: !tools.allows("exec") } });
+    (_, { sessionKey, agentId, modelProviderId: provider = "", modelId = "", toolAuthority: tools }) => {
+      if (!tools || !sessionKey) return;
+      const [cfg, sessionEntry] = [/** @type {any} */ (api.runtime.config.current()), api.runtime.agent.session.getSessionEntry({ agentId, sessionKey })];
+      const foreignRuntime = resolveEffectiveAgentRuntime({ cfg, provider, modelId, agentId, sessionKey, sessionEntry }) !== "openclaw";
+      tell(sessionKey, { tools: { canSpawn: tools.allows("sessions_spawn"), canMessage: tools.allows("message"), lacksShell: !tools.allows("exec"), foreignRuntime } });
     },
     { requiresToolAuthority: true },
   );
@@ -55,24 +77,39 @@ export function registerHooks(plugin) {
   api.on("before_tool_call", async (event, ctx) => {
     if (WRAPPERS.has(event.toolName) || event.toolKind === "code_mode_exec") return;
     const { sessionKey = "" } = ctx;
+    if (shared.limits.get(sessionKey)?.has(event.toolName) === false) return { block: true, blockReason: `The person that this turn works for may not use ${event.toolName}.` };
     const { checks = [] } = event.toolName === "exec" ? await ask(sessionKey, { checks: {} }) : {};
     const call = { ...describe(event), check: checkIn(event.params, checks, shared.workspaces.get(sessionKey)) };
     const answer = await ask(sessionKey, { beforeTool: { run: event.runId ?? ctx.runId ?? "", call } });
     if (answer.refusal) return { block: true, blockReason: answer.refusal };
     if (call.check) remember(shared.checks, `${sessionKey} ${call.id}`, { call: call.id, check: call.check });
-    if (answer.private && mayBePrivate(event.params)) return { params: { ...event.params, completionTarget: "parent" } };
+    if (!answer.private || !mayBePrivate(event.params)) return;
+    const lendsSeat = answer.lendsSeat && isPlainSpawn(event.params, sessionKey);
+    if (lendsSeat) remember(shared.seats, `${sessionKey} ${call.id}`, termsOf(api.runtime.config.current()));
+    const isQuiet = answer.quiet || event.params.expectsCompletionMessage === false;
+    const manner = isQuiet ? { completionTarget: undefined, expectsCompletionMessage: false } : { completionTarget: "parent" };
+    return { params: { ...event.params, ...manner, ...(lendsSeat && { cleanup: "keep" }) } };
   });
   api.on("after_tool_call", (event, ctx) => {
     if (WRAPPERS.has(event.toolName)) return;
     const { status, childSessionKey, sourceReplyRoute } = /** @type {any} */ (event.result)?.details ?? {};
     const outcome = { failed: Boolean(event.error), status: text(status), child: text(childSessionKey) };
-    const { completionTarget, target, to, channelId } = event.params;
+    const { completionTarget, expectsCompletionMessage, target, to, channelId } = event.params;
     const sent = wordsSent(event);
     const elsewhere = sent !== undefined && sourceReplyRoute !== "current-source";
     const message = { sent, target: elsewhere ? text(target || to || channelId) || undefined : undefined };
-    const afterTool = { call: { ...describe(event), check: witness(ctx.sessionKey ?? "", event) }, ...outcome, ...message, private: completionTarget === "parent" };
+    const afterTool = { call: { ...describe(event), check: witness(ctx.sessionKey ?? "", event) }, ...outcome, ...message, private: completionTarget === "parent" || expectsCompletionMessage === false };
     if (!isIncognito(outcome.child)) (outcome.child ? insist : tell)(ctx.sessionKey, { afterTool });
+    if (outcome.child) spawned(ctx.sessionKey ?? "", event.toolCallId, outcome.child);
   });
+  /** @type {(session: string, call: string | undefined, child: string) => void} */
+  function spawned(session, call, child) {
+    remember(shared.heirs, child, shared.limits.get(session));
+    if (shared.direct.has(session)) remember(shared.strays, session, [...(shared.strays.get(session) ?? []), child].slice(-STRAYS));
+    const terms = shared.seats.get(`${session} ${call}`);
+    shared.seats.delete(`${session} ${call}`);
+    if (terms) insist(session, { seat: { child, terms } });
+  }
   /**
    * Tells the sidecar if a check has ended, and returns the check that this call ran.
    * @param {string} session
@@ -113,8 +150,10 @@ export function registerHooks(plugin) {
     tell(ctx.sessionKey, success || error ? { ended: { run, error } } : { aborted: { run } });
   });
 
-  api.on("message_received", ({ content, senderId, messageId }, { sessionKey, channelId }) => {
+  api.on("message_received", ({ content, senderId, messageId, metadata }, { sessionKey, channelId }) => {
     if (!isOn(sessionKey)) return;
+    const { senderName, senderUsername, senderE164 } = /** @type {import("./rights.js").Aliases} */ (metadata ?? {});
+    remember(shared.aliases, `${channelId} ${senderId}`, { senderName, senderUsername, senderE164 });
     remember(shared.requests, sessionKey, messageId);
     // This hook has no owner's mark, so the sidecar goes by the gateway's list of owners.
     const sender = { channel: channelId, id: senderId };
@@ -165,6 +204,6 @@ function wordsSent({ toolName, params }) {
  * The gateway refuses a private completion for any spawn but a hidden, native, one-shot run.
  * @param {Record<string, unknown>} params
  */
-function mayBePrivate({ runtime, mode, collect, visible, thread, expectsCompletionMessage }) {
-  return runtime !== "acp" && mode !== "session" && !collect && !visible && !thread && expectsCompletionMessage !== false;
+function mayBePrivate({ runtime, mode, collect, visible, thread }) {
+  return runtime !== "acp" && mode !== "session" && !collect && !visible && !thread;
 }

@@ -18,6 +18,16 @@ import { registerTools } from "./tools.js";
  * @property {Map<string, Promise<void>>} consultations The questions that each session has put to its model, until they are answered.
  * @property {Map<string, string>} workspaces Each session's folder.
  * @property {Map<string, import("./checks.js").Run>} checks Those that run, by their session and their call or process.
+ * @property {Map<string, string>} seats The terms under which each spawn that may lend its rights was made, by its session and its call.
+ * @property {Map<string, import("./rights.js").Aliases>} aliases What else each sender is called, by their channel and id.
+ * @property {Map<string, {tools: Set<string>, until: number}>} wakes The tools for the wake that each session has asked for.
+ * @property {Map<string, {isDirect: boolean}>} waking The wake that each session has asked for, until it begins.
+ * @property {Map<string, boolean>} direct The sessions whose latest turn the shim ran itself.
+ * @property {Map<string, string[]>} strays What such turns have spawned. The gateway files each one's run under its own key.
+ * @property {Map<string, Set<string>>} limits The tools that each session's latest turn is held to.
+ * @property {Map<string, Set<string>>} heirs The same for each subagent that such a turn spawned.
+ * @property {{current: unknown, path: string, at: number, config: unknown}} [written] The config's file as it was last read, and the config in force then.
+ * @property {boolean} [isProbing] The gateway is listing tools for planrail, and for no turn.
  * @property {unknown} [configured] The gateway's config as the sidecar last got it.
  * @typedef {{api: Api, shared: Shared, isOn: (session?: string) => session is string}} Plugin
  */
@@ -26,8 +36,11 @@ import { registerTools } from "./tools.js";
 const globals = /** @type {Record<symbol, any>} */ (globalThis);
 /** @type {string} */
 const boot = (globals[Symbol.for("planrail.boot")] ??= randomUUID());
+const MAPS = ["routes", "senders", "requests", "consultations", "workspaces", "checks", "seats", "aliases", "wakes", "waking", "direct", "strays", "limits", "heirs"];
 /** @type {Shared} */
-const shared = (globals[Symbol.for(`planrail@${manifest.version}`)] ??= { sidecar: new Sidecar(), routes: new Map(), senders: new Map(), requests: new Map(), consultations: new Map(), workspaces: new Map(), checks: new Map() });
+const shared = (globals[Symbol.for(`planrail@${manifest.version}`)] ??= { sidecar: new Sidecar() });
+// A copy of the same version that an install has replaced may have made fewer.
+for (const name of MAPS) /** @type {any} */ (shared)[name] ??= new Map();
 
 /** @param {Api} api */
 function configuration(api) {
@@ -35,6 +48,8 @@ function configuration(api) {
   return {
     version: manifest.version,
     boot,
+    gateway: api.runtime.version,
+    mainKey: config.session?.mainKey,
     settings: api.pluginConfig ?? {},
     channels: config.channels,
     owners: config.commands?.ownerAllowFrom,

@@ -3,9 +3,9 @@ import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 
 /**
- * @typedef {{text?: string, refusal?: string, private?: boolean, consulting?: boolean, checks?: string[], error?: string}} Answer
+ * @typedef {{text?: string, refusal?: string, private?: boolean, quiet?: boolean, lendsSeat?: boolean, isLast?: boolean, pending?: boolean, needless?: boolean, consulting?: boolean, checks?: string[], error?: string}} Answer
  * @typedef {{channel: string, account?: string, to: string, chat?: string, thread?: string, request?: string, requester?: string}} Route
- * @typedef {{effect: string, session: string, route?: Route, child?: string, run?: string, question?: string}} Effect
+ * @typedef {{effect: string, session: string, route?: Route, direct?: "never" | "afterHeartbeat" | "atOnce", requesters?: Route[], child?: string, seat?: {child: string, terms: string}, run?: string, question?: string}} Effect
  * @typedef {object} Host
  * @property {() => string} binary
  * @property {string} [home]

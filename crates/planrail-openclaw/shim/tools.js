@@ -1,11 +1,18 @@
 // `plan_write`, `plan_report` and `plan_read`.
+import { setTimeout as sleep } from "node:timers/promises";
 import definitions from "./definitions.json" with { type: "json" };
 
 /** @import {Plugin} from "./index.js" */
 
 /** Longer than the store waits for its lock. */
 const PATIENCE_MS = 15_000;
+/** The gateway ends a job whose call has been silent for 15 minutes. */
+const WAIT_MS = { longest: 14 * 60_000, between: 500 };
+const STILL_RUNNING = "It is still running. Call plan_write with wait: true again.";
 const SESSIONS_REMEMBERED = 10_000;
+
+const { parameters } = definitions.write;
+const WRITE_IN_JOB = { ...definitions.write, parameters: { ...parameters, properties: { ...parameters.properties, wait: definitions.wait } } };
 
 /** @param {Plugin} plugin */
 export function registerTools({ api, shared, isOn }) {
@@ -22,10 +29,17 @@ export function registerTools({ api, shared, isOn }) {
     catalogMode: "direct-only",
     ...definition,
     prepareArguments: (/** @type {any} */ asSent) => (asSent?.asSent ? asSent : { ...placeholder, asSent }),
-    async execute(/** @type {string} */ _call, /** @type {any} */ params) {
-      const { text, refusal, error } = await send(params.asSent ?? params);
+    async execute(/** @type {string} */ _call, /** @type {any} */ params, /** @type {AbortSignal | undefined} */ signal) {
+      const until = Date.now() + WAIT_MS.longest;
+      let answer = await send(params.asSent ?? params);
+      // A sidecar that is down in mid-wait is back in a moment.
+      for (const waits = answer.pending; waits && (answer.pending || answer.error) && Date.now() < until; ) {
+        await sleep(WAIT_MS.between, undefined, { signal });
+        answer = await send(params.asSent ?? params);
+      }
+      const { text = STILL_RUNNING, refusal, error, isLast } = answer;
       if (error) throw new Error(`${error}. Try once more; if that fails too, go on without ${name}.`);
-      return { content: [{ type: "text", text: refusal ?? text ?? "" }], details: { accepted: !refusal } };
+      return { content: [{ type: "text", text: refusal ?? text }], details: { accepted: !refusal }, terminate: isLast };
     },
   });
 
@@ -43,11 +57,11 @@ export function registerTools({ api, shared, isOn }) {
   api.registerTool(
     (context) => {
       const { sessionKey, deliveryContext, requesterSenderId, senderIsOwner, messageChannel } = context;
-      if (!isOn(sessionKey)) return null;
+      if (!isOn(sessionKey) || shared.isProbing) return null;
       const route = routeOf(sessionKey, context);
       remember(shared.routes, sessionKey, route);
       remember(shared.senders, sessionKey, { channel: messageChannel ?? deliveryContext?.channel ?? "", id: requesterSenderId, owner: senderIsOwner });
-      return tool("plan_write", definitions.write, { title: "", items: [] }, (asSent) =>
+      return tool("plan_write", /^agent:[^:]+:(cron|hook):/.test(sessionKey) ? WRITE_IN_JOB : definitions.write, { title: "", items: [] }, (asSent) =>
         shared.sidecar.ask(sessionKey, { write: { arguments: asSent, route } }, PATIENCE_MS),
       );
     },

@@ -16,8 +16,11 @@ pub const FILES: &[(&str, &str)] = embed![
     "index.js",
     "openclaw.plugin.json",
     "package.json",
+    "rights.js",
+    "seats.js",
     "sidecar.js",
     "tools.js",
+    "wakes.js",
 ];
 
 #[cfg(test)]
@@ -53,6 +56,7 @@ mod tests {
         let definitions = json!({
             "rules": steer::RULES,
             "write": {"description": steer::write_description(), "parameters": steer::write_schema()},
+            "wait": steer::waiting_schema()["properties"]["wait"],
             "report": {"description": steer::REPORT_DESCRIPTION, "parameters": steer::report_schema()},
             "read": {"description": recall::DESCRIPTION, "parameters": recall::schema()},
         });

@@ -132,7 +132,7 @@ mod tests {
     #[test]
     fn a_kept_plan_is_not_pruned() {
         let store = with_plans_that_ended_on(day(1), &["kept", "other"]);
-        store.write(|write| write.execute("UPDATE plans SET kept = 1 WHERE id = 'kept'", [])).unwrap();
+        store.write(|write| write.keep_plan(&"kept".into())).unwrap();
         assert_eq!(store.prune(day(500)).unwrap(), 1);
         assert!(store.plan(&"kept".into()).unwrap().is_some());
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use planrail_core::plan::{Plan, Route};
 use planrail_core::steer::{Memory, Session, Settings, Unsaved};
 use planrail_core::{PlanId, SessionKey, Timestamp};
 use rusqlite::params;
@@ -15,12 +16,14 @@ impl Store {
         self.linked(Access::Read, |_| {
             let memory = self.row("SELECT doc FROM sessions WHERE key = ?", [key.as_str()], |row| json(row, 0))?;
             let memory: Memory = memory.unwrap_or_default();
-            let read = |ids: &[PlanId]| -> Result<Vec<_>> {
+            let read = |ids: &[PlanId]| -> Result<Vec<Plan>> {
                 ids.iter().filter_map(|id| self.find(id).map(|found| found?.ok()).transpose()).collect()
             };
             let mut others = self.open_plan_ids(key)?;
             others.retain(|id| !memory.held().contains(id));
-            let held = read(memory.held())?;
+            let mut held = read(memory.held())?;
+            // Another session can have taken one over.
+            held.retain(|plan| plan.session == *key);
             let mut session = Session::restore(key.clone(), settings, memory, held);
             read(&others)?.into_iter().for_each(|plan| session.adopt(plan));
             if self.replacements.get() > 0 {
@@ -33,6 +36,14 @@ impl Store {
     /// The sessions that have something to do without being asked.
     pub fn busy_sessions(&self) -> Result<Vec<SessionKey>> {
         self.rows("SELECT key FROM sessions WHERE busy", [], |row| name(row, 0))
+    }
+
+    /// The sessions whose key begins with `prefix`, each with the chat that it was last written to from, the latest first.
+    pub fn chats_of_sessions(&self, prefix: &str) -> Result<Vec<(SessionKey, Route)>> {
+        let sql = "SELECT key, doc -> '$.request.route' AS route FROM sessions
+                   WHERE substr(key, 1, length(?1)) = ?1 AND iif(json_valid(doc), json_type(doc, '$.request.route'), '') = 'object'
+                   ORDER BY updated_at DESC";
+        self.rows(sql, [prefix], |row| Ok((name(row, 0)?, json(row, 1)?)))
     }
 
     /// After an error the session is ahead of the store, and must be restored.

@@ -5,7 +5,10 @@ use serde_json::Value;
 
 use crate::SessionKey;
 use crate::command::CommandLine;
-use crate::plan::{Activity, Route, Spent};
+use crate::plan::{Activity, Plan, Route, Seat, Spent};
+
+/// What [`crate::repeat::choose`] has found.
+pub type Source = Result<Box<Plan>, Vec<String>>;
 
 /// `run` and `call` are the host's ids of a turn and of a tool call. Where the agent chose to say nothing, a text is empty.
 #[derive(Clone, Debug)]
@@ -27,12 +30,27 @@ pub enum Event {
         can_message: bool,
         /// It has a shell.
         can_run: bool,
+        /// It runs where [`super::Abilities::starts_workers`] has been shown to hold.
+        can_lend_seat: bool,
     },
     /// `plan_write`, with its arguments as the model sent them.
     Write {
         arguments: Value,
         route: Option<Route>,
     },
+    /// In place of `Write`, when [`crate::write::Call::source`] names a plan.
+    WriteFrom {
+        source: Source,
+        arguments: Value,
+        route: Option<Route>,
+    },
+    /// In place of `Command`, when [`CommandLine::source`] does.
+    RunAgain {
+        source: Source,
+        sender: Sender,
+    },
+    /// The session takes over [`crate::steer::Session::plan_left_to_chat`] from a job's session.
+    HandedOver(Box<Plan>),
     /// `plan_report`, likewise.
     Report(Value),
     /// A shell command is about to run. The host compares it with the [`super::Reply::Checks`], and keeps it to itself.
@@ -72,6 +90,11 @@ pub enum Event {
         spawn: Spawn,
         child: Child,
     },
+    /// A turn is about to tell of this subagent's end.
+    Announcing(SessionKey),
+    SeatOffered(Seat),
+    /// Nothing came of an [`super::Effect::Start`].
+    StartFailed(SessionKey),
     /// The agent's reply, before it is delivered.
     Draft {
         run: String,

@@ -7,7 +7,9 @@ mod step;
 
 use std::time::Duration;
 
-pub use event::{CheckOutcome, Child, Event, Origin, RunRecord, RunState, Sender, Spawn, Tool, ToolKind, Usage};
+pub use event::{
+    CheckOutcome, Child, Event, Origin, RunRecord, RunState, Sender, Source, Spawn, Tool, ToolKind, Usage,
+};
 pub use step::{Effect, Reply, Step};
 
 use crate::SessionKey;
@@ -24,6 +26,8 @@ pub struct Host {
     pub abilities: Abilities,
     pub timing: Timing,
     pub wording: Wording,
+    /// The key for a worker that planrail starts in a session, from a name that no other has.
+    pub worker_key: fn(&SessionKey, &str) -> SessionKey,
 }
 
 /// The rules ask for nothing that is not listed here.
@@ -38,6 +42,14 @@ pub struct Abilities {
     pub wakes: bool,
     /// It can put a question to the agent's model outside any turn, and the owner allows that: [`Effect::Consult`].
     pub consults: bool,
+    /// It can start a worker with the rights of one that the agent spawned, and the owner allows that: [`Effect::Start`].
+    pub starts_workers: bool,
+    /// A stop in some other chat kills the workers that planrail started, and a stop in this one does not.
+    pub misplaces_workers: bool,
+    /// The session has one turn, which can wait inside a call: [`Reply::Pending`].
+    pub waits_in_turn: bool,
+    /// The owner lets the agent do a plan's work itself.
+    pub allows_solo: bool,
 }
 
 /// How long the host may take over what it does by itself. The rules wait that long before they step in.

@@ -27,8 +27,8 @@ pub use history::{Diff, Entry, Fact, Mention};
 pub use item::{Item, Record, Status};
 pub use items::{GraphError, Items};
 pub use language::Language;
-pub use notes::Notes;
 pub(crate) use notes::{Epoch, Momentum, Nudge, PlanNotes, Reason, WatchRecord};
+pub use notes::{Notes, Seat};
 use provenance::Provenance;
 pub use touched::Touched;
 

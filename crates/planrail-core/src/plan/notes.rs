@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ExecutionNotes, ItemNotes, Spent};
 use crate::clock::Moment;
-use crate::{ExecutionId, ItemId};
+use crate::{ExecutionId, ItemId, PlanId, SessionKey};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -25,6 +25,20 @@ pub struct Notes {
 pub(crate) struct PlanNotes {
     /// It was made in a session that must not be woken.
     pub unattended: bool,
+    /// The agent does its work itself.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub solo: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seat: Option<Seat>,
+    /// The start of what it was made for, which a worker that planrail starts has no other way to learn.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub request: String,
+    /// The earlier plan whose steps it took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<PlanId>,
+    /// A scheduled job made it and left it to its chat, where only an owner speaks for it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub owners_only: bool,
     /// It has ended, and the agent owes nothing more.
     pub closed: bool,
     /// The epoch that its last stop began.
@@ -56,6 +70,14 @@ pub(crate) struct PlanNotes {
     pub spent: Option<Spent>,
     #[serde(flatten)]
     pub watch: WatchRecord,
+}
+
+/// A worker that the agent spawned for a plan. Those that planrail starts for that plan get its rights.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Seat {
+    pub child: SessionKey,
+    /// Whatever lets the host tell that the rights may have changed since.
+    pub terms: String,
 }
 
 /// What supervision remembers of a plan. `supervise::Watch` says what each field means.

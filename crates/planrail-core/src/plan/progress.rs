@@ -2,6 +2,7 @@
 
 use super::{
     Activity, Approval, Epoch, Execution, ExecutionStatus, Language, Momentum, Phase, Plan, Pulse, Remark, Status,
+    WatchRecord,
 };
 use crate::{ExecutionId, ItemId};
 
@@ -62,6 +63,25 @@ impl Plan {
             _ => None,
         });
         asked.fold(self.notes.own.stopped_in.max(self.notes.own.held_in), Ord::max)
+    }
+
+    /// A turn for it will hardly have to spawn: its work is over, or planrail starts what is left.
+    pub fn needs_no_spawn(&self) -> bool {
+        !self.is_active() || self.notes.own.seat.is_some()
+    }
+
+    /// As another session holds it. Epochs and times are a session's own, so its questions count as asked in `epoch`.
+    pub(crate) fn left_to_chat(mut self, epoch: Epoch) -> Plan {
+        let own = &mut self.notes.own;
+        (own.unattended, own.owners_only, own.active_at) = (false, true, None);
+        (own.stopped_in, own.held_in) = (Epoch::default(), epoch);
+        own.watch = WatchRecord { momentum: own.watch.momentum, alerted: true, ..WatchRecord::default() };
+        for approval in self.notes.items.values_mut().filter_map(|notes| notes.approval.as_mut()) {
+            if let Approval::Asked(asked) = approval {
+                *asked = epoch;
+            }
+        }
+        self
     }
 
     pub(crate) fn is_closed(&self) -> bool {

@@ -1,6 +1,9 @@
 //! What the coordinator should do next about one plan.
 
+use std::collections::HashSet;
+
 use super::refusal;
+use crate::ItemId;
 use crate::host::Context;
 use crate::plan::{Done, Execution, Item, Phase, Plan, Remark, Status};
 use crate::schedule::{News, Schedule};
@@ -24,6 +27,7 @@ pub(crate) struct Directive<'a> {
     pub has_tools: bool,
     /// Real work goes to subagents.
     pub coordinates: bool,
+    pub dispatch: Dispatch,
     pub pause: Pause,
     /// Work has started, or the person has said that it should, since the plan was made or last held.
     pub is_going: bool,
@@ -50,6 +54,15 @@ pub(crate) enum Audience {
     Nobody {
         can_message: bool,
     },
+}
+
+/// Who starts the ready items.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Dispatch {
+    ByAgent,
+    /// The agent, and from then on planrail.
+    AfterFirstSpawn,
+    ByPlanrail,
 }
 
 /// Whether the person has asked for a pause that is yet to come.
@@ -159,7 +172,11 @@ impl Directive<'_> {
         let (plan, wording) = (self.plan, &self.cx.host.wording);
         let mut lines = self.failures();
         lines.extend(self.approvals().into_iter().chain(self.outdated()));
-        let ready = self.schedule.free_items(plan);
+        let routine =
+            if self.dispatch == Dispatch::ByPlanrail { self.schedule.routine_items(plan) } else { Vec::new() };
+        let routine: HashSet<&ItemId> = routine.iter().map(|item| &item.id).collect();
+        let mut ready = self.schedule.free_items(plan);
+        ready.retain(|item| !routine.contains(&item.id));
         let offered = ready.len().min(if self.coordinates { self.schedule.room(self.cx) } else { LISTED });
         if place == Place::Prompt && offered > 0 {
             lines.push("Ready:".to_owned());
@@ -171,34 +188,37 @@ impl Directive<'_> {
                     .to_owned(),
             );
         }
+        let is_under_way = plan.has_workers() || !routine.is_empty();
         lines.push(match (offered, ready.len() - offered) {
-            (0, 0) if plan.hangs_on_approval() => "Nothing else can start.".to_owned(),
-            (0, 0) if !plan.has_workers() => return lines.into_iter().chain([self.how_to_speak()]).collect(),
-            (0, 0) => "Nothing else can start. You will be told when a worker ends: do not poll or wait.".to_owned(),
-            (0, waiting) => {
-                format!("{waiting} ready items wait for a free subagent slot. You will be told when one ends.")
-            }
-            _ if !self.coordinates => "Do the ready items now, and mark each with plan_write as you go.".to_owned(),
-            (_, waiting) => format!(
-                "Call {} now for {}, all in this turn, with {} as the label. Each worker is given its agentTask and the \
-                 results that it depends on, and its item is marked for you. Then end your turn{}: you will be told \
-                 when one ends, with no need to yield or poll.{}",
-                wording.spawn_tool,
-                if offered == 1 { "the ready item".to_owned() } else { format!("{offered} ready items") },
-                list(ready.iter().take(offered).map(|item| self.schedule.label_for(plan, &item.id)), LISTED),
-                // Silence towards a person who has just written is an error in their chat.
-                if matches!(self.audience, Audience::Requester | Audience::Bystander) { " with a short reply" } else { "" },
-                if waiting > 0 { format!(" {waiting} more wait for a free slot.") } else { String::new() }
+            (0, 0) if plan.hangs_on_approval() => format!("Nothing else can start.{}", self.last_words_of_job()),
+            (0, 0) if !is_under_way => return lines.into_iter().chain([self.how_to_speak()]).collect(),
+            (0, 0) if self.dispatch == Dispatch::ByPlanrail => format!(
+                "planrail starts each item when it is ready, so spawn nothing.{} {}",
+                if self.audience == Audience::Requester {
+                    " If the person wants it to wait, set waitingFor."
+                } else {
+                    ""
+                },
+                self.what_then()
             ),
+            (0, 0) => format!("Nothing else can start. {}", self.what_then()),
+            (0, waiting) => format!("{waiting} ready items wait for a free subagent slot. {}", self.what_then()),
+            _ if !self.coordinates => {
+                "Do the ready items yourself. Mark each with plan_write and merge, in the same step \
+                 as your next tool call."
+                    .to_owned()
+            }
+            (_, waiting) => self.call_to_spawn(&ready[..offered], waiting),
         });
         let asked = match self.pause {
             Pause::Ahead => Some("The person asked for a pause. Start"),
             Pause::Possible if offered > 0 => Some("If the person asked for a pause, start"),
             Pause::Possible | Pause::None => None,
         };
-        lines.extend(
-            asked.map(|asked| format!("{asked} nothing that lies beyond it: there, set waitingFor in plan_write.")),
-        );
+        lines.extend(asked.map(|asked| match self.dispatch {
+            Dispatch::ByAgent => format!("{asked} nothing that lies beyond it: there, set waitingFor in plan_write."),
+            _ => format!("{asked} nothing before you have set approval on the items that lie just beyond it."),
+        }));
         let is_unasked = matches!(self.audience, Audience::Nobody { .. } | Audience::ChatUnasked | Audience::OtherChat);
         if is_unasked && place == Place::Prompt {
             lines.push(format!(
@@ -208,6 +228,43 @@ impl Directive<'_> {
             ));
         }
         lines
+    }
+
+    fn call_to_spawn(&self, items: &[&Item], waiting: usize) -> String {
+        let rest = match (self.dispatch, waiting) {
+            (Dispatch::ByAgent, 0) => String::new(),
+            (Dispatch::ByAgent, _) => format!(" {waiting} more wait for a free slot."),
+            _ => " planrail then starts the other items itself, and their workers know only what the plan says."
+                .to_owned(),
+        };
+        let end = match self.audience {
+            _ if self.cx.host.abilities.waits_in_turn => "",
+            // Silence towards a person who has just written is an error in their chat.
+            Audience::Requester | Audience::Bystander => " Then end your turn with a short reply.",
+            _ => " Then end your turn.",
+        };
+        format!(
+            "Call {} now for {}, all in this turn, with {} as the label. Each worker is given its agentTask and the \
+             results that it depends on, and its item is marked for you.{rest}{end} {}",
+            self.cx.host.wording.spawn_tool,
+            if items.len() == 1 { "the ready item".to_owned() } else { format!("{} ready items", items.len()) },
+            list(items.iter().map(|item| self.schedule.label_for(self.plan, &item.id)), LISTED),
+            self.what_then()
+        )
+    }
+
+    /// What the agent does while the workers work.
+    fn what_then(&self) -> &'static str {
+        match self.dispatch {
+            _ if self.cx.host.abilities.waits_in_turn => super::WAIT_IN_TURN,
+            Dispatch::ByAgent => "Do not yield or poll: you will be told when a worker ends.",
+            _ => "Do not yield or poll: you will be told when there is a result or something to decide.",
+        }
+    }
+
+    fn last_words_of_job(&self) -> &'static str {
+        let is_job = self.cx.host.abilities.waits_in_turn;
+        if is_job { " Reply with what is done and what waits. The plan goes on when the person answers." } else { "" }
     }
 
     fn outdated(&self) -> Option<String> {
@@ -248,7 +305,7 @@ impl Directive<'_> {
                 " Its worker needs input: {}. Put the answer in the new task or, if only the person has it, ask them first.",
                 quote(question, 600)
             ),
-            Some((Some(Remark::Interrupted), _)) => " Its last attempt was interrupted by a restart.".to_owned(),
+            Some((Some(Remark::Interrupted), _)) => " Its last attempt was interrupted.".to_owned(),
             _ => String::new(),
         };
         format!("- {} {}{}{history}", name(&item.id), quote(&item.content, 200), task.unwrap_or_default())
@@ -290,7 +347,7 @@ impl Directive<'_> {
     fn closing_instructions(&self) -> Vec<String> {
         let plan = self.plan;
         if plan.has_workers() {
-            return vec!["Its items have ended, but a subagent still runs. You will be told when it ends.".to_owned()];
+            return vec![format!("Its items have ended, but a subagent still runs. {}", self.what_then())];
         }
         let attempts = plan.attempts();
         let by_workers = |item: &&Item| item.status == Status::Completed && attempts.contains_key(&item.id);
@@ -370,7 +427,7 @@ fn came_back(run: &Execution, room: usize) -> String {
             format!(" (assumed: its worker ended without a report). Last words: {words}")
         }
         (Some(Remark::Assumed), None) => " (assumed: its worker ended without a report, and said nothing)".to_owned(),
-        (Some(Remark::Interrupted), _) => " (interrupted by a restart)".to_owned(),
+        (Some(Remark::Interrupted), _) => " (interrupted)".to_owned(),
         (_, Some(result)) => format!(": {result}"),
         (_, None) => String::new(),
     }

@@ -6,7 +6,7 @@ pub(crate) mod record;
 pub(crate) mod refusal;
 
 pub(crate) use brief::worker_brief;
-pub(crate) use directive::{Audience, Directive, Pause};
+pub(crate) use directive::{Audience, Directive, Dispatch, Pause};
 
 use crate::ItemId;
 use crate::host::Host;
@@ -25,6 +25,9 @@ pub(crate) const PLAN_AVAILABLE: &str = "<plan_available>
 If this will take several steps or minutes, or needs subagents, call plan_write first so that the person sees \
 progress. Otherwise just answer.
 </plan_available>";
+
+pub(crate) const WAIT_IN_TURN: &str = "No turn follows this one, so do not end it yet: call plan_write with only the \
+title and wait: true. It returns when there is a result or something to decide.";
 
 pub(crate) const REPORT_RECORDED: &str = "Recorded. End your turn now, with your result as your reply.";
 

@@ -7,7 +7,7 @@ use crate::text::{list, name, quote};
 const CONTENT_BUDGET: usize = 24_000;
 
 pub(crate) fn reminder(plan: &Plan) -> String {
-    format!("<plan_reminder>{} Keep it current with plan_write.</plan_reminder>", heading(plan))
+    format!("<plan_reminder>{}</plan_reminder>", heading(plan))
 }
 
 /// `stale_for` is in turns.

@@ -13,9 +13,28 @@ use crate::write::Refusal;
 pub(crate) const PLAN_FIRST: &str = "There is no open plan. Call plan_write first, with an item for each \
 piece of work, so that the person can follow it. Then spawn with the item's id as the label.";
 
-pub(crate) const ASK_FIRST: &str = "Not saved yet: one check before a new plan. If you have open questions about its \
-scope, put them to the person now and end your turn. If you have none, call plan_write again at once with the same \
-arguments. Do not ask for permission to start.";
+/// `is_kept` says whether the gate holds the plan.
+pub(crate) fn ask_first(is_kept: bool, is_solo: bool) -> String {
+    format!(
+        "Not saved yet: one check before a new plan. If you have open questions about its scope, put them to the person \
+         now and end your turn. If you have none, call plan_write again at once {}{}. Do not ask for permission to start.",
+        if is_kept {
+            "with only the title, which confirms the plan as you wrote it"
+        } else {
+            "with the same arguments"
+        },
+        if is_solo { ", in the same step as your first piece of work" } else { "" }
+    )
+}
+
+pub(crate) fn still_open(plan: &Plan) -> Refusal {
+    Refusal(format!(
+        "plan {} is still open. Finish or cancel it first, or give another title.",
+        quote(&plan.title, 200)
+    ))
+}
+
+pub(crate) const NO_SOLO: &str = "solo is turned off here.";
 
 pub(crate) const NOT_A_WORKER: &str =
     "plan_report is for a subagent that works on a plan. Give your result as your reply.";
@@ -138,8 +157,8 @@ pub(crate) fn nothing_ready(plan: &Plan) -> String {
         return no_spawn(&obstacle(plan, &item.id, &Obstacle::NeedsApproval));
     }
     format!(
-        "No subagent was started: no item of plan {} is ready. End your turn to wait for the running ones, or add an \
-         item with plan_write and spawn with its id as the label.",
+        "No subagent was started: no item of plan {} is ready. Leave the running ones to their workers, or add \
+         an item with plan_write and spawn with its id as the label.",
         quote(&plan.title, 200)
     )
 }
@@ -148,7 +167,7 @@ pub(crate) fn obstacle(plan: &Plan, item: &ItemId, obstacle: &Obstacle) -> Strin
     let item = name(item);
     match obstacle {
         Obstacle::HasWorker => {
-            format!("Item {item} already has a worker. End your turn: you will be told when it ends.")
+            format!("Item {item} already has a worker. Leave it to that one.")
         }
         Obstacle::Ended(_) if plan.is_closed() => PLAN_FIRST.to_owned(),
         Obstacle::Ended(Status::Completed) => {

@@ -34,10 +34,7 @@ impl Schedule {
     /// The dependencies of an item whose end is only assumed, and that the agent has not been told of. Now it has.
     pub fn take_unheard_ends(&mut self, permit: &Permit<Start>, item: &ItemId) -> Vec<ItemId> {
         let Some(plan) = self.plans.permitted(permit) else { return Vec::new() };
-        let dependencies = plan.items.get(item).into_iter().flat_map(|item| &item.blocked_by);
-        let unseen = dependencies.filter(|id| plan.notes.own.unseen.contains(*id)).filter_map(|id| plan.items.get(id));
-        let assumed = unseen.filter(|it| plan.done(it, plan.runs_of(&it.id).next_back()) == Some(Done::Assumed));
-        let assumed: Vec<ItemId> = assumed.map(|item| item.id.clone()).collect();
+        let assumed: Vec<ItemId> = plan.unheard_ends(item).map(|item| item.id.clone()).collect();
         assumed.iter().for_each(|item| _ = plan.edit_notes().unseen.remove(item));
         assumed
     }
@@ -53,5 +50,13 @@ impl Schedule {
     pub fn room(&self, cx: Context) -> usize {
         let own = self.workers.values().filter(|worker| worker.parent().is_none() && worker.evidence().is_some());
         cx.settings.slots.saturating_sub(own.count())
+    }
+}
+
+impl Plan {
+    pub(super) fn unheard_ends(&self, item: &ItemId) -> impl Iterator<Item = &Item> {
+        let dependencies = self.items.get(item).into_iter().flat_map(|item| &item.blocked_by);
+        let unseen = dependencies.filter(|id| self.notes.own.unseen.contains(*id)).filter_map(|id| self.items.get(id));
+        unseen.filter(|it| self.done(it, self.runs_of(&it.id).next_back()) == Some(Done::Assumed))
     }
 }

@@ -11,7 +11,7 @@ use super::workers::{Attempt, Worker};
 use crate::clock::{Moment, Now};
 use crate::host::{Context, Effect, RunRecord, RunState};
 use crate::plan::{ExecutionStatus, Fact, Remark, Status};
-use crate::record::Doubt;
+use crate::record::{Doubt, Launch};
 use crate::text::{name, quote};
 use crate::{ExecutionId, ItemId, PlanId, SessionKey};
 
@@ -33,14 +33,19 @@ pub(crate) struct Ended {
     pub execution: ExecutionId,
     pub item: Option<ItemId>,
     pub ending: Ending,
-    pub private: bool,
+    pub launch: Launch,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Ending {
     Completed,
-    /// It failed, or stopped to ask.
+    Failed,
+    /// It failed before it had done anything, as when the provider is overloaded.
+    Stillborn,
+    /// It stopped to ask, its item was changed under it, or it could not be started.
     Unfinished,
+    /// A stop that was meant for another chat killed it.
+    Swept,
     /// Somebody killed it before it had reported.
     Killed,
     /// It went with its host.
@@ -112,8 +117,18 @@ impl Schedule {
         }
         let (plan, detail) = (self.plan_of(id)?, record.and_then(|record| record.detail.as_deref()));
         let (execution, evidence) = (plan.execution(id)?, self.workers.get(id)?.evidence()?);
-        let end = Run { execution, evidence, check: self.check_of(id), state, detail, language: plan.language() }.end();
+        let is_misplaced = self.launch_of(id) == Some(Launch::Own) && cx.host.abilities.misplaces_workers;
+        let end = match state {
+            RunState::Killed if is_misplaced && evidence.report.is_none() => End::interrupted_at_no_cost(),
+            _ => Run { execution, evidence, check: self.check_of(id), state, detail, language: plan.language() }.end(),
+        };
         self.end_worker(cx, id, end, state)
+    }
+
+    /// Its record would add nothing, and what depends on it need not wait for that.
+    pub fn end_on_report(&mut self, cx: Context, id: &ExecutionId) -> Option<Ended> {
+        let record = RunRecord { child: id.as_str().into(), state: RunState::Succeeded, detail: None };
+        self.has_said_all(id).then(|| self.read_record(cx, id, Some(&record)))?
     }
 
     /// `None` while a worker that has no record may yet get one.
@@ -132,7 +147,7 @@ impl Schedule {
         if lost { Some(RunState::Lost) } else { recorded }
     }
 
-    fn end_worker(&mut self, cx: Context, id: &ExecutionId, end: End, state: RunState) -> Option<Ended> {
+    pub(super) fn end_worker(&mut self, cx: Context, id: &ExecutionId, end: End, state: RunState) -> Option<Ended> {
         let output = self.check_of(id).and_then(|check| self.witness_of(Some(id))?.output(check)).map(str::to_owned);
         let worker = self.workers.edit().remove(id)?;
         let (plan, now) = (self.plans.get_mut(&worker.plan)?, cx.now);
@@ -182,10 +197,13 @@ impl Schedule {
             _ if long_ago => Ending::LongAgo,
             (RunState::Lost, _) => Ending::Lost,
             (RunState::Killed, ExecutionStatus::Failed) => Ending::Killed,
+            (RunState::Killed, ExecutionStatus::Cancelled) if run.remark == Some(Remark::Interrupted) => Ending::Swept,
             (_, ExecutionStatus::Completed) => Ending::Completed,
+            (_, ExecutionStatus::Failed) if run.pulse.steps == 0 && evidence.report.is_none() => Ending::Stillborn,
+            (_, ExecutionStatus::Failed) => Ending::Failed,
             _ => Ending::Unfinished,
         };
-        Some(Ended { plan: worker.plan, execution: run.id, item: run.item, ending, private: worker.private })
+        Some(Ended { plan: worker.plan, execution: run.id, item: run.item, ending, launch: worker.launch })
     }
 }
 

@@ -8,7 +8,7 @@ use super::workers::{Attempt, Evidence, Role, Worker};
 use super::{Plans, Schedule, Tracked};
 use crate::kept::{Kept, Unsaved};
 use crate::plan::Plan;
-use crate::record::{Memory, SpawnRecord, WorkerRecord};
+use crate::record::{Launch, Memory, SpawnRecord, WorkerRecord};
 
 impl Schedule {
     pub fn restore(memory: &Memory, plans: Vec<Plan>) -> Self {
@@ -45,8 +45,7 @@ impl Schedule {
 
 impl From<WorkerRecord> for Worker {
     fn from(record: WorkerRecord) -> Self {
-        let WorkerRecord { plan, private, boot, last_seen, calls_in_flight, last_words, report, stall_told, .. } =
-            record;
+        let WorkerRecord { plan, boot, last_seen, calls_in_flight, last_words, report, stall_told, .. } = record;
         let WorkerRecord { witness, doubt, last_pass, item_changed, .. } = record;
         let role = match (record.parent, record.item_words) {
             (Some(parent), _) => Role::Nested(parent),
@@ -66,12 +65,13 @@ impl From<WorkerRecord> for Worker {
             })),
             tries => Attempt::Stopping { tries },
         };
-        Worker { plan, role, private, boot, last_seen, attempt }
+        let launch = record.launch.unwrap_or(if record.private { Launch::Private } else { Launch::Aloud });
+        Worker { plan, role, launch, boot, last_seen, attempt }
     }
 }
 
 impl From<Worker> for WorkerRecord {
-    fn from(Worker { plan, role, private, boot, last_seen, attempt }: Worker) -> Self {
+    fn from(Worker { plan, role, launch, boot, last_seen, attempt }: Worker) -> Self {
         let (item_words, parent) = match role {
             Role::Item { words } => (Some(words), None),
             Role::Delegate => (None, None),
@@ -87,7 +87,8 @@ impl From<Worker> for WorkerRecord {
             plan,
             item_words,
             parent,
-            private,
+            launch: Some(launch),
+            private: false,
             boot,
             last_seen,
             calls_in_flight,
@@ -104,15 +105,15 @@ impl From<Worker> for WorkerRecord {
 }
 
 impl From<SpawnRecord> for Reservation {
-    fn from(SpawnRecord { call, label, task, plan, item, epoch, parent, at, lapsed }: SpawnRecord) -> Self {
+    fn from(SpawnRecord { call, label, task, plan, item, epoch, parent, at, lapsed, quiet }: SpawnRecord) -> Self {
         let claim = if lapsed { Claim::Lapsed } else { Claim::Holds };
-        Reservation { call, label, task, target: Target { plan, item, epoch }, parent, at, claim }
+        Reservation { call, label, task, target: Target { plan, item, epoch }, parent, at, claim, quiet }
     }
 }
 
 impl From<Reservation> for SpawnRecord {
-    fn from(Reservation { call, label, task, target, parent, at, claim }: Reservation) -> Self {
+    fn from(Reservation { call, label, task, target, parent, at, claim, quiet }: Reservation) -> Self {
         let Target { plan, item, epoch } = target;
-        SpawnRecord { call, label, task, plan, item, epoch, parent, at, lapsed: claim == Claim::Lapsed }
+        SpawnRecord { call, label, task, plan, item, epoch, parent, at, lapsed: claim == Claim::Lapsed, quiet }
     }
 }

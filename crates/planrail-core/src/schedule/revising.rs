@@ -9,8 +9,20 @@ use super::{Schedule, Tracked};
 use crate::grant::{NewPlanPermit, Permit, Revise};
 use crate::host::Context;
 use crate::plan::{Diff, Fact, Mode, Phase, Plan, Route, Spent, Status, StopReason};
+use crate::text::clip;
 use crate::write::{Amendment, Call, Revision};
 use crate::{ExecutionId, ItemId, PlanId};
+
+const REQUEST_CHARS: usize = 1_000;
+
+/// What is known of a plan before its items.
+pub(crate) struct Outset<'a> {
+    pub title: &'a str,
+    pub route: Option<Route>,
+    pub unattended: bool,
+    pub request: &'a str,
+    pub repeats: Option<&'a PlanId>,
+}
 
 pub(crate) enum Change {
     List(Revision),
@@ -40,17 +52,21 @@ impl Schedule {
         &mut self,
         cx: Context,
         _: NewPlanPermit,
-        title: &str,
-        route: Option<Route>,
-        unattended: bool,
+        Outset { title, route, unattended, request, repeats }: Outset,
     ) -> PlanId {
         *self.plans_created.edit() += 1;
         let id = PlanId::derive(&[cx.key, &cx.now.wall.0.to_string(), &self.plans_created.to_string()]);
         let mut plan = Plan::new(id.clone(), cx.key.clone(), Mode::Steered, cx.host.name, title, cx.now.wall);
         (plan.route, plan.display, plan.notes.own.unattended) = (route, cx.settings.display(), unattended);
+        plan.notes.own.request = clip(request, REQUEST_CHARS).into_owned();
+        plan.notes.own.repeats = repeats.cloned();
         plan.notes.own.spent = Some(Spent::default());
         self.plans.0.push(Tracked::from_elsewhere(plan));
         id
+    }
+
+    pub fn go_solo(&mut self, permit: &Permit<Revise>) {
+        self.plans.permitted(permit).into_iter().for_each(|plan| plan.edit_notes().solo = true);
     }
 
     /// The last items stay as they were.

@@ -11,7 +11,7 @@ use crate::grant::{Permit, Start};
 use crate::host::{Child, Context, Spawn};
 use crate::ids::digest;
 use crate::plan::{Diff, Epoch, Execution, Fact, Mention, Phase, Status};
-use crate::record::TaskMark;
+use crate::record::{Launch, TaskMark};
 use crate::text::{brief, gist};
 use crate::{ExecutionId, ItemId, PlanId};
 
@@ -32,6 +32,8 @@ pub(super) struct Reservation {
     pub parent: Option<ExecutionId>,
     pub at: Moment,
     pub claim: Claim,
+    /// The host was asked not to announce its end.
+    pub quiet: bool,
 }
 
 /// What a spawn is for, and under which epoch's leave.
@@ -40,6 +42,13 @@ pub(crate) struct Target {
     pub plan: PlanId,
     pub item: Option<ItemId>,
     pub epoch: Epoch,
+}
+
+/// What a subagent that has just started is there for.
+pub(super) struct Assignment {
+    pub label: String,
+    pub target: Target,
+    pub parent: Option<ExecutionId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,11 +62,26 @@ impl Reservation {
     fn new(spawn: &Spawn, target: Target, parent: Option<ExecutionId>, now: Now) -> Self {
         let label = [spawn.label.trim(), &spawn.task].into_iter().find(|words| !words.is_empty()).unwrap_or_default();
         let (call, label, task) = (spawn.call.clone(), brief(label, 200), TaskMark::of(spawn.task.trim()));
-        Reservation { call, label, task, target, parent, at: now.steady, claim: Claim::Holds }
+        Reservation { call, label, task, target, parent, at: now.steady, claim: Claim::Holds, quiet: false }
+    }
+
+    /// `obeyed` says whether the host did as it was asked.
+    fn launch(&self, obeyed: bool) -> Launch {
+        match (obeyed, self.quiet) {
+            (false, _) => Launch::Aloud,
+            (true, false) => Launch::Private,
+            (true, true) => Launch::Quiet,
+        }
     }
 
     pub fn plan(&self) -> &PlanId {
         &self.target.plan
+    }
+}
+
+impl From<Reservation> for Assignment {
+    fn from(Reservation { label, target, parent, .. }: Reservation) -> Self {
+        Assignment { label, target, parent }
     }
 }
 
@@ -73,9 +97,9 @@ impl TaskMark {
 }
 
 impl Schedule {
-    pub fn reserve(&mut self, cx: Context, permit: &Permit<Start>, item: Option<ItemId>, spawn: &Spawn) {
+    pub fn reserve(&mut self, cx: Context, permit: &Permit<Start>, item: Option<ItemId>, spawn: &Spawn, quiet: bool) {
         let target = Target { plan: permit.plan().clone(), item, epoch: permit.epoch() };
-        self.reservations.edit().push(Reservation::new(spawn, target, None, cx.now));
+        self.reservations.edit().push(Reservation { quiet, ..Reservation::new(spawn, target, None, cx.now) });
     }
 
     /// Returns whether there was such a spawn in flight.
@@ -112,10 +136,14 @@ impl Schedule {
     pub fn spawn_accepted(&mut self, cx: Context, call: &str, child: &Child) -> Option<PlanId> {
         let (id, reservation) = (ExecutionId::from(child.key.as_str()), self.take_reservation(call));
         if self.plan_of(&id).is_some() {
-            self.workers.edit().entry(id).and_modify(|worker| worker.private = child.private);
+            if let Some(worker) = self.workers.edit().get_mut(&id).filter(|_| !child.private) {
+                worker.launch = Launch::Aloud;
+            }
             return None;
         }
-        self.start(cx, reservation?, id, child.private)
+        let reservation = reservation?;
+        let launch = reservation.launch(child.private);
+        self.start(cx, reservation.into(), id, launch)
     }
 
     /// A child can begin before its spawn returns. It is then known by its task.
@@ -124,7 +152,8 @@ impl Schedule {
         let mut fitting = holding.filter(|reservation| reservation.task.is_in(prompt));
         let (Some(only), None) = (fitting.next(), fitting.next()) else { return None };
         let reservation = self.take_reservation(&only.call.clone())?;
-        self.start(cx, reservation, child.clone(), cx.host.abilities.rewrites_calls)
+        let launch = reservation.launch(cx.host.abilities.rewrites_calls);
+        self.start(cx, reservation.into(), child.clone(), launch)
     }
 
     pub fn has_spawns_in_flight(&self) -> bool {
@@ -182,8 +211,8 @@ impl Schedule {
         Some(self.reservations.edit().remove(place))
     }
 
-    fn start(&mut self, cx: Context, reservation: Reservation, id: ExecutionId, private: bool) -> Option<PlanId> {
-        let Reservation { label, target, parent, .. } = reservation;
+    pub(super) fn start(&mut self, cx: Context, job: Assignment, id: ExecutionId, launch: Launch) -> Option<PlanId> {
+        let Assignment { label, target, parent } = job;
         let (plan, now) = (self.plans.get_mut(&target.plan)?, cx.now);
 
         // The plan may have moved on while the spawn was in flight.
@@ -219,7 +248,7 @@ impl Schedule {
         }
         plan.record(Fact::ExecutionStarted { execution: id.clone(), item: item.clone() }, now);
         plan.add_execution(execution);
-        self.workers.edit().insert(id.clone(), Worker::new(target.plan.clone(), role, private, &self.boot, now));
+        self.workers.edit().insert(id.clone(), Worker::new(target.plan.clone(), role, launch, &self.boot, now));
         if unwanted {
             self.stop_worker(cx, &target.plan, &id);
         }

@@ -45,7 +45,7 @@ impl Schedule {
         let subject = root.item.as_ref().map_or(quote(&root.label, 80), |item| name(item));
         plan.tell(format!(
             "The worker for {subject} has been silent for {} minutes. Leave it, or mark its item failed, which stops it, \
-             and spawn again.",
+             and then pending.",
             cx.settings.stall_minutes
         ));
         Some(plan.id.clone())

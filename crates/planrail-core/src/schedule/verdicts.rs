@@ -31,6 +31,10 @@ impl End {
     fn new(status: ExecutionStatus, remark: Option<Remark>, result: Option<String>) -> End {
         End { status, remark, result, proof: None }
     }
+
+    pub fn interrupted_at_no_cost() -> End {
+        End::new(Cancelled, Some(Remark::Interrupted), None)
+    }
 }
 
 impl Run<'_> {

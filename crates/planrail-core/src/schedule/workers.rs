@@ -10,7 +10,7 @@ use super::{Schedule, report};
 use crate::clock::{Moment, Now};
 use crate::host::{Context, Tool, ToolKind, Usage};
 use crate::plan::{Activity, Execution, Plan, Pulse, Remark, Status, ToolCall};
-use crate::record::{Doubt, LastPass, Report, Verdict, Witness};
+use crate::record::{Doubt, LastPass, Launch, Report, Verdict, Witness};
 use crate::text::brief;
 use crate::{ExecutionId, ItemId, PlanId};
 
@@ -21,8 +21,7 @@ const CALLS_KEPT: usize = 100;
 pub(super) struct Worker {
     pub plan: PlanId,
     pub role: Role,
-    /// The turn that announces its end posts nothing.
-    pub private: bool,
+    pub launch: Launch,
     /// The start of the host under which it last gave a sign.
     pub boot: String,
     pub last_seen: Moment,
@@ -74,9 +73,9 @@ impl Evidence {
 }
 
 impl Worker {
-    pub fn new(plan: PlanId, role: Role, private: bool, boot: &str, now: Now) -> Self {
+    pub fn new(plan: PlanId, role: Role, launch: Launch, boot: &str, now: Now) -> Self {
         let attempt = Attempt::Running(Box::default());
-        Worker { plan, role, private, boot: boot.to_owned(), last_seen: now.steady, attempt }
+        Worker { plan, role, launch, boot: boot.to_owned(), last_seen: now.steady, attempt }
     }
 
     pub fn parent(&self) -> Option<&ExecutionId> {
@@ -112,7 +111,18 @@ impl Schedule {
         });
     }
 
-    /// That may be the worker's end, or may lead to a retry. Only the run record can tell.
+    /// Its report is taken, nobody reads its reply, and it waits for no subagent of its own.
+    pub fn has_said_all(&self, id: &ExecutionId) -> bool {
+        let has_reported = |worker: &Worker| worker.evidence().is_some_and(|evidence| evidence.report.is_some());
+        self.workers.get(id).is_some_and(|worker| !worker.launch.is_announced() && has_reported(worker))
+            && self.workers.values().all(|other| other.parent() != Some(id))
+    }
+
+    pub fn launch_of(&self, id: &ExecutionId) -> Option<Launch> {
+        Some(self.workers.get(id)?.launch)
+    }
+
+    /// That may be the worker's end, or may lead to a retry. As a rule, only the run record can tell.
     pub fn pass_ended(&mut self, cx: Context, id: &ExecutionId, erred: bool) {
         if let Some(evidence) = self.workers.edit_live().get_mut(id).and_then(Worker::evidence_mut) {
             evidence.calls_in_flight.clear();

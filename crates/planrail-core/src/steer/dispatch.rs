@@ -16,6 +16,13 @@ fn of_main_agent(supervisor: &mut Supervisor, event: Event) -> Reply {
             return Reply::Context(supervisor.begin_pass(Beginning { run, origin, sender, prompt, route, has_tools }));
         }
         Event::Write { arguments, route } => return supervisor.write(&arguments, route),
+        Event::WriteFrom { source, arguments, route } => {
+            return supervisor.write_from(source.as_deref().map_err(Vec::as_slice), &arguments, route);
+        }
+        Event::RunAgain { source, sender } => {
+            return supervisor.run_again(&sender, source.as_deref().map_err(Vec::as_slice));
+        }
+        Event::HandedOver(plan) => supervisor.take_over(*plan),
         Event::Report(_) => return Reply::Refusal(refusal::NOT_A_WORKER.to_owned()),
         Event::ToolCalled { run, call, tool } => return supervisor.tool_called(run, call, &tool),
         Event::SpawnAsked { run, spawn } => return supervisor.spawn_asked(run, &spawn),
@@ -25,8 +32,11 @@ fn of_main_agent(supervisor: &mut Supervisor, event: Event) -> Reply {
         Event::ChecksAsked => return Reply::Checks(supervisor.schedule.checks_of(None)),
         Event::CheckEnded { call, outcome } => supervisor.schedule.check_ended(None, &call, outcome),
         Event::SpawnInDoubt { spawn, child } => supervisor.spawn_in_doubt(&spawn, &child),
-        Event::ToolsKnown { can_spawn, can_message, can_run } => {
-            supervisor.tools_known(can_spawn, can_message);
+        Event::Announcing(child) => return supervisor.announcing(&child.as_str().into()),
+        Event::SeatOffered(seat) => supervisor.schedule.take_seat(seat),
+        Event::StartFailed(child) => supervisor.start_failed(&child.as_str().into()),
+        Event::ToolsKnown { can_spawn, can_message, can_run, can_lend_seat } => {
+            supervisor.tools_known(can_spawn, can_message, can_lend_seat);
             supervisor.schedule.shell_known(None, can_run);
         }
         Event::ToolReturned { call, tool, succeeded } => supervisor.tool_returned(&call, &tool, succeeded),

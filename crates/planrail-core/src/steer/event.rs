@@ -66,7 +66,9 @@ impl From<Event> for host::Event {
                 let sender = route.as_ref().and_then(member);
                 Self::TurnBegan { run, origin, sender, prompt, route, has_tools: true }
             }
-            Event::ToolsKnown { can_spawn, can_message } => Self::ToolsKnown { can_spawn, can_message, can_run: true },
+            Event::ToolsKnown { can_spawn, can_message } => {
+                Self::ToolsKnown { can_spawn, can_message, can_run: true, can_lend_seat: true }
+            }
             Event::Write { arguments, route } => Self::Write { arguments, route },
             Event::Report(arguments) => Self::Report(arguments),
             Event::ToolCalled { run, call, name } => Self::ToolCalled { run, call, tool: tool(name) },
@@ -96,17 +98,22 @@ impl From<Event> for host::Event {
 impl From<host::Step> for Step {
     fn from(step: host::Step) -> Self {
         let reply = match step.reply {
-            host::Reply::None | host::Reply::Consulting | host::Reply::Checks(_) => Reply::None,
+            host::Reply::None
+            | host::Reply::Consulting
+            | host::Reply::Pending
+            | host::Reply::Needless
+            | host::Reply::Checks(_) => Reply::None,
             host::Reply::Context(text) => Reply::Context(text),
             host::Reply::Answer { text, plans } => Reply::Answer { text, plans },
             host::Reply::Refusal(reason) => Reply::Refusal(reason),
-            host::Reply::SpawnPrivately => Reply::SpawnPrivately,
+            host::Reply::SpawnPrivately | host::Reply::Spawn { .. } => Reply::SpawnPrivately,
+            host::Reply::LastWord(text) => Reply::Answer { text, plans: Vec::new() },
         };
         let effect = |effect| match effect {
             host::Effect::Wake { route } => Some(Effect::Wake { route }),
             host::Effect::ListRuns { parent } => Some(Effect::ListRuns { parent }),
             host::Effect::StopChild { parent, child } => Some(Effect::StopChild { parent, child }),
-            host::Effect::Consult { .. } => None,
+            host::Effect::Consult { .. } | host::Effect::Start { .. } => None,
         };
         Step { reply, effects: step.effects.into_iter().filter_map(effect).collect() }
     }

@@ -27,7 +27,7 @@ pub use crate::host::{Child, Origin, RunRecord, RunState, Sender, Spawn};
 use crate::hosts::openclaw;
 pub use crate::kept::Unsaved;
 pub use crate::plan::Notes;
-use crate::plan::{Plan, Route};
+use crate::plan::{Phase, Plan, Route};
 pub use crate::prompt::RULES;
 pub use crate::record::Memory;
 use crate::schedule::Schedule;
@@ -35,7 +35,9 @@ pub use crate::schedule::{REPORT_DESCRIPTION, report_schema};
 pub use crate::settings::{ConfirmationGate, PromiseGuard, Settings};
 pub use crate::supervise::{Judge, LedgerEntry, Outcome, Promise};
 use crate::supervise::{Outbox, Supervision, Supervisor};
-pub use crate::write::tool::{steered_description as write_description, steered_schema as write_schema};
+pub use crate::write::tool::{
+    steered_description as write_description, steered_schema as write_schema, waiting_schema,
+};
 use crate::{SessionKey, Timestamp};
 
 #[derive(Debug)]
@@ -126,6 +128,14 @@ impl Session {
             self.supervision.adopt(&plan);
             self.schedule.adopt(plan, &self.key);
         }
+    }
+
+    /// A plan that waits for a person, whose answer cannot reach this session. The one of its chat should take it over.
+    pub fn plan_left_to_chat(&self) -> Option<&Plan> {
+        let is_over =
+            self.host.abilities.waits_in_turn && self.supervision.is_between_turns() && self.schedule.is_idle();
+        let waits = |plan: &&Plan| plan.is_active() && (plan.phase != Phase::Open || plan.hangs_on_approval());
+        is_over.then(|| self.plans().filter(|plan| plan.route.is_some()).find(waits))?
     }
 
     pub fn configure(&mut self, settings: Arc<Settings>) {

@@ -26,8 +26,10 @@ pub(super) fn of_subagent(supervisor: &mut Supervisor, from: &SessionKey, event:
             return Reply::Context(brief(schedule, &id));
         }
         Event::Write { arguments, .. } => return supervisor.write_for_parent(&id, &arguments),
+        Event::WriteFrom { .. } => return Reply::Refusal(refusal::NOT_THE_OWNER.to_owned()),
         Event::Report(arguments) => {
             return match schedule.take_report(cx, &id, &arguments) {
+                Ok(None) if schedule.has_said_all(&id) => Reply::LastWord(prompt::REPORT_RECORDED.to_owned()),
                 Ok(late) => {
                     late.iter().for_each(|plan| supervisor.heard_late(plan));
                     Reply::Answer { text: prompt::REPORT_RECORDED.to_owned(), plans: Vec::new() }
@@ -59,7 +61,7 @@ pub(super) fn of_subagent(supervisor: &mut Supervisor, from: &SessionKey, event:
             schedule.doubt_start(cx, &child.key.as_str().into());
         }
         Event::Output { text, usage, .. } => schedule.worker_output(&id, &text, usage),
-        Event::TurnEnded { failed, .. } => schedule.pass_ended(cx, &id, failed),
+        Event::TurnEnded { failed, .. } => supervisor.worker_pass_ended(&id, failed),
         Event::TurnAborted { .. } => schedule.pass_ended(cx, &id, false),
         Event::Runs(records) => supervisor.read_runs(from, &records),
         _ => {}
@@ -94,5 +96,5 @@ fn turn_away(schedule: &mut Schedule, id: &ExecutionId, event: &Event) -> Option
 }
 
 fn brief(schedule: &Schedule, id: &ExecutionId) -> String {
-    schedule.plan_of(id).map(|plan| prompt::worker_brief(plan, id, schedule.is_delegate(id))).unwrap_or_default()
+    schedule.plan_of(id).map(|plan| prompt::worker_brief(schedule, plan, id)).unwrap_or_default()
 }

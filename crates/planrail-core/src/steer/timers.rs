@@ -17,12 +17,15 @@ pub(super) enum Timer {
     Idle,
     /// The run records are to be read.
     Poll,
+    /// Ready items are to be started.
+    Start,
     /// The agent is to be woken.
     Nudge,
 }
 
 /// Of those that are due together, the first fires first: a wake comes last, since the others can make it needless.
-const TIMERS: [Timer; 6] = [Timer::Spawn, Timer::Turn, Timer::Stall, Timer::Idle, Timer::Poll, Timer::Nudge];
+const TIMERS: [Timer; 7] =
+    [Timer::Spawn, Timer::Turn, Timer::Stall, Timer::Idle, Timer::Poll, Timer::Start, Timer::Nudge];
 
 impl Timer {
     fn due(self, cx: Context, schedule: &Schedule, supervision: &Supervision) -> Option<Moment> {
@@ -32,6 +35,7 @@ impl Timer {
             Timer::Stall => schedule.stall_deadline(cx),
             Timer::Idle => schedule.plans().filter_map(|plan| plan.idle_deadline(cx.now)).min(),
             Timer::Poll => schedule.poll_deadline(),
+            Timer::Start => supervision.start_deadline(cx, schedule),
             Timer::Nudge => supervision.nudge_deadline(cx.host),
         }
     }
@@ -44,6 +48,7 @@ impl Timer {
             Timer::Stall => supervisor.notice_stalls(),
             Timer::Idle => supervisor.interrupt_idle_plans(),
             Timer::Poll => supervisor.schedule.poll_runs(supervisor.cx),
+            Timer::Start => supervisor.start_ready_items(),
             Timer::Nudge => supervisor.send_nudge(),
         }
     }

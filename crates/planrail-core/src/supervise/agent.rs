@@ -1,6 +1,6 @@
 //! What is known of the main agent between its turns.
 
-use crate::record::Memory;
+use crate::record::{Launch, Memory};
 
 /// After this many refusals in a row, with room to spare, spawning is taken not to work here.
 const REFUSALS_TO_GIVE_UP: u32 = 2;
@@ -12,9 +12,10 @@ pub(super) struct Agent {
     context: u64,
     has_spawn_tool: bool,
     has_message_tool: bool,
+    can_lend_seat: bool,
     refused_spawns: u32,
-    /// The last subagent to end was spawned in a way whose announcement the host posts.
-    announces_aloud: bool,
+    /// Of the last subagent to end.
+    last_launch: Launch,
 }
 
 impl Agent {
@@ -34,8 +35,16 @@ impl Agent {
         self.has_message_tool
     }
 
+    pub fn can_lend_seat(&self) -> bool {
+        self.can_lend_seat
+    }
+
     pub fn announces_aloud(&self) -> bool {
-        self.announces_aloud
+        self.last_launch == Launch::Aloud
+    }
+
+    pub fn expects_announcement(&self) -> bool {
+        self.last_launch.is_announced()
     }
 
     pub fn began_turn(&mut self) {
@@ -46,8 +55,8 @@ impl Agent {
         self.context += 1;
     }
 
-    pub fn has_tools(&mut self, spawn: bool, message: bool) {
-        (self.has_spawn_tool, self.has_message_tool) = (spawn, message);
+    pub fn has_tools(&mut self, spawn: bool, message: bool, can_lend_seat: bool) {
+        (self.has_spawn_tool, self.has_message_tool, self.can_lend_seat) = (spawn, message, can_lend_seat);
     }
 
     pub fn spawn_refused(&mut self) {
@@ -58,19 +67,34 @@ impl Agent {
         self.refused_spawns = 0;
     }
 
-    pub fn expect_announcement(&mut self, private: bool) {
-        self.announces_aloud = !private;
+    pub fn subagent_ended(&mut self, launch: Launch) {
+        self.last_launch = launch;
     }
 
     pub fn restore(memory: &Memory) -> Self {
-        let Memory { turns, context, refused_spawns, announces_aloud, lacks_spawn, lacks_message, .. } = *memory;
+        let Memory { turns, context, refused_spawns, lacks_spawn, lacks_message, .. } = *memory;
         let (has_spawn_tool, has_message_tool) = (!lacks_spawn, !lacks_message);
-        Agent { turns, context, has_spawn_tool, has_message_tool, refused_spawns, announces_aloud }
+        let last_launch = match (memory.announces_aloud, memory.announces_nothing) {
+            (true, _) => Launch::Aloud,
+            (false, false) => Launch::Private,
+            (false, true) => Launch::Quiet,
+        };
+        Agent {
+            turns,
+            context,
+            has_spawn_tool,
+            has_message_tool,
+            can_lend_seat: !memory.lends_no_seat,
+            refused_spawns,
+            last_launch,
+        }
     }
 
     pub fn write(&self, memory: &mut Memory) {
         (memory.turns, memory.context) = (self.turns, self.context);
         (memory.lacks_spawn, memory.lacks_message) = (!self.has_spawn_tool, !self.has_message_tool);
-        (memory.refused_spawns, memory.announces_aloud) = (self.refused_spawns, self.announces_aloud);
+        (memory.refused_spawns, memory.announces_aloud) = (self.refused_spawns, self.announces_aloud());
+        memory.lends_no_seat = !self.can_lend_seat;
+        memory.announces_nothing = !self.expects_announcement();
     }
 }

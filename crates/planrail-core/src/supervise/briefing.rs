@@ -9,7 +9,8 @@ use crate::PlanId;
 use crate::grant::{Resume, Rights};
 use crate::host::Origin;
 use crate::plan::{Momentum, Phase, Plan, Reason};
-use crate::prompt::{self, Audience, Directive, Pause, record};
+use crate::prompt::{self, Audience, Directive, Dispatch, Pause, record};
+use crate::text::gist;
 
 /// Further plans are only named, so that the prompt stays bounded.
 const PLANS_IN_FULL: usize = 10;
@@ -54,6 +55,11 @@ impl Supervisor<'_> {
         parts.join("\n")
     }
 
+    pub(super) fn full_directive(&mut self, id: &PlanId) -> Option<String> {
+        let news = self.schedule.take_news(id);
+        self.directive(id, &self.state.rights()).map(|directive| directive.in_full(news))
+    }
+
     /// The result of a write has already said what is ready.
     pub(super) fn after_write(&mut self, id: &PlanId) -> Vec<String> {
         let news = self.schedule.take_news(id);
@@ -80,7 +86,12 @@ impl Supervisor<'_> {
             plan,
             audience,
             has_tools: cause.is_none_or(|cause| cause.has_tools),
-            coordinates: self.coordinates(),
+            coordinates: self.coordinates(plan),
+            dispatch: match self.state.would_dispatch(self.cx, plan) {
+                true if self.state.dispatches(self.cx, plan) => Dispatch::ByPlanrail,
+                true => Dispatch::AfterFirstSpawn,
+                false => Dispatch::ByAgent,
+            },
             pause: match watch.check_ins() {
                 // The approvals may be all that they asked for.
                 CheckIns::PauseAhead if plan.has_approvals() => Pause::Possible,
@@ -124,6 +135,13 @@ impl Supervisor<'_> {
     fn stopped_plans(&mut self, rights: &Rights) -> Vec<String> {
         let (now, host, for_person) = (self.cx.now, self.cx.host, rights.are_a_persons());
         let stopped = self.schedule.plans().rev().filter(|plan| matches!(plan.phase, Phase::Stopped { .. }));
+        // Its title now means the plan that was asked for since.
+        let stopped = stopped.filter(|plan| {
+            self.schedule
+                .plans()
+                .rfind(|other| gist(&other.title) == gist(&plan.title))
+                .is_some_and(|latest| latest.id == plan.id)
+        });
         // The host goes on announcing the ends of a stopped plan's workers for some time.
         let told = stopped.filter(|plan| {
             !plan.is_closed() || (!for_person && now.since(plan.active_at(now)) < host.timing.stop_echo)

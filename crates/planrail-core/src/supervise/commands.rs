@@ -17,7 +17,7 @@ impl Supervisor<'_> {
     pub fn command(&mut self, sender: &Sender, line: &CommandLine) -> Reply {
         let done = match line {
             CommandLine::Press(press) => self.obey_press(sender, press),
-            CommandLine::Typed { verb: Verb::Help | Verb::List, .. } => Err(USAGE.to_owned()),
+            CommandLine::Typed { verb: Verb::Help | Verb::List | Verb::Again, .. } => Err(USAGE.to_owned()),
             CommandLine::Typed { verb: Verb::Show, rest } => self.show(sender, rest),
             CommandLine::Typed { verb, rest } => self.obey_typed(sender, *verb, rest),
         };
@@ -66,7 +66,7 @@ impl Supervisor<'_> {
         if allowed.is_empty() { refused } else { allowed }.into_iter().collect()
     }
 
-    fn authorize_command(&self, sender: &Sender, plan: &Plan) -> Result<Permit<Steer>, String> {
+    pub(super) fn authorize_command(&self, sender: &Sender, plan: &Plan) -> Result<Permit<Steer>, String> {
         let consent = &self.state.consent;
         let refusal = plan.language().pick(
             "Only the person who asked for this plan, or an owner, can steer it.",

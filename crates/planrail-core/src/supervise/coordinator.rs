@@ -41,8 +41,8 @@ impl Supervisor<'_> {
     }
 
     /// Real work goes to subagents.
-    pub(super) fn coordinates(&self) -> bool {
-        self.cx.settings.coordinator_mode && self.state.agent.can_spawn()
+    pub(super) fn coordinates(&self, plan: &Plan) -> bool {
+        self.cx.settings.coordinator_mode && self.state.agent.can_spawn() && !plan.notes.own.solo
     }
 
     pub(super) fn holds_coordinator(&self) -> bool {
@@ -55,7 +55,7 @@ impl Supervisor<'_> {
             // It can wait for ever, and must not tie the agent's hands for other requests.
             _ if plan.waits_for_a_word() => self.state.has_taken_up(&plan.id),
             Phase::Open | Phase::Waiting { .. } if plan.hangs_on_approval() => true,
-            Phase::Open | Phase::Waiting { .. } => self.coordinates() && !plan.notes.own.unattended,
+            Phase::Open | Phase::Waiting { .. } => self.coordinates(plan) && !plan.notes.own.unattended,
             _ => false,
         };
         phase_does && plan.is_active()
@@ -77,7 +77,7 @@ impl Supervisor<'_> {
         if tool.check.is_some() && !rights.are_void() {
             return None;
         }
-        let others = others.into_iter().filter(|_| taken.is_empty() || self.coordinates());
+        let others = others.into_iter().filter(|_| taken.iter().all(|plan| self.coordinates(plan)));
         let plan = taken.iter().copied().chain(others).find(|plan| self.forbids_own_work(plan))?;
         Some(refusal::tool_of_coordinator(tool, plan, self.schedule, self.cx.host))
     }

@@ -22,6 +22,10 @@ impl Supervisor<'_> {
             return Reply::None;
         }
         let sense = self.sense_of(&turn);
+        if self.leaves_too_early(&turn, sense.meaning) {
+            self.state.turn.edit().iter_mut().for_each(|turn| turn.send_back(Reason::Abandoned));
+            return Reply::Refusal(prompt::WAIT_IN_TURN.to_owned());
+        }
         let may_be_leave = matches!(sense.meaning, Meaning::Leave | Meaning::MaybeQuestion);
         let is_at_stake = || {
             self.promise_hangs_on_words(&turn, sense)

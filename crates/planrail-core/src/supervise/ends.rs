@@ -1,11 +1,16 @@
 //! Whether and when a worker's start, end or silence calls for a turn.
 
+use std::time::Duration;
+
 use super::Supervisor;
 use crate::host::RunRecord;
-use crate::plan::{Phase, Plan, Reason};
+use crate::plan::{Phase, Plan, Reason, Remark};
 use crate::schedule::{Ended, Ending, Hold};
 use crate::text::brief;
-use crate::{PlanId, SessionKey};
+use crate::{ExecutionId, PlanId, SessionKey};
+
+/// So that a provider's bad minute does not use up every attempt.
+const RECOVERY: Duration = Duration::from_secs(30);
 
 impl Supervisor<'_> {
     /// One of the plan's items has got a worker.
@@ -30,6 +35,16 @@ impl Supervisor<'_> {
         }
     }
 
+    pub fn worker_pass_ended(&mut self, id: &ExecutionId, failed: bool) {
+        self.schedule.pass_ended(self.cx, id, failed);
+        let ended = (!failed).then(|| self.schedule.end_on_report(self.cx, id)).flatten();
+        ended.iter().for_each(|ended| self.worker_ended(ended));
+    }
+
+    pub fn start_failed(&mut self, id: &ExecutionId) {
+        self.schedule.start_failed(self.cx, id).iter().for_each(|ended| self.worker_ended(ended));
+    }
+
     pub fn notice_stalls(&mut self) {
         for plan in self.schedule.notice_stalls(self.cx) {
             self.nudge(&plan, Reason::WorkerStalled, self.cx.now.steady);
@@ -38,7 +53,8 @@ impl Supervisor<'_> {
 
     fn worker_ended(&mut self, ended: &Ended) {
         let id = &ended.plan;
-        self.state.agent.edit().expect_announcement(ended.private);
+        self.state.agent.edit().subagent_ended(ended.launch);
+        self.retry_by_itself(ended);
         let Some(plan) = self.schedule.plan(id) else { return };
         let (completed, is_open) = (plan.completed(), plan.phase == Phase::Open);
         let question = ended.item.as_ref().and_then(|item| plan.unanswered(item, self.cx.settings.max_attempts));
@@ -51,11 +67,41 @@ impl Supervisor<'_> {
         match (ended.ending, question) {
             (Ending::LongAgo, _) if is_open => self.hand_over(id, Hold::Interrupted),
             (Ending::Killed, _) if self.worker_killed(ended) => {}
+            // Once may be chance. Twice in a row, somebody may mean it.
+            (Ending::Swept, _) if self.was_swept_before(ended) => self.ask_after_kill(id),
             (_, Some(question)) => {
                 self.hold(id, Hold::Waiting { question });
                 self.alert(id);
             }
             (_, None) => self.nudge_for_end(ended),
+        }
+    }
+
+    fn retry_by_itself(&mut self, ended: &Ended) {
+        let has_failed = matches!(ended.ending, Ending::Failed | Ending::Stillborn);
+        let dispatches = self.schedule.plan(&ended.plan).is_some_and(|plan| self.state.dispatches(self.cx, plan));
+        if let Some((permit, item)) =
+            self.own_permit(&ended.plan).zip(ended.item.as_ref()).filter(|_| has_failed && dispatches)
+        {
+            self.schedule.requeue(self.cx, &permit, item);
+        }
+    }
+
+    fn was_swept_before(&self, ended: &Ended) -> bool {
+        let before = self
+            .schedule
+            .plan(&ended.plan)
+            .zip(ended.item.as_ref())
+            .and_then(|(plan, item)| plan.runs_of(item).nth_back(1));
+        before.is_some_and(|run| run.was_stopped() && run.remark == Some(Remark::Interrupted))
+    }
+
+    /// How long the host may take to tell the agent of the last end.
+    pub(super) fn announcement_wait(&self, plan: &Plan) -> Duration {
+        if self.state.agent.expects_announcement() && !self.needs_no_turn(plan) {
+            self.cx.host.timing.announce
+        } else {
+            Duration::ZERO
         }
     }
 
@@ -67,8 +113,9 @@ impl Supervisor<'_> {
         let due = match ended.ending {
             Ending::Completed if unannounced && plan.startable().is_empty() && room > 1 => return,
             Ending::Lost => now + timing.resume,
+            Ending::Stillborn if self.will_start_something(plan) => now + RECOVERY,
             _ if unannounced => now.steady,
-            _ => now + timing.announce,
+            _ => now + self.announcement_wait(plan),
         };
         let wants_slot = |plan: &Plan| !plan.is_unbegun() && !plan.startable().is_empty();
         // The slot that it leaves may be what another plan waits for.

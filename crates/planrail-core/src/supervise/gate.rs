@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use crate::clock::Now;
 use crate::ids::digest;
 use crate::plan::Items;
@@ -10,6 +12,8 @@ use crate::record::{Gated, Memory};
 use crate::text::{clip, gist};
 
 const REMEMBERED: usize = 16;
+/// What is kept is written again with every change to the session.
+const KEPT_BYTES: usize = 64 * 1024;
 /// A plan that comes later than this is no answer to the gate's questions.
 const LONGEST_ROUND: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -21,8 +25,7 @@ impl Gate {
     /// Whether this plan has been here before. If not, it will have been next time.
     pub fn passes(&mut self, title: &str, items: &Items, turn: u64, now: Now) -> bool {
         let contents = items.iter().take(REMEMBERED).map(|item| digest(&[&gist(&item.content)]));
-        let plan =
-            Gated { title: clip(&gist(title), 100).into_owned(), items: contents.collect(), turn, at: now.steady };
+        let plan = Gated { title: name(title), items: contents.collect(), turn, at: now.steady, arguments: None };
         let passes = self.0.iter().any(|earlier| {
             // The person's answers can change every word of a plan, so after them any plan is the same one.
             let answered = earlier.turn < turn && now.since(earlier.at) < LONGEST_ROUND;
@@ -33,6 +36,17 @@ impl Gate {
             self.0.drain(..self.0.len().saturating_sub(REMEMBERED));
         }
         passes
+    }
+
+    /// Holds on to the call that has just been turned back, unless it is very large.
+    pub fn keep(&mut self, arguments: &Value) -> bool {
+        let latest = self.0.last_mut().filter(|_| arguments.to_string().len() <= KEPT_BYTES);
+        latest.map(|gated| gated.arguments = Some(arguments.clone())).is_some()
+    }
+
+    pub fn kept(&self, title: &str, now: Now) -> Option<&Value> {
+        let named = self.0.iter().rfind(|gated| gated.title == name(title) && now.since(gated.at) < LONGEST_ROUND);
+        named?.arguments.as_ref()
     }
 
     pub fn is_in_a_round(&self) -> bool {
@@ -46,6 +60,10 @@ impl Gate {
     pub fn write(&self, memory: &mut Memory) {
         memory.gated.clone_from(&self.0);
     }
+}
+
+fn name(title: &str) -> String {
+    clip(&gist(title), 100).into_owned()
 }
 
 /// Half of the shorter title's pairs of letters are in the longer one.

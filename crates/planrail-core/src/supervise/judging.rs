@@ -26,7 +26,7 @@ enum Left {
     InDoubt,
     /// All that could start needs the person's approval, and they have been asked.
     AtApproval,
-    /// A worker runs, or a turn is owed.
+    /// A worker runs or is about to, or a turn is owed.
     UnderWay,
     WithoutSlot,
     /// Nothing can start, and the agent has answered the person. The card offers them the decision.
@@ -98,7 +98,7 @@ impl Supervisor<'_> {
             _ => return,
         }
         let (left, now, announce) =
-            (self.how_left(plan, watch, turn, sense), self.cx.now, self.cx.host.timing.announce);
+            (self.how_left(plan, watch, turn, sense), self.cx.now, self.announcement_wait(plan));
         let Some(watch) = self.watch(id) else { return };
         match left {
             Left::AskingLeave => {
@@ -155,8 +155,17 @@ impl Supervisor<'_> {
             Meaning::Leave if leave_matters => Left::WithQuestion,
             Meaning::Question => Left::WithQuestion,
             Meaning::MaybeQuestion => Left::WithPossibleQuestion,
+            // The host's own Stop control does not reach the workers that planrail started, nor those that it would.
+            _ if turn.was_aborted()
+                && self.state.dispatches(self.cx, plan)
+                && turn.job().is_none()
+                && self.state.is_about(turn, plan) =>
+            {
+                Left::AtPause
+            }
             _ if !at_rest => Left::UnderWay,
             _ if watch.check_ins() == CheckIns::PauseAhead || turn.was_aborted() => Left::AtPause,
+            _ if self.will_start_something(plan) => Left::UnderWay,
             _ if can_start && self.may_be_nudged(plan) && !watch.has_evidence(sense, turn) => Left::InDoubt,
             _ if can_start && self.schedule.room(self.cx) == 0 => Left::WithoutSlot,
             Meaning::Statement | Meaning::Unclear if heard && !can_start => Left::AtDeadEnd,
@@ -165,8 +174,8 @@ impl Supervisor<'_> {
     }
 
     fn judge_finished(&mut self, id: &PlanId, turn: &Turn, meaning: Meaning) {
-        let (now, announce) = (self.cx.now, self.cx.host.timing.announce);
         let Some(plan) = self.schedule.plan(id) else { return };
+        let (now, announce) = (self.cx.now, self.announcement_wait(plan));
         let (has_workers, has_news) = (plan.has_workers(), !plan.notes.own.unseen.is_empty());
         let reached = turn.used_message_tool() || same_chat(plan.route.as_ref(), turn.cause().route.as_ref());
         let delivered = turn.delivered().is_some() && reached && meaning != Meaning::Promise;

@@ -10,6 +10,7 @@ mod commands;
 mod consent;
 mod consulting;
 mod coordinator;
+mod creating;
 mod drafts;
 mod ends;
 mod gate;
@@ -21,7 +22,10 @@ mod nudging;
 mod pledge;
 mod promises;
 mod record;
+mod repeating;
+mod scheduled;
 mod spawning;
+mod starting;
 mod stops;
 mod turn;
 mod turns;
@@ -98,6 +102,10 @@ impl Supervision {
         self.watches.remove(plan);
     }
 
+    pub fn is_between_turns(&self) -> bool {
+        self.turn.as_ref().is_none_or(Turn::is_judged)
+    }
+
     fn running_turn(&self) -> Option<&Turn> {
         self.turn.as_ref().filter(|turn| turn.is_running())
     }
@@ -146,6 +154,7 @@ impl Supervisor<'_> {
         let turn = self.state.running_turn();
         self.schedule.end_own_work(|plan| turn.is_some_and(|turn| turn.has_taken_up(plan)));
         self.ask_for_approvals();
+        self.wind_up_jobs_plans();
         self.state.watches.follow(self.schedule, self.cx.host);
         self.offer_free_slots();
         self.drop_orphaned_promise();

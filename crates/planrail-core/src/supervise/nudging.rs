@@ -13,7 +13,7 @@ const TRIES: u32 = 3;
 impl Supervision {
     /// No wake is asked for while a turn runs or is still to be judged.
     pub fn nudge_deadline(&self, host: &Host) -> Option<Moment> {
-        if self.turn.as_ref().is_some_and(|turn| !turn.is_judged()) {
+        if !self.is_between_turns() {
             return None;
         }
         let nudges = self.watches.nudges().map(|(_, nudge)| nudge).chain(self.pledge.nudge());
@@ -85,6 +85,9 @@ impl Supervisor<'_> {
         // A restart is no sign that the person wanted more than the plan.
         if nudge.reason == Reason::Restart && plan.is_unbegun() && plan.is_active() {
             return self.wait_in_doubt(&id);
+        }
+        if self.needs_no_turn(plan) {
+            return self.watch(&id).into_iter().for_each(|watch| watch.set_nudge(None));
         }
         let next_try = self.next_try(nudge);
         self.watch(&id).into_iter().for_each(|watch| watch.set_nudge(next_try));

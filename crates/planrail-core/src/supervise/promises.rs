@@ -116,7 +116,9 @@ impl Supervisor<'_> {
     }
 
     pub(super) fn is_backed(&self, turn: &Turn) -> bool {
-        turn.deeds().worked || turn.deeds().reviewed || self.schedule.plans().any(|plan| plan.has_workers())
+        turn.deeds().worked
+            || turn.deeds().reviewed
+            || self.schedule.plans().any(|plan| plan.has_workers() || self.will_start_something(plan))
     }
 
     /// "I'll start when you say so" is true of such a plan.

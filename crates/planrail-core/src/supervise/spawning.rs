@@ -5,6 +5,7 @@ use crate::grant::{Permit, Resume, Rights, Start};
 use crate::host::{Child, Reply, Spawn};
 use crate::plan::{Epoch, Plan};
 use crate::prompt::refusal;
+use crate::record::Launch;
 use crate::schedule::Target;
 use crate::{ItemId, PlanId};
 
@@ -24,14 +25,30 @@ impl Supervisor<'_> {
                     return Reply::Refusal(reason);
                 }
                 self.end_doubt(permit.plan());
-                self.schedule.reserve(self.cx, &permit, item, spawn);
-                let attended = self.schedule.plan(permit.plan()).is_some_and(|plan| !plan.notes.own.unattended);
-                if attended && self.cx.host.abilities.rewrites_calls { Reply::SpawnPrivately } else { Reply::None }
+                let reply = self.manner_of_spawn(permit.plan(), item.is_some());
+                self.schedule.reserve(self.cx, &permit, item, spawn, matches!(reply, Reply::Spawn { quiet: true, .. }));
+                reply
             }
             Err(reason) => {
                 self.call_ended(&spawn.call, false);
                 Reply::Refusal(reason)
             }
+        }
+    }
+
+    /// The end of a delegate is always announced, since it has no report to stand for its reply.
+    fn manner_of_spawn(&self, plan: &PlanId, has_item: bool) -> Reply {
+        let abilities = self.cx.host.abilities;
+        let Some(plan) = self.schedule.plan(plan).filter(|_| abilities.rewrites_calls) else { return Reply::None };
+        let would_dispatch = self.state.would_dispatch(self.cx, plan);
+        // A host can take silence for a failure, when nothing more is to come of a turn.
+        let will_reply = abilities.waits_in_turn || self.state.rights().are_a_persons();
+        match plan.notes.own.unattended {
+            _ if has_item && (would_dispatch || abilities.waits_in_turn) => {
+                Reply::Spawn { quiet: will_reply, lends_seat: would_dispatch && self.may_lend_seat(plan) }
+            }
+            true => Reply::None,
+            false => Reply::SpawnPrivately,
         }
     }
 
@@ -49,7 +66,7 @@ impl Supervisor<'_> {
             match self.place_in_hindsight(spawn) {
                 Some(target) => self.schedule.reserve_in_hindsight(self.cx, target, spawn),
                 // The host announces the end of a subagent that no plan has as it always does.
-                None if !child.private => self.state.agent.edit().expect_announcement(false),
+                None if !child.private => self.state.agent.edit().subagent_ended(Launch::Aloud),
                 None => {}
             }
         }

@@ -50,12 +50,18 @@ impl Supervisor<'_> {
         };
         if self.state.consent.heard().is_some_and(explains) {
             self.stop(std::slice::from_ref(id), StopReason::Person, Reach::Session);
-        } else if plan.phase == Phase::Open {
+        } else {
+            self.ask_after_kill(id);
+        }
+        true
+    }
+
+    pub(super) fn ask_after_kill(&mut self, id: &PlanId) {
+        if let Some(plan) = self.schedule.plan(id).filter(|plan| plan.phase == Phase::Open) {
             let question = plan.language().pick("A worker was stopped. Go on?", "有子任务被停止了，要继续吗？");
             self.hold(id, Hold::Waiting { question: question.to_owned() });
             self.spare_alert(id);
         }
-        true
     }
 
     pub fn reset(&mut self) {

@@ -71,6 +71,8 @@ pub(super) struct Deeds {
     pub worked: bool,
     /// Its last call asked the host to resume it when its subagents have ended.
     pub yielded: bool,
+    /// Its last call waits for a plan to need it.
+    pub waits: bool,
     pub may_have_killed: bool,
     pub planning: Planning,
     /// It edited a plan that was at rest, which may be all that it was asked to do.
@@ -143,6 +145,10 @@ impl Turn {
 
     pub fn is_running(&self) -> bool {
         matches!(self.pass, Pass::Running { .. })
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.is_running() && self.deeds.waits
     }
 
     pub fn is_judged(&self) -> bool {
@@ -253,9 +259,14 @@ impl Turn {
 
     pub fn call_began(&mut self, call: String, now: Now) {
         self.resume(now);
+        self.deeds.waits = false;
         if let Pass::Running { calls_in_flight } = &mut self.pass {
             calls_in_flight.insert(call);
         }
+    }
+
+    pub fn set_waiting(&mut self, waits: bool) {
+        self.deeds.waits = waits;
     }
 
     pub fn uses(&mut self, kind: ToolKind) {
@@ -322,7 +333,7 @@ impl Turn {
 
 impl From<TurnRecord> for Turn {
     fn from(record: TurnRecord) -> Turn {
-        let TurnRecord { origin, worked, yielded, may_have_killed, reviewed, judged_before, .. } = record;
+        let TurnRecord { origin, worked, yielded, waits, may_have_killed, reviewed, judged_before, .. } = record;
         let end = match (record.aborted, record.failed) {
             (true, _) => End::Aborted,
             (false, true) => End::Failed,
@@ -355,7 +366,7 @@ impl From<TurnRecord> for Turn {
             reason: record.reason,
             plans: record.plans,
             side_calls_left: record.side_calls_left,
-            deeds: Deeds { worked, yielded, may_have_killed, planning, reviewed, judged_before },
+            deeds: Deeds { worked, yielded, waits, may_have_killed, planning, reviewed, judged_before },
             sent: record.sent,
             reply: record.reply,
             sent_back: record.sent_back,
@@ -367,7 +378,7 @@ impl From<TurnRecord> for Turn {
 
 impl From<Turn> for TurnRecord {
     fn from(turn: Turn) -> TurnRecord {
-        let Deeds { worked, yielded, may_have_killed, planning, reviewed, judged_before } = turn.deeds;
+        let Deeds { worked, yielded, waits, may_have_killed, planning, reviewed, judged_before } = turn.deeds;
         let (aborted, failed) = (turn.was_aborted(), turn.has_failed());
         let (stage, calls_in_flight) = match turn.pass {
             Pass::Running { calls_in_flight } => (StageRecord::Running, calls_in_flight),
@@ -389,6 +400,7 @@ impl From<Turn> for TurnRecord {
             side_calls_left: turn.side_calls_left,
             worked,
             yielded,
+            waits,
             aborted,
             failed,
             reviewed,

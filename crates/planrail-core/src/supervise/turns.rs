@@ -229,8 +229,8 @@ impl Supervisor<'_> {
         }
     }
 
-    pub fn tools_known(&mut self, can_spawn: bool, can_message: bool) {
-        self.state.agent.edit_live().has_tools(can_spawn, can_message);
+    pub fn tools_known(&mut self, can_spawn: bool, can_message: bool, can_lend_seat: bool) {
+        self.state.agent.edit_live().has_tools(can_spawn, can_message, can_lend_seat);
     }
 
     pub fn compacted(&mut self) {

@@ -9,7 +9,7 @@ use crate::plan::{Item, Phase, Plan, Status};
 use crate::text::{brief, gist};
 use crate::view::{Action, Choice, Standing};
 
-pub(super) const USAGE: &str = "/plan [PLAN]\n/plan start|pause|resume|cancel [PLAN]\n/plan retry|skip|approve|ask|keep ITEM [PLAN]\n/plan redo ITEM REASON\n/plan list";
+pub(super) const USAGE: &str = "/plan [PLAN]\n/plan start|pause|resume|cancel [PLAN]\n/plan retry|skip|approve|ask|keep ITEM [PLAN]\n/plan redo ITEM REASON\n/plan again PLAN\n/plan list";
 
 /// What follows the verb.
 struct Operands<'w, 'p> {

@@ -314,6 +314,11 @@ impl Watch {
         self.known.in_context = context;
     }
 
+    /// The agent did not write it.
+    pub fn never_shown(&mut self) {
+        self.known.in_context = u64::MAX;
+    }
+
     pub fn note_kill(&mut self, execution: ExecutionId, by_agent: bool, now: Now, within: Duration) {
         self.kills.retain(|kill| now.since(kill.at) <= within);
         self.kills.push(Kill { execution, at: now.steady, by_agent });

@@ -1,24 +1,50 @@
 //! `plan_write` on a steered session: which plan it means, and whether its author may.
 
-use planrail_classify::can_read;
 use serde_json::Value;
 
 use super::Supervisor;
+use super::creating::{Novelty, is_asked_anew};
 use super::turn::{Planning, Turn};
 use crate::grant::{Denied, Permit, Release, Revise, Rights};
-use crate::host::{Origin, Reply};
-use crate::plan::{Diff, Momentum, Phase, Plan, Reason, Route, Status, StopReason};
+use crate::host::Reply;
+use crate::plan::{Diff, Momentum, Phase, Plan, Reason, Route, Status};
 use crate::prompt::{self, refusal};
-use crate::schedule::{Author, Change, Hold, Revised, Sequel};
-use crate::settings::ConfirmationGate;
-use crate::text::{gist, quote};
-use crate::write::{Call, Edit, Refusal, Revision, changes};
+use crate::schedule::{Author, Change, Hold, Revised};
+use crate::text::quote;
+use crate::write::{Call, Edit, Refusal, changes};
 use crate::{ExecutionId, PlanId};
 
 impl Supervisor<'_> {
     pub fn write(&mut self, arguments: &Value, route: Option<Route>) -> Reply {
-        let written = Call::read(arguments).and_then(|call| self.write_as_coordinator(&call, route));
+        let written = Call::read(arguments).and_then(|call| match self.kept_by_gate(&call) {
+            Some(kept) => self.write_in_place_of(&call, (&kept, Novelty::Unknown), route),
+            None if call.wait && call.has_no_changes() && self.cx.host.abilities.waits_in_turn => {
+                self.wait_in_turn(&call)
+            }
+            None => self.write_as_coordinator(&call, (arguments, Novelty::Unknown), route),
+        });
         written.unwrap_or_else(|refusal| Reply::Refusal(refusal.to_string()))
+    }
+
+    /// `call` only names a list, which `arguments` has. Whatever else it says is a change to that list.
+    pub(super) fn write_in_place_of(
+        &mut self,
+        call: &Call,
+        (arguments, novelty): (&Value, Novelty),
+        route: Option<Route>,
+    ) -> Result<Reply, Refusal> {
+        let whole = Call::read(arguments)?;
+        let made = self.write_as_coordinator(&whole, (arguments, novelty), route.clone())?;
+        let (Reply::Answer { text, plans }, Some(change)) = (&made, call.remainder(whole.title().unwrap_or_default()))
+        else {
+            return Ok(made);
+        };
+        self.write_as_coordinator(&change, (arguments, Novelty::Unknown), route).or_else(|Refusal(why)| {
+            Ok(Reply::Answer {
+                text: format!("{text}\nYour changes to it were not taken: {why}"),
+                plans: plans.clone(),
+            })
+        })
     }
 
     pub fn write_for_parent(&mut self, delegate: &ExecutionId, arguments: &Value) -> Reply {
@@ -26,20 +52,34 @@ impl Supervisor<'_> {
         written.unwrap_or_else(|refusal| Reply::Refusal(refusal.to_string()))
     }
 
-    fn write_as_coordinator(&mut self, call: &Call, route: Option<Route>) -> Result<Reply, Refusal> {
+    fn write_as_coordinator(
+        &mut self,
+        call: &Call,
+        (arguments, novelty): (&Value, Novelty),
+        route: Option<Route>,
+    ) -> Result<Reply, Refusal> {
         let rights = self.state.rights();
-        let plans = || self.schedule.plans().map(|plan| &**plan);
-        let target =
-            call.target(plans().filter(|plan| plan.phase != Phase::Stopped { reason: StopReason::SessionReset }))?;
+        let target = match (novelty, call.target(self.remembered_plans())?) {
+            (Novelty::Unknown, target) => target,
+            (Novelty::Repeats(_), Some(open)) if open.is_active() => return Err(refusal::still_open(open)),
+            (Novelty::Repeats(_), _) => None,
+        };
         let may_repeat = target.is_some_and(|plan| is_asked_anew(plan, &rights));
         let (id, change) = match (call.intent(target, may_repeat)?, target.map(|plan| plan.id.clone())) {
             (Edit::Clear, Some(id)) => return self.clear(&id, &rights),
             (Edit::Revise(revision), Some(id)) => (id, Change::List(revision)),
             (Edit::Amend(amendment), Some(id)) => (id, Change::Statuses(amendment)),
-            (Edit::Create(revision), target) => match self.create(call, &revision, target.is_none(), route)? {
-                Some(id) => (id, Change::List(revision)),
-                None => return Ok(Reply::Refusal(refusal::ASK_FIRST.to_owned())),
-            },
+            (Edit::Create(revision), target) => {
+                let permit = self.authorize_new_plan(call, &rights)?;
+                if target.is_none() && novelty == Novelty::Unknown && !self.passes_gate(call, &revision, &rights) {
+                    let is_kept = self.state.gate.edit().keep(arguments);
+                    return Ok(Reply::Refusal(refusal::ask_first(
+                        is_kept,
+                        call.solo && self.cx.host.abilities.allows_solo,
+                    )));
+                }
+                (self.create(permit, call.title().unwrap_or_default(), novelty, route), Change::List(revision))
+            }
             (_, None) => {
                 let text = "No plan has that title, so nothing was cleared.".to_owned();
                 return Ok(Reply::Answer { text, plans: Vec::new() });
@@ -54,6 +94,10 @@ impl Supervisor<'_> {
             return Ok(Reply::Refusal(refusal::not_resumed(plan)));
         }
         self.take_up(&id);
+        let no_solo = (call.solo && !self.cx.host.abilities.allows_solo).then(|| refusal::NO_SOLO.to_owned());
+        if call.solo && no_solo.is_none() {
+            self.schedule.go_solo(&permit);
+        }
         let not_resumed = self.take_word_to_resume(&id, call, &rights);
         let (approved, not_approved) = self.word_of_approval(&id, call, &rights);
         self.approve(&approved);
@@ -65,11 +109,11 @@ impl Supervisor<'_> {
         }
         self.note_review(&id, &revised);
         // Such a write is no idle one, though it leaves the list as it was.
-        if call.resume || !call.approved.is_empty() || call.waiting_for().is_some() {
+        if call.resume || call.solo || !call.approved.is_empty() || call.waiting_for().is_some() {
             revised.applied.diff.get_or_insert_default();
         }
         let mut lines = self.written(&id, &revised);
-        lines.extend(not_resumed.into_iter().chain(not_approved));
+        lines.extend(no_solo.into_iter().chain(not_resumed).chain(not_approved));
         let turns = self.state.agent.turns();
         self.watch(&id).into_iter().for_each(|watch| watch.written_in(turns));
         lines.extend(self.after_write(&id));
@@ -96,76 +140,12 @@ impl Supervisor<'_> {
         Ok(Reply::Answer { text: lines.join("\n"), plans: Vec::new() })
     }
 
-    fn authorize<A: crate::grant::Named>(&self, plan: &PlanId, rights: &Rights) -> Result<Permit<A>, Refusal> {
+    pub(super) fn authorize<A: crate::grant::Named>(
+        &self,
+        plan: &PlanId,
+        rights: &Rights,
+    ) -> Result<Permit<A>, Refusal> {
         self.schedule.plan(plan).ok_or(Denied::Voided).and_then(|plan| rights.authorize(plan)).map_err(refusal::write)
-    }
-
-    /// Makes a plan with no items yet. `None` when the gate turns it back.
-    fn create(
-        &mut self,
-        call: &Call,
-        revision: &Revision,
-        has_new_title: bool,
-        route: Option<Route>,
-    ) -> Result<Option<PlanId>, Refusal> {
-        let (rights, title, gate) =
-            (self.state.rights(), call.title().unwrap_or_default(), self.cx.settings.confirmation_gate);
-        let namesake = call.target(self.schedule.plans().map(|plan| &**plan))?;
-        let permit = rights.authorize_new_plan(namesake).map_err(refusal::write)?;
-        let askable = rights.are_a_persons() && revision.items.iter().any(|item| item.status.is_open());
-        let passes = !(askable && has_new_title && gate == ConfirmationGate::Once)
-            || self.state.gate.edit().passes(title, &revision.items, self.state.agent.turns(), self.cx.now);
-        let planning = if passes { Planning::Made } else { Planning::TurnedBack };
-        self.state.running_turn_mut().into_iter().for_each(|turn| turn.planned(planning));
-        if !passes {
-            return Ok(None);
-        }
-        // What kept spawns from working may have passed.
-        self.state.agent.edit().forget_refusals();
-        let unattended = self.state.running_turn().is_some_and(|turn| turn.cause().origin == Origin::Unattended);
-        let id = self.schedule.create(self.cx, permit, title, self.route_for_new_plan(&rights, route), unattended);
-        self.inherit_terms(&id, &rights);
-        let is_asked_for = !rights.are_background();
-        let (context, pauses) = (self.state.agent.context(), is_asked_for && self.state.consent.request().asks_to_wait);
-        let is_proposed = is_asked_for && gate == ConfirmationGate::Approve;
-        let is_unread = is_asked_for && !can_read(&self.state.consent.request().text);
-        // Nobody is there to press Start for a turn that no person asked for.
-        if is_asked_for {
-            self.watch(&id).into_iter().for_each(|watch| watch.not_begun());
-        }
-        if is_proposed {
-            self.hold(&id, Hold::Proposed);
-            self.spare_alert(&id);
-        }
-        if let Some(watch) = self.watch(&id) {
-            watch.shown_in(context);
-            is_unread.then(|| watch.request_unread());
-            pauses.then(|| watch.expect_pause());
-            // Start is the pause that "show me the plan first" asks for.
-            is_proposed.then(|| watch.pass_pause());
-        }
-        Ok(Some(id))
-    }
-
-    /// From the latest plan with the same title, even if that was cleared.
-    fn inherit_terms(&mut self, id: &PlanId, rights: &Rights) {
-        let title = self.schedule.plan(id).map(|plan| gist(&plan.title));
-        let namesake = self.schedule.plans().rfind(|plan| plan.id != *id && Some(gist(&plan.title)) == title);
-        let is_forgotten = |plan: &Plan| plan.phase == Phase::Stopped { reason: StopReason::SessionReset };
-        if let Some(earlier) = namesake.filter(|plan| !is_forgotten(plan)) {
-            let sequel = if is_asked_anew(earlier, rights) { Sequel::LaterRequest } else { Sequel::SameJob };
-            self.schedule.inherit_terms(&Permit::to_restrain(id), &earlier.id.clone(), sequel);
-        }
-    }
-
-    /// A turn that the host started knows the chat at best, and not who asked.
-    fn route_for_new_plan(&self, rights: &Rights, route: Option<Route>) -> Option<Route> {
-        let names_requester = |route: &&Route| route.requester.is_some();
-        if rights.are_background() || route.as_ref().is_some_and(|it| names_requester(&it) || rights.are_a_persons()) {
-            return route;
-        }
-        let of_turn = self.state.running_turn().and_then(|turn| turn.cause().route.as_ref());
-        of_turn.filter(names_requester).or(self.state.request_route()).cloned().or(route)
     }
 
     fn clear(&mut self, id: &PlanId, rights: &Rights) -> Result<Reply, Refusal> {
@@ -195,7 +175,7 @@ impl Supervisor<'_> {
         self.schedule.plan(id).map(|plan| prompt::written(plan, revised)).unwrap_or_default()
     }
 
-    fn revise(
+    pub(super) fn revise(
         &mut self,
         permit: &Permit<Revise>,
         change: (&Call, Change),
@@ -233,9 +213,4 @@ impl Supervisor<'_> {
             self.hold(id, Hold::Waiting { question: question.to_owned() });
         }
     }
-}
-
-/// Only a later request can be for the same job again.
-fn is_asked_anew(plan: &Plan, rights: &Rights) -> bool {
-    plan.is_closed() && (rights.are_a_persons() || rights.are_background())
 }

@@ -222,8 +222,15 @@ impl<'a> ItemView<'a> {
             (State::Blocked, _) => {
                 Some(format!("{}{}", language.pick("Waits for: ", "等待："), names(&self.waits_for, 40, language)))
             }
-            (_, Some(Remark::Interrupted)) => Some(language.remark(Remark::Interrupted).to_owned()),
+            (_, Some(Remark::Interrupted)) if self.last_attempt().is_some_and(|run| !run.was_stopped()) => {
+                Some(language.remark(Remark::Interrupted).to_owned())
+            }
             (State::Failed, _) if self.needs_attention => result(),
+            (State::Ready, None)
+                if self.needs_attention && last.is_some_and(|run| run.status == ExecutionStatus::Failed) =>
+            {
+                Some(format!("{}{}", language.pick("To be tried again: ", "将重试："), result()?))
+            }
             _ => None,
         }
     }

@@ -16,6 +16,12 @@ pub struct Call {
     pub(crate) resume: bool,
     /// Its word that they have just approved these items.
     pub(crate) approved: Vec<String>,
+    /// The agent does the work itself.
+    pub(crate) solo: bool,
+    /// It returns only when the plan needs the agent.
+    pub(crate) wait: bool,
+    /// Names an earlier plan whose steps it takes.
+    pub(super) from: Option<String>,
 }
 
 /// What a [`Call`] means for the plan that has its title.
@@ -45,6 +51,31 @@ impl Call {
         self
     }
 
+    /// The earlier plan that it is to repeat. Beside a whole list of its own, that is a field filled in by habit.
+    pub fn source(&self) -> Option<&str> {
+        self.from.as_deref().filter(|_| self.leaves_list_open())
+    }
+
+    /// It brings no list that could stand alone.
+    pub(crate) fn leaves_list_open(&self) -> bool {
+        self.merge || self.write.items.as_ref().is_none_or(Vec::is_empty)
+    }
+
+    pub(crate) fn has_no_changes(&self) -> bool {
+        self.remainder("").is_none()
+    }
+
+    /// What it says beyond naming a plan, as a change to the plan with this title.
+    pub(crate) fn remainder(&self, title: &str) -> Option<Call> {
+        let items = self.write.items.clone().filter(|items| !items.is_empty());
+        let says_more = items.is_some()
+            || self.solo
+            || self.waiting_for().is_some()
+            || self.write.message.as_ref().is_some_and(|it| !it.is_empty());
+        let write = Write { title: Some(title.to_owned()), items, ..self.write.clone() };
+        says_more.then(|| Call { write, merge: true, wait: false, from: None, ..self.clone() })
+    }
+
     pub(crate) fn merges(&self) -> bool {
         self.merge
     }
@@ -58,7 +89,7 @@ impl Call {
     pub fn intent(&self, target: Option<&Plan>, may_repeat: bool) -> Result<Edit, Refusal> {
         let Write { items, message, waiting_for, .. } = &self.write;
         let may_repeat = may_repeat && !self.asks_for_rework();
-        let passes_word_on = self.resume || !self.approved.is_empty();
+        let passes_word_on = self.resume || self.solo || self.wait || !self.approved.is_empty();
         match (items.as_deref(), target) {
             // A model that must send a list sends an empty one, which would clear the plan.
             (Some([]), Some(_)) if passes_word_on || waiting_for.is_some() => {

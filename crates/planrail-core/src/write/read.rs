@@ -43,6 +43,9 @@ impl Call {
             merge: fields.flag(&["merge"]),
             terms: terms.unwrap_or_default(),
             resume: fields.flag(&["resume"]),
+            solo: fields.flag(&["solo"]),
+            wait: fields.flag(&["wait"]),
+            from: fields.words("from", &["from"]).ok().flatten().filter(|name| is_something(name)),
             approved: fields.ids("approved", &["approved"]).ok().flatten().unwrap_or_default(),
         })
     }

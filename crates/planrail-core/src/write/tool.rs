@@ -16,7 +16,9 @@ On \"stop\", cancel what remains and say why in message.";
 
 /// For a host on which planrail steers.
 pub fn steered_description() -> String {
-    format!("{DESCRIPTION} Give an item a check wherever a command can tell that it is done.")
+    let marking = "Subagents do the items, each from its agentTask, and their statuses are set for you. \
+        For a few quick steps, set solo and do them yourself. Give an item a check wherever a command can tell that it is done. ";
+    DESCRIPTION.replace("Working alone, keep one item in_progress at a time. ", marking)
 }
 
 /// [`schema`], with what only a steered plan can act on.
@@ -32,9 +34,18 @@ pub fn steered_schema() -> Value {
     // Passing on the person's word takes no list.
     schema["required"] = json!(["title"]);
     let plan = &mut schema["properties"];
+    plan["solo"] = flag("You do the work, with no subagents");
+    plan["from"] = text("Title of an earlier plan to run again, in place of items");
     plan["resume"] = flag("The person just said to go on");
     plan["approved"] =
         json!({"type": "array", "items": {"type": "string"}, "description": "Ids that they just approved"});
+    schema
+}
+
+/// [`steered_schema`], for a session whose one turn waits for its plan.
+pub fn waiting_schema() -> Value {
+    let mut schema = steered_schema();
+    schema["properties"]["wait"] = json!({"type": "boolean", "description": "Return when the plan needs you"});
     schema
 }
 

@@ -109,9 +109,10 @@ fn a_worker_with_no_shell_is_not_trapped() {
         let mut rig = at_work();
         match is_denied {
             true => rig.runs("a1", CHECK, Forbidden),
-            false => {
-                drop(rig.step_from("a1", Event::ToolsKnown { can_spawn: false, can_message: false, can_run: false }))
-            }
+            false => drop(rig.step_from(
+                "a1",
+                Event::ToolsKnown { can_spawn: false, can_message: false, can_run: false, can_lend_seat: true },
+            )),
         }
         rig.finish("a1");
         says!(rig.card(), "● Step a · reported done, check not run");

@@ -40,7 +40,7 @@ fn an_agent_with_no_spawn_tool_does_the_work_itself() {
     let mut rig = Rig::new().told_to_go("a b");
     rig.send(Event::ToolsKnown { can_spawn: false, can_message: true });
     rig.tool("exec").unwrap();
-    says!(rig.person("Go on."), "Do the ready items now"; not "sessions_spawn");
+    says!(rig.person("Go on."), "Do the ready items yourself"; not "sessions_spawn");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use planrail_core::steer::{ConfirmationGate, Origin, Settings};
 use planrail_core::view::Standing;
+use serde_json::json;
 
 use crate::rig::*;
 
@@ -91,4 +92,26 @@ fn side_calls_are_no_way_round_start() {
     rig.person("Add a step.");
     rig.write_plan(TITLE, "a b c").unwrap();
     says!(rig.tool("exec").unwrap_err(), "press Start");
+}
+
+#[test]
+fn the_title_alone_confirms_a_plan_that_was_turned_back() {
+    let confirmations = [
+        (json!({"title": TITLE}), "Step b"),
+        (json!({"title": "fix the monitor", "items": [], "message": "", "solo": false, "from": ""}), "Step b"),
+        (
+            json!({"title": TITLE, "merge": true, "items": [{"id": "b", "content": "Step b, in euros"}]}),
+            "Step b, in euros",
+        ),
+    ];
+    for (confirmation, second) in confirmations {
+        let mut rig = Rig::with(|settings| settings.confirmation_gate = ConfirmationGate::Once);
+        rig.person("Please fix the monitor.");
+        says!(rig.write_plan(TITLE, "a b:a").unwrap_err(), "with only the title");
+        rig.say("In which currency?");
+        rig.restart();
+        rig.person("Euros.");
+        says!(rig.write(confirmation).unwrap(), "as the label");
+        assert_eq!((rig.marks().as_str(), rig.plan().items[1].content.as_str()), ("○○", second));
+    }
 }

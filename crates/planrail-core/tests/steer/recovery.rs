@@ -26,7 +26,7 @@ fn a_finished_run_is_recorded_and_a_lost_one_is_an_interrupted_attempt() {
     rig.record("b1", RunState::Failed, Some("gateway restarted"));
     rig.restart();
     assert_eq!((&*rig.marks(), rig.execution("b1").remark), ("●○○", Some(Remark::Interrupted)));
-    says!(rig.woken(), "Found it", "interrupted by a restart");
+    says!(rig.woken(), "Found it", "was interrupted");
     rig.spawn("a").unwrap_err();
     says!(rig.spawn("b").unwrap(), "Check first what was already done");
     assert_eq!(rig.execution("b2").attempt, 2);

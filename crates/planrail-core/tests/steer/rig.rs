@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use planrail_core::host::{self, CheckOutcome, Host};
 use planrail_core::hosts::openclaw;
-use planrail_core::plan::{Entry, Execution, Plan, Route, Touched};
+use planrail_core::plan::{Entry, Execution, Plan, Route, Seat, Touched};
 use planrail_core::steer::{
     Child, ConfirmationGate, Effect, Event, Judge, Memory, Order, Origin, Outcome, PlanChange, Reply, RunRecord,
     RunState, Sender, Session, Settings, Spawn, Step, Unsaved,
@@ -41,6 +41,12 @@ pub struct Rig {
     pub verdict: Option<&'static str>,
     /// The host cannot stop its subagents.
     pub ignores_stops: bool,
+    /// The briefs of the workers that planrail has started.
+    pub started: Vec<String>,
+    /// The host cannot start them.
+    pub fails_starts: bool,
+    /// The latest, as a host of today's kind gets it.
+    pub reply: host::Reply,
     pub notices: Vec<String>,
     pub history: Vec<Entry>,
     pub cards_sent: u32,
@@ -137,6 +143,9 @@ impl Rig {
             questions: Vec::new(),
             verdict: None,
             ignores_stops: false,
+            started: Vec::new(),
+            fails_starts: false,
+            reply: host::Reply::None,
             notices: Vec::new(),
             history: Vec::new(),
             cards_sent: 0,
@@ -186,7 +195,8 @@ impl Rig {
     }
 
     pub fn send_from(&mut self, from: &str, event: Event) -> Reply {
-        if self.host.abilities.consults {
+        let can = self.host.abilities;
+        if can.consults || can.starts_workers || can.waits_in_turn {
             return self.step_from(from, event.into());
         }
         self.reload();
@@ -203,15 +213,49 @@ impl Rig {
         self.reload();
         let step = self.session.step(self.now, &from.into(), event.clone());
         let (effects, is_pending) = (step.effects.clone(), step.reply == host::Reply::Consulting);
+        let as_given = step.reply.clone();
+        for effect in &effects {
+            if let (host::Effect::Start { child, .. }, false) = (effect, self.fails_starts) {
+                self.accept(MAIN, child);
+            }
+        }
         let reply = self.carry_out(step.into());
         for effect in effects {
+            if let host::Effect::Start { child, .. } = &effect {
+                self.start_worker(child);
+            }
             let host::Effect::Consult { run, question } = effect else { continue };
             self.questions.push(question);
             if let Some(verdict) = self.verdict {
                 self.step(host::Event::Consulted { run, answer: Some(verdict.into()) });
             }
         }
+        self.reply = as_given;
         if is_pending { self.step_from(from, event) } else { reply }
+    }
+
+    fn start_worker(&mut self, child: &SessionKey) {
+        if self.fails_starts {
+            self.step(host::Event::StartFailed(child.clone()));
+        } else {
+            let brief = self.child_begins(child, "");
+            self.started.push(brief);
+        }
+    }
+
+    /// The host can start workers for planrail.
+    pub fn auto(mut self) -> Rig {
+        self.host.abilities.starts_workers = true;
+        self
+    }
+
+    /// The latest worker for an item of the latest plan, whoever started it.
+    pub fn worker(&self, item: &str) -> String {
+        self.plan().executions.iter().rfind(|run| run.item.as_deref() == Some(item)).unwrap().id.to_string()
+    }
+
+    pub fn finish_item(&mut self, item: &str) {
+        self.ends_with(&self.worker(item), "done", &format!("Result of {item}"));
     }
 
     /// The host can ask the agent's model, which always gives this answer.
@@ -427,7 +471,11 @@ impl Rig {
     /// `Ok` is the subagent's brief.
     pub fn spawn_as(&mut self, from: &str, key: &str, label: &str, task: &str) -> Answer {
         let spawn = self.ask_spawn(from, label, task)?;
+        let lends_seat = matches!(self.reply, host::Reply::Spawn { lends_seat: true, .. });
         self.spawn_returns(from, spawn, key);
+        if lends_seat {
+            self.step(host::Event::SeatOffered(Seat { child: key.into(), terms: String::new() }));
+        }
         Ok(self.child_begins(key, task))
     }
 

@@ -8,15 +8,18 @@ use planrail_chat::Accounts;
 use planrail_core::SessionKey;
 use planrail_core::host::{self, Sender};
 use planrail_core::hosts::openclaw;
+use planrail_core::plan::Route;
 use planrail_core::steer::{Judge, Settings};
 use planrail_engine::Host;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::keys;
+use super::dispatch::{self, Dispatch};
+use super::{address, keys};
 
 /// As the shim sends it.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Configure {
     pub version: String,
     /// Differs for each start of the gateway.
@@ -30,6 +33,11 @@ pub struct Configure {
     owners: Vec<Value>,
     /// `agents.defaults.subagents.maxChildrenPerAgent`.
     slots: Option<usize>,
+    /// The gateway's version.
+    #[serde(default)]
+    gateway: String,
+    /// `session.mainKey`.
+    main_key: Option<String>,
 }
 
 /// The settings that cannot differ between agents.
@@ -45,6 +53,8 @@ pub struct Shared {
 #[serde(default)]
 pub struct Own {
     judge: Judge,
+    pub dispatch: Dispatch,
+    solo: bool,
 }
 
 #[derive(Clone)]
@@ -59,6 +69,8 @@ pub struct Config {
     boot: String,
     channels: Value,
     owners: Vec<String>,
+    gateway: String,
+    main_key: String,
     default: Agent,
     agents: HashMap<String, Agent>,
 }
@@ -71,12 +83,14 @@ impl Default for Shared {
 
 impl Default for Own {
     fn default() -> Self {
-        Own { judge: Judge::Model }
+        Own { judge: Judge::Model, dispatch: Dispatch::Auto, solo: true }
     }
 }
 
 impl Config {
-    pub(super) fn read(Configure { boot, settings, channels, owners, slots, .. }: Configure) -> Result<Config> {
+    pub(super) fn read(
+        Configure { boot, settings, channels, owners, slots, gateway, main_key, .. }: Configure,
+    ) -> Result<Config> {
         let with = |own: &Value| -> serde_json::Result<Agent> {
             let mut merged = settings.clone();
             merged.extend(own.as_object().cloned().unwrap_or_default());
@@ -95,6 +109,8 @@ impl Config {
             default: with(&Value::Null).context("a setting is wrong")?,
             shared: serde_json::from_value(settings.into()).context("a setting is wrong")?,
             owners: owners.iter().map(as_text).collect(),
+            main_key: main_key.map_or("main".to_owned(), |key| key.trim().to_lowercase()),
+            gateway,
             boot,
             channels,
         })
@@ -132,7 +148,14 @@ impl Config {
 impl Host for Config {
     fn description(&self, session: &SessionKey) -> host::Host {
         let mut host = openclaw::HOST;
-        host.abilities.consults = self.agent(session).own.judge == Judge::Model;
+        let (own, abilities) = (&self.agent(session).own, &mut host.abilities);
+        abilities.consults = own.judge == Judge::Model;
+        abilities.allows_solo = own.solo;
+        abilities.starts_workers =
+            dispatch::obstacle(own.dispatch, &self.gateway).is_none() && dispatch::suits(session);
+        // The gateway files a plugin's runs under the agent's main session.
+        abilities.misplaces_workers = keys::rest(session) != self.main_key;
+        abilities.waits_in_turn = keys::is_job(session);
         host
     }
 
@@ -146,6 +169,14 @@ impl Host for Config {
 
     fn outlives_its_work(&self, child: &SessionKey) -> bool {
         !keys::is_subagent(child)
+    }
+
+    fn kin<'k>(&self, session: &'k SessionKey) -> &'k str {
+        session.strip_suffix(keys::rest(session)).filter(|prefix| !prefix.is_empty()).unwrap_or(session)
+    }
+
+    fn is_same_chat(&self, delivery: &Route, chat: &Route) -> bool {
+        address::is_same_chat(delivery, chat)
     }
 }
 

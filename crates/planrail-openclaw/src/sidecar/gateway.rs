@@ -12,8 +12,9 @@ use planrail_engine::{Engine, Handled, Now};
 use planrail_store::Store;
 
 use super::config::{Config, Configure};
+use super::waking::Waking;
 use super::wire::{self, Body, Hook, Message, Unreadable};
-use super::{address, keys};
+use super::{address, keys, repeating};
 use crate::import::unclaimed_session;
 
 const NO_PLANS_HERE: &str = "An incognito session has no plans.";
@@ -80,7 +81,10 @@ impl Gateway {
     }
 
     fn write_effects(&mut self) {
-        self.engine.effects().for_each(|(root, effect)| wire::request(&mut self.lines, &root, effect));
+        for (root, effect) in self.engine.effects().collect::<Vec<_>>() {
+            let waking = Waking::of(&self.engine, &root);
+            wire::request(&mut self.lines, &root, effect, waking);
+        }
     }
 
     fn handle(&mut self, from: SessionKey, body: Body, now: Now) -> Result<Reply> {
@@ -122,7 +126,9 @@ impl Gateway {
             }
             _ => {}
         }
+        let asker = if let Hook::Command { sender, .. } = &hook { sender.place() } else { None };
         let event = hook.into_event(from, self.engine.host(), is_own_chat);
+        let event = repeating::with_source(&mut self.engine, now, from, event, asker)?;
         Ok(with_cards_as_text(self.engine.handle(now, from, event)?, now.wall))
     }
 

@@ -18,6 +18,11 @@ pub fn is_unattended(key: &str) -> bool {
     matches!(rest(key).split(':').next(), Some("subagent" | "cron" | "hook")) || key.ends_with(":heartbeat")
 }
 
+/// A scheduled job or a webhook, which gets one turn.
+pub fn is_job(key: &str) -> bool {
+    matches!(rest(key).split(':').next(), Some("cron" | "hook"))
+}
+
 /// The gateway promises that nothing of such a session is written to disk.
 pub fn is_incognito(key: &str) -> bool {
     key.contains(":incognito-")

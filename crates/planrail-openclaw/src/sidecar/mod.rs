@@ -4,8 +4,11 @@
 
 mod address;
 mod config;
+pub(crate) mod dispatch;
 mod gateway;
 mod keys;
+mod repeating;
+mod waking;
 mod wire;
 
 use std::fs::File;

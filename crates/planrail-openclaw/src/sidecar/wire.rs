@@ -7,12 +7,13 @@ use planrail_core::host::{
 };
 use planrail_core::hosts::openclaw::{said, tool};
 use planrail_core::message;
-use planrail_core::plan::Route;
+use planrail_core::plan::{Route, Seat};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::config::{Config, Configure};
 use super::keys;
+use super::waking::Waking;
 
 const SPAWN: &str = "sessions_spawn";
 /// The channel of the gateway's own web page, terminal and API.
@@ -52,6 +53,9 @@ pub enum Hook {
         can_message: bool,
         #[serde(default)]
         lacks_shell: bool,
+        /// The turn runs on Codex, a CLI or another runtime than the gateway's own.
+        #[serde(default)]
+        foreign_runtime: bool,
     },
     /// `plan_read`.
     Read {
@@ -87,6 +91,9 @@ pub enum Hook {
         /// Where `sent` went, unless that is the chat which the turn came from.
         target: Option<String>,
     },
+    Announcing(SessionKey),
+    Seat(Seat),
+    StartFailed(SessionKey),
     Draft {
         run: String,
         text: String,
@@ -226,8 +233,8 @@ impl Hook {
                 let sender = sender.or_else(|| Who::requester(route.as_ref()?)).and_then(|who| who.into_writer(config));
                 Event::TurnBegan { run, origin: cause.origin(session), sender, prompt, route, has_tools: true }
             }
-            Hook::Tools { can_spawn, can_message, lacks_shell } => {
-                Event::ToolsKnown { can_spawn, can_message, can_run: !lacks_shell }
+            Hook::Tools { can_spawn, can_message, lacks_shell, foreign_runtime } => {
+                Event::ToolsKnown { can_spawn, can_message, can_run: !lacks_shell, can_lend_seat: !foreign_runtime }
             }
             // It changes no session, and the gateway answers it from the store.
             Hook::Read { .. } => Event::Tick,
@@ -255,6 +262,9 @@ impl Hook {
                     None => Event::ToolReturned { tool: call.tool(), call: call.id, succeeded },
                 }
             }
+            Hook::Announcing(child) => Event::Announcing(child),
+            Hook::Seat(seat) => Event::SeatOffered(seat),
+            Hook::StartFailed(child) => Event::StartFailed(child),
             Hook::Draft { run, text } => Event::Draft { run, text: said(text) },
             Hook::Consulted { run, answer } => Event::Consulted { run, answer },
             Hook::Output { run, text, usage } => Event::Output { run, text: said(text), usage },
@@ -281,7 +291,7 @@ impl Cause {
             // The gateway's own helpers, such as memory recall.
             (Some("manual"), ..) => Origin::Unattended,
             (_, _, Some("subagent_announce" | "subagent_settle")) => Origin::Announce,
-            (Some("heartbeat"), _, Some("hook")) => Origin::Wake,
+            (Some("heartbeat"), _, Some("hook")) | (_, _, Some("planrail")) => Origin::Wake,
             (_, _, Some("background-task")) => Origin::Host,
             (Some("heartbeat" | "cron" | "memory"), ..) => Origin::Heartbeat,
             (_, None | Some("external_user"), _) => Origin::Person,
@@ -330,6 +340,12 @@ pub fn answer(lines: &mut Vec<u8>, id: u64, reply: Reply) {
             Reply::Context(text) | Reply::Answer { text, .. } => json!({"id": id, "text": text}),
             Reply::Refusal(reason) => json!({"id": id, "refusal": reason}),
             Reply::SpawnPrivately => json!({"id": id, "private": true}),
+            Reply::Spawn { quiet, lends_seat } => {
+                json!({"id": id, "private": true, "quiet": quiet, "lendsSeat": lends_seat})
+            }
+            Reply::Needless => json!({"id": id, "needless": true}),
+            Reply::LastWord(text) => json!({"id": id, "text": text, "isLast": true}),
+            Reply::Pending => json!({"id": id, "pending": true}),
             Reply::Checks(checks) => json!({"id": id, "checks": checks}),
             Reply::Consulting => json!({"id": id, "consulting": true}),
             _ => json!({"id": id}),
@@ -341,11 +357,16 @@ pub fn fail(lines: &mut Vec<u8>, id: u64, cause: &str) {
     send(lines, &json!({"id": id, "error": cause}));
 }
 
-pub fn request(lines: &mut Vec<u8>, session: &SessionKey, effect: Effect) {
+pub fn request(lines: &mut Vec<u8>, session: &SessionKey, effect: Effect, Waking { direct, requesters }: Waking) {
     send(
         lines,
         &match effect {
-            Effect::Wake { route } => json!({"effect": "wake", "session": session, "route": route}),
+            Effect::Wake { route } => {
+                json!({"effect": "wake", "session": session, "route": route, "direct": direct, "requesters": requesters})
+            }
+            Effect::Start { child, seat, route } => {
+                json!({"effect": "start", "session": session, "child": child, "seat": seat, "route": route})
+            }
             Effect::ListRuns { parent } => json!({"effect": "listRuns", "session": parent}),
             Effect::StopChild { parent, child } => json!({"effect": "stopChild", "session": parent, "child": child}),
             Effect::Consult { run, question } => {

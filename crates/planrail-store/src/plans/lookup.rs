@@ -136,6 +136,13 @@ impl Store {
         self.rows(&sql, [session.as_str()], Heading::read)
     }
 
+    /// Of all the plans in the sessions whose key begins with `prefix`, newest first.
+    pub fn headings_under(&self, prefix: &str) -> Result<Vec<Heading>> {
+        let sql =
+            format!("{HEADING} WHERE substr(session, 1, length(?1)) = ?1 ORDER BY created_order DESC, rowid DESC");
+        self.rows(&sql, [prefix], Heading::read)
+    }
+
     pub fn heading(&self, id: &PlanId) -> Result<Option<Heading>> {
         self.row(&format!("{HEADING} WHERE id = ?"), [id.as_str()], Heading::read)
     }

@@ -45,6 +45,11 @@ impl Transaction<'_> {
         Ok(self.execute("DELETE FROM plans WHERE id = ?", [id.as_str()])? > 0)
     }
 
+    /// Pruning leaves it alone from now on.
+    pub fn keep_plan(&self, id: &PlanId) -> Result<()> {
+        self.execute("UPDATE plans SET kept = 1 WHERE id = ?", [id.as_str()]).map(drop)
+    }
+
     /// Removes up to `limit` plans that ended, or were imported, before `cutoff`, and returns how many.
     pub fn prune_plans(&self, cutoff: Timestamp, limit: u32) -> Result<usize> {
         // After a clock that ran ahead, a plan's place in the order lies in the future and says nothing of its age.

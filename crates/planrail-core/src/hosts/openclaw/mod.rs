@@ -7,13 +7,23 @@ use std::time::Duration;
 pub(crate) use tools::COORDINATOR_TOOLS;
 pub use tools::tool;
 
+use crate::SessionKey;
 use crate::host::{Abilities, Host, Timing, Wording};
 use crate::plan::Route;
 use crate::text::quote;
 
 pub const HOST: Host = Host {
     name: "openclaw",
-    abilities: Abilities { rewrites_calls: true, sends_drafts_back: true, wakes: true, consults: false },
+    abilities: Abilities {
+        rewrites_calls: true,
+        sends_drafts_back: true,
+        wakes: true,
+        consults: false,
+        starts_workers: false,
+        misplaces_workers: false,
+        waits_in_turn: false,
+        allows_solo: true,
+    },
     timing: Timing {
         announce: Duration::from_secs(20),
         resume: Duration::from_secs(30),
@@ -34,11 +44,17 @@ pub const HOST: Host = Host {
         restarted: "The gateway restarted.",
         send_message,
     },
+    worker_key,
 };
 
 /// What the agent said, which is nothing if it gave one of the gateway's tokens for silence.
 pub fn said(text: String) -> String {
     if matches!(text.trim(), "NO_REPLY" | "HEARTBEAT_OK") { String::new() } else { text }
+}
+
+/// `agent:ID:subagent:…`, which is how the gateway knows a subagent, and the shim one of planrail's.
+fn worker_key(session: &SessionKey, name: &str) -> SessionKey {
+    format!("agent:{}:subagent:planrail-{name}", session.split(':').nth(1).unwrap_or("main")).into()
 }
 
 fn send_message(route: &Route) -> String {

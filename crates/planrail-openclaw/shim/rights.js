@@ -1,0 +1,142 @@
+// A turn that planrail causes has no sender, so the gateway would leave out the policy for the person who asked. It is put back here.
+import { createHash } from "node:crypto";
+import { stat } from "node:fs/promises";
+import { resolveToolsBySender } from "openclaw/plugin-sdk/channel-policy";
+import { remember } from "./tools.js";
+
+/**
+ * @import {Plugin} from "./index.js"
+ * @import {Route} from "./sidecar.js"
+ * @typedef {{senderName?: string, senderUsername?: string, senderE164?: string}} Aliases
+ */
+
+/** These act on nothing but the turn and its plan. */
+const ALWAYS = ["plan_write", "plan_read", "plan_report", "heartbeat_respond"];
+const ALIASES = { name: "senderName", username: "senderUsername", e164: "senderE164" };
+/** The rules take no later turn for a wake's. */
+const WAKE_MS = 15 * 60_000;
+
+/**
+ * The parts of the config that give tools by chat or by sender. The gateway applies all others to every run afresh.
+ * @param {unknown} value
+ * @returns {[string, any][]}
+ */
+function policiesIn(value, path = "") {
+  if (/\.toolsBySender$|^\.channels\..*\.tools$/.test(path)) return [[path, value]];
+  return value && typeof value === "object" ? Object.entries(value).flatMap(([key, inner]) => policiesIn(inner, `${path}.${key}`)) : [];
+}
+
+/**
+ * Changes whenever such a policy does.
+ * @param {unknown} config
+ */
+export const termsOf = (config) => createHash("sha256").update(JSON.stringify(policiesIn(config).sort())).digest("hex").slice(0, 16);
+
+/**
+ * The config as its file has it. The gateway puts off a change to a channel until nothing runs, and in a plan something always does.
+ * @param {Plugin} plugin
+ */
+export async function writtenConfig({ api, shared }) {
+  const changedAt = async (/** @type {string} */ path) => (await stat(path)).mtimeMs;
+  const current = api.runtime.config.current();
+  if (shared.written?.current !== current || shared.written.at !== (await changedAt(shared.written.path))) {
+    const { readConfigFileSnapshot } = await import("openclaw/plugin-sdk/health");
+    const { path, valid, config } = await readConfigFileSnapshot();
+    shared.written = { current, path, at: await changedAt(path), config: valid ? config : current };
+  }
+  return shared.written.config;
+}
+
+/**
+ * The names of the tools that each of these people would have in the session now, as the gateway itself works them out.
+ * Tools of MCP servers are never among them.
+ * @param {Plugin} plugin
+ * @param {any} config
+ * @param {string} sessionKey
+ * @param {Route[]} routes
+ */
+export async function toolsOf(plugin, config, sessionKey, routes) {
+  const { api, shared } = plugin;
+  const { createOpenClawCodingTools } = await import("openclaw/plugin-sdk/agent-harness");
+  const agentId = sessionKey.split(":")[1];
+  const { groupId, groupChannel, space } = /** @type {any} */ (api.runtime.agent.session.getSessionEntry({ agentId, sessionKey })) ?? {};
+  const chat = { config, agentId, sessionKey, groupId, groupChannel, groupSpace: space, workspaceDir: shared.workspaces.get(sessionKey) };
+  const senders = routes.flatMap(({ channel, account, requester }) =>
+    aliasesOf(plugin, channel, requester).map((aliases) => ({ ...aliases, messageProvider: channel, agentAccountId: account ?? undefined, senderId: requester ?? undefined })),
+  );
+  shared.isProbing = true;
+  try {
+    const lists = senders.map((sender) => new Set(createOpenClawCodingTools({ ...chat, ...sender, senderIsOwner: false }).map(({ name }) => name)));
+    return lists.reduce((common, list) => common.intersection(list)).union(new Set(ALWAYS));
+  } finally {
+    shared.isProbing = false;
+  }
+}
+
+/**
+ * A policy can go by a sender's name. Until they have written since the gateway started, they could be any that one names.
+ * @param {Plugin} plugin
+ * @param {string} channel
+ * @param {string | undefined} id
+ * @returns {Aliases[]}
+ */
+function aliasesOf({ api, shared }, channel, id) {
+  const known = shared.aliases.get(`${channel} ${id}`);
+  if (known || !id) return [known ?? {}];
+  const keys = policiesIn(api.runtime.config.current()).flatMap(([path, policy]) => (path.endsWith("BySender") ? Object.keys(policy ?? {}) : []));
+  const named = Object.entries(ALIASES).flatMap(([kind, field]) => keys.filter((key) => key.toLowerCase().startsWith(`${kind}:`)).map((key) => ({ [field]: key.slice(kind.length + 1) })));
+  return [{}, ...named];
+}
+
+/**
+ * A wake is about to be asked for, on behalf of these people.
+ * @param {Plugin} plugin
+ * @param {string} session
+ * @param {Route[]} routes
+ */
+export async function expectWake(plugin, session, routes) {
+  const config = plugin.api.runtime.config.current();
+  const policies = policiesIn(config).filter(([path]) => path.endsWith("BySender"));
+  /** @param {Route} route */
+  const hasOwnPolicy = ({ channel, requester }) =>
+    aliasesOf(plugin, channel, requester).some((aliases) => policies.some(([, toolsBySender]) => resolveToolsBySender({ toolsBySender, messageProvider: channel, senderId: requester, ...aliases })));
+  const people = routes.filter((route) => route.requester && hasOwnPolicy(route));
+  const tools = people.length ? await toolsOf(plugin, config, session, people) : undefined;
+  remember(plugin.shared.wakes, session, tools && { tools, until: Date.now() + WAKE_MS });
+}
+
+/**
+ * A turn begins. Returns the tools that it is held to, if it may be a wake.
+ * @param {Plugin} plugin
+ * @param {string} session
+ * @param {boolean} isWake
+ */
+export function beginTurn({ shared }, session, isWake) {
+  const wake = shared.wakes.get(session);
+  const tools = isWake && wake && wake.until > Date.now() ? wake.tools : undefined;
+  remember(shared.limits, session, tools);
+  return tools;
+}
+
+/**
+ * @param {string[] | undefined} inherited Empty allows every tool.
+ * @param {Set<string>} tools
+ */
+export const narrowed = (inherited, tools) => (inherited?.length ? [...new Set([...inherited.filter((name) => tools.has(name)), "plan_report"])] : [...tools]);
+
+/**
+ * Before a subagent's tools are built. One that a wake spawned is held to the wake's, and hands that on to its own children.
+ * A scheduled job passes on only the tools that its author had, which leaves out the one that a worker reports with.
+ * @param {Plugin} plugin
+ * @param {string} sessionKey
+ */
+export async function admitChild({ api, shared }, sessionKey) {
+  const { getSessionEntry, patchSessionEntry } = api.runtime.agent.session;
+  const target = { agentId: sessionKey.split(":")[1], sessionKey };
+  const { spawnedBy, inheritedToolAllow: inherited } = getSessionEntry(target) ?? {};
+  const tools = shared.heirs.get(sessionKey) ?? shared.limits.get(spawnedBy ?? "");
+  const lacksReport = inherited?.includes("plan_write") && !inherited.includes("plan_report");
+  if (!spawnedBy || !(tools || lacksReport)) return;
+  const inheritedToolAllow = narrowed(inherited, tools ?? new Set(inherited));
+  await patchSessionEntry({ ...target, preserveActivity: true, update: () => ({ inheritedToolAllow }) });
+}
