@@ -6,10 +6,13 @@ import { startRig } from "../rigs/openclaw/index.mjs";
 import cards from "./scenarios/cards.mjs";
 import checks from "./scenarios/checks.mjs";
 import consent from "./scenarios/consent.mjs";
+import dispatch, { stopInMainChat } from "./scenarios/dispatch.mjs";
 import guards from "./scenarios/guards.mjs";
 import orchestration from "./scenarios/orchestration.mjs";
 import recovery from "./scenarios/recovery.mjs";
 import rework from "./scenarios/rework.mjs";
+import rights, { tightening } from "./scenarios/rights.mjs";
+import scheduled from "./scenarios/scheduled.mjs";
 import steering from "./scenarios/steering.mjs";
 import { configWith, createStage, settings } from "./stage.mjs";
 
@@ -38,6 +41,8 @@ afterEach((scenario) => {
 });
 
 describe("side by side", { concurrency: 5 }, () => {
-  for (const scenarios of [cards, orchestration, guards, consent, checks, rework, steering]) scenarios(on);
+  for (const scenarios of [cards, orchestration, guards, consent, checks, rework, steering, dispatch, rights, scheduled]) scenarios(on);
 });
-describe("crashes", () => recovery(on));
+describe("one at a time", () => {
+  for (const scenarios of [stopInMainChat, tightening, recovery]) scenarios(on);
+});

@@ -5,6 +5,14 @@ import { FORUM, call, until } from "../rigs/openclaw/index.mjs";
 
 /** Groups that are bound to agents with other settings than the defaults. */
 export const GROUP_OF = { approving: -1003000000001, delegating: -1003000000002, coder: -1003000000003, off: -1003000000005, checker: -1003000000006, shellless: -1003000000007 };
+/** Groups whose agent spawns every step itself. */
+export const STEPWISE = [-1003000000021, -1003000000022, -1003000000023, -1003000000024];
+
+/** A member of any group, who is no owner. */
+export const MEMBER = 777;
+/** Groups that deny `exec` to all, and `write` to that member too. */
+export const GUARDED = [-1003000000011, -1003000000012, -1003000000013];
+const guard = { requireMention: false, tools: { deny: ["exec"] }, toolsBySender: { [`id:${MEMBER}`]: { deny: ["exec", "write"] } } };
 
 /** The forum topic of an agent that has no message tool, and whose heartbeats are isolated and in quiet hours. */
 export const MUTE_TOPIC = 9;
@@ -13,7 +21,7 @@ export const MUTE_TOPIC = 9;
  * A message that stalls in the gateway before its turn is tried again after five minutes, with no word in the chat.
  * A scene waits longer than that.
  */
-const PATIENCE_MS = 420_000;
+const PATIENCE_MS = Number(process.env.RIG_PATIENCE_MS ?? 420_000);
 
 const hourFromNow = (hours) => `${String((new Date().getUTCHours() + hours) % 24).padStart(2, "0")}:00`;
 
@@ -23,7 +31,7 @@ export const configWith = (tokenFile) => ({
     telegram: {
       botToken: undefined,
       accounts: { default: { botToken: { source: "env", provider: "default", id: "FIRST_BOT" } }, second: { tokenFile } },
-      groups: { [FORUM]: { requireMention: false, topics: { [MUTE_TOPIC]: { agentId: "mute" } } } },
+      groups: { [FORUM]: { requireMention: false, topics: { [MUTE_TOPIC]: { agentId: "mute" } } }, ...Object.fromEntries(GUARDED.map((id) => [id, guard])) },
     },
   },
   agents: {
@@ -34,6 +42,7 @@ export const configWith = (tokenFile) => ({
       approving: {},
       delegating: { subagents: { allowAgents: ["helper"] } },
       helper: {},
+      stepwise: {},
       coder: { tools: { codeMode: true } },
       checker: { tools: { codeMode: true } },
       shellless: { tools: { deny: ["exec", "process"] } },
@@ -45,14 +54,14 @@ export const configWith = (tokenFile) => ({
     },
   },
   bindings: [
-    ...Object.entries(GROUP_OF).map(([agentId, id]) => ({ agentId, match: { channel: "telegram", peer: { kind: "group", id: String(id) } } })),
+    ...[...Object.entries(GROUP_OF), ...STEPWISE.map((id) => ["stepwise", id])].map(([agentId, id]) => ({ agentId, match: { channel: "telegram", peer: { kind: "group", id: String(id) } } })),
     { agentId: "helper", match: { channel: "telegram", accountId: "second" } },
     { agentId: "main", match: { channel: "telegram", accountId: "*" } },
   ],
 });
 
 export const settings = {
-  agents: { approving: { confirmationGate: "approve" }, delegating: { coordinatorMode: false }, off: "off" },
+  agents: { approving: { confirmationGate: "approve", maxAttempts: 1 }, delegating: { coordinatorMode: false }, stepwise: { dispatch: "agent" }, helper: { dispatch: "agent" }, off: "off" },
 };
 
 /**
@@ -72,7 +81,7 @@ export function createStage(rig) {
       return scene.judge(request);
     }
     scene.requests.push(request);
-    const actor = request.subagent ? request.task.split("\n")[0] : "main";
+    const actor = request.subagent ? `${request.task?.split("\n")[0]} ${itemOf(request)}` : "main";
     if (request.step === 0) {
       const turn = { ...request, scene, tag, byPerson: !request.subagent && scene.unanswered.some((text) => request.prompt.includes(text)) };
       if (turn.byPerson) scene.unanswered = [];
@@ -94,19 +103,30 @@ export function createStage(rig) {
     // With no turn, this tells a message that the gateway lost from one that was given to another scene.
     const reached = () => rig.model.requests.filter(({ body }) => new RegExp(`${tag}\\b`).test(JSON.stringify(body.messages))).length;
     const dump = () => `${shown().map((m) => m.visible).join("\n--\n")}\nchat: ${chat}; model requests that hold ${tag}: ${reached()}; turns: ${self.turns.length}; last prompt:\n${self.turns.at(-1)?.prompt.slice(-1500)}\nlast results:\n${self.requests.at(-1)?.results.join("\n").slice(-1500)}`;
+    /** Under load the gateway can fail a chat's first message before any turn, and asks for it again. A person would oblige. */
+    function resendIfDropped() {
+      const apology = self.requests.length ? undefined : shown().find((message) => message.visible.startsWith("⚠️ Something went wrong"));
+      if (!apology) return;
+      console.warn(`The gateway dropped the message of ${tag}:\n${rig.gateway.log().match(/^.*\berror\b.*$/gim)?.slice(-3).join("\n")}`);
+      apology.deleted = true;
+      self.resend();
+    }
     const self = {
       tag, agent, worker, judge, chat, questions: [], requests: [], turns: [], workerTurns: [], unanswered: [], running: new Map(),
       say(text, options) {
         const message = /^\/|^stop$/.test(text) ? text : `${text} ${tag}`;
         self.unanswered.push(`${text} ${tag}`);
-        bot.dm(message, { chat, thread, ...options });
+        self.resend = () => bot.dm(message, { chat, thread, ...options });
+        self.resend();
       },
       cards: () => shown().filter((message) => message.visible.startsWith("🗂")),
       /** Everything but cards and the gateway's own passing status. */
       said: () => shown().filter((message) => !/^(🗂|Working)/.test(message.visible)).map((message) => message.visible),
-      until: (probe) => until(probe, { timeoutMs: PATIENCE_MS, everyMs: 200 }).catch((error) => Promise.reject(new Error(`${error.message}\n${dump()}`))),
+      until: (probe) => until(() => resendIfDropped() ?? probe(), { timeoutMs: PATIENCE_MS, everyMs: 200 }).catch((error) => Promise.reject(new Error(`${error.message}\n${dump()}`))),
       card: (pattern) => self.until(() => self.cards().find((card) => pattern.test(card.visible))),
       hears: (pattern) => self.until(() => self.said().find((text) => pattern.test(text))),
+      /** Whether the chat's own session has a plan with this title. */
+      holds: (title) => rows(rig, "SELECT title FROM plans WHERE session LIKE ?", sessionKeyEnd).some((row) => row.title === title),
       /** Waits until planrail has judged the last turn and owes no push, so that what has not happened never will. */
       settled: () => self.until(() => isSettled(rig, sessionKeyEnd)),
     };
@@ -115,9 +135,13 @@ export function createStage(rig) {
   };
 }
 
-function isSettled(rig, keyEnd) {
+function rows(rig, sql, keyEnd) {
   using store = new DatabaseSync(join(rig.home, "planrail.db"), { readOnly: true, timeout: 5000 });
-  const docs = (sql) => store.prepare(sql).all(`%${keyEnd}`).map((row) => JSON.parse(row.doc));
+  return store.prepare(sql).all(`%${keyEnd}`);
+}
+
+function isSettled(rig, keyEnd) {
+  const docs = (sql) => rows(rig, sql, keyEnd).map((row) => JSON.parse(row.doc));
   const [memory] = docs("SELECT doc FROM sessions WHERE key LIKE ?");
   const pushes = [memory?.promise_push, ...docs("SELECT doc FROM plans WHERE session LIKE ?").map((plan) => plan.notes?.push)];
   return memory?.turn?.stage === "judged" && !pushes.some(Boolean) && !Object.keys(memory.workers).length;
@@ -133,10 +157,10 @@ export const says = (reply) =>
     yield reply;
   };
 
-/** Writes a plan, and again if the gate turns it back. */
+/** Writes a plan, and confirms it if the gate turns it back. */
 export async function* writePlan(plan) {
   const result = yield call("plan_write", plan);
-  return result.includes("Not saved yet") ? yield call("plan_write", plan) : result;
+  return result.includes("Not saved yet") ? yield call("plan_write", { title: plan.title }) : result;
 }
 
 export const spawn = ({ tag }, label, more) => call("sessions_spawn", { label, task: `Do ${label} ${tag}`, ...more });
@@ -145,6 +169,7 @@ export const spawn = ({ tag }, label, more) => call("sessions_spawn", { label, t
 export async function* obey(turn, text = turn.prompt, { result = "Final answer.", spawnAll = (labels) => calls(...labels.map((label) => spawn(turn, label))) } = {}) {
   const labels = [...text.matchAll(/with (".*?") as the label/g)].flatMap((match) => JSON.parse(`[${match[1]}]`));
   if (labels.length) yield spawnAll(labels);
+  if (text.includes("wait: true")) return yield* obey(turn, yield call("plan_write", { title: JSON.parse(text.match(/Plan (".*?")/)[1]), wait: true }), { result });
   if (!/Deliver the final result/.test(text)) return turn.byPerson ? "Under way." : "NO_REPLY";
   const to = text.match(/channel (".*?"), target (".*?")(?:, threadId (".*?"))?/)?.slice(1).map((part) => part && JSON.parse(part));
   if (!to) return result;

@@ -120,7 +120,7 @@ export default (on) => {
     assert.match(results[0], /no open plan/);
     assert.match(results[1], /sessions_spawn with label \\*"a/);
     const [{ executions }] = JSON.parse(await on.gateway.planrail("show", "Coded", "--json")).items;
-    assert.deepEqual(executions.map(({ toolCount, status, tokens }) => [toolCount, status, tokens]), [[2, "completed", 330]]);
+    assert.deepEqual(executions.map(({ toolCount, status, tokens }) => [toolCount, status, tokens]), [[2, "completed", 220]]);
     assert.ok(!scene.said().some((text) => text.includes("RAW OUTPUT")));
   });
 

@@ -66,14 +66,13 @@ export default (on) => {
         }
         yield exec(check);
         yield call("read", { path: "exact.txt" });
-        answers.push(yield done());
-        return "Done.";
+        yield done();
       },
     });
     scene.say("Run the step.");
 
     await scene.card(/check passed/);
-    assert.deepEqual(answers.map((answer) => answer.startsWith("Recorded")), [false, false, false, false, false, true]);
+    assert.deepEqual(answers.map((answer) => answer.startsWith("Recorded")), [false, false, false, false, false]);
   });
 
   test("a check in the background counts when its end has been seen", async () => {

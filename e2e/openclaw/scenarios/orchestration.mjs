@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { call } from "../../rigs/openclaw/index.mjs";
-import { GROUP_OF, calls, coordinator, itemOf, itemsOf, obey, reports, spawn, writePlan } from "../stage.mjs";
+import { GROUP_OF, STEPWISE, calls, coordinator, itemOf, itemsOf, obey, reports, spawn, writePlan } from "../stage.mjs";
 
 const never = () => new Promise(() => {});
 
@@ -37,6 +37,7 @@ export default (on) => {
 
   test("a worker whose provider fails leaves a decision, which the agent takes", async () => {
     const scene = on.scene({
+      chat: STEPWISE[1],
       async *agent(turn) {
         if (!/Decision needed: b can never start/.test(turn.prompt)) return yield* coordinator("Dead end", { a: [], b: ["a"] })(turn);
         return yield* obey(turn, yield call("plan_write", { title: "Dead end", items: [{ id: "a", status: "cancelled" }, { id: "b", blockedBy: [] }] }));
@@ -160,6 +161,7 @@ export default (on) => {
 
   test("a message to somebody else is not taken for the result", async () => {
     const scene = on.scene({
+      chat: STEPWISE[2],
       async *agent(turn) {
         if (!/is not delivered/.test(turn.prompt)) return yield* coordinator("Forwarded", { a: [] })(turn);
         yield call("message", { action: "send", channel: "telegram", target: "1004", message: "For your files." });
