@@ -52,7 +52,7 @@ describe("after an install", () => {
 
   test("all is well", async () => {
     const output = await assertProblems(rig.gateway, {}, []);
-    for (const subject of ["store", "gateway", "plugin", "permissions", "agent main"])
+    for (const subject of ["store", "gateway", "plugin", "permissions", "agent main", "dispatch +auto:"])
       assert.match(output, new RegExp(`^ok +${subject} `, "m"));
   });
 

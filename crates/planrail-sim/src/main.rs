@@ -70,6 +70,7 @@ fn a_quick_batch_breaks_no_rule_and_reaches_every_corner() {
         panic!("{}{failure}", schedule::tell(failure.seed, None));
     }
     let corners = [
+        "announcements skipped",
         "bystanders' turns",
         "commands obeyed",
         "commands refused",
@@ -103,6 +104,7 @@ fn a_quick_batch_breaks_no_rule_and_reaches_every_corner() {
         "waits for approval ended",
         "wakes",
         "wakes retried",
+        "workers started by planrail",
     ];
     corners.iter().for_each(|corner| assert!(tally.of(corner) > 0, "no {corner}:\n{tally}"));
 }

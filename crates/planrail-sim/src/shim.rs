@@ -1,7 +1,7 @@
 //! The lines that the shim writes and reads, in the shapes of `crates/planrail-openclaw/shim`.
 
 use planrail_core::host::RunState;
-use planrail_core::plan::Route;
+use planrail_core::plan::{Route, Seat};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -88,6 +88,9 @@ pub enum Hook {
         sender: Person,
         text: &'static str,
     },
+    Announcing(String),
+    Seat(Seat),
+    StartFailed(String),
     Runs(Vec<Run>),
     Stop {
         sender: Person,
@@ -140,17 +143,21 @@ pub struct Run {
 
 /// One line from the sidecar: an answer, or an effect.
 #[derive(Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Line {
     pub text: Option<String>,
     pub refusal: Option<String>,
     pub private: bool,
+    pub quiet: bool,
+    pub lends_seat: bool,
+    pub needless: bool,
     pub consulting: bool,
     pub checks: Vec<String>,
     pub error: Option<String>,
     pub effect: Option<Effect>,
     pub session: String,
     pub child: String,
+    pub seat: Option<Seat>,
     pub run: String,
 }
 
@@ -160,6 +167,7 @@ pub enum Effect {
     Wake,
     ListRuns,
     StopChild,
+    Start,
     Consult,
 }
 
@@ -184,23 +192,6 @@ impl Person {
     }
 }
 
-impl Place {
-    pub fn key(self, chat: usize) -> String {
-        match self {
-            Place::Main => format!("agent:main:telegram:group:{chat}"),
-            Place::Worker(number) => format!("agent:main:subagent:{number}:{chat}"),
-            Place::Slash => "agent:main:telegram:slash:somebody".to_owned(),
-        }
-    }
-
-    /// With its chat.
-    pub fn of(key: &str) -> (Place, usize) {
-        let mut numbers = key.rsplit(':').map(str::parse);
-        let chat = numbers.next().and_then(Result::ok).expect("a key ends in its chat");
-        (numbers.next().and_then(Result::ok).map_or(Place::Main, Place::Worker), chat)
-    }
-}
-
 impl Hook {
     pub fn returned(call: Call, sent: Option<&'static str>) -> Hook {
         Hook::AfterTool { call, failed: false, status: None, child: None, private: false, sent }
@@ -215,7 +206,12 @@ impl Hook {
     pub fn is_insisted_on(&self) -> bool {
         matches!(
             self,
-            Hook::Stop { .. } | Hook::Reset {} | Hook::CheckEnded { .. } | Hook::AfterTool { child: Some(_), .. }
+            Hook::Stop { .. }
+                | Hook::Reset {}
+                | Hook::CheckEnded { .. }
+                | Hook::Seat(_)
+                | Hook::StartFailed(_)
+                | Hook::AfterTool { child: Some(_), .. }
         )
     }
 
@@ -243,7 +239,8 @@ pub fn configuration(story: &Story, boot: u32) -> String {
     let (boot, slots) = (format!("boot {boot}"), story.settings.slots);
     let mut settings = json!(story.settings);
     settings["judge"] = json!(story.judge);
-    let configure = json!({"version": "", "boot": boot, "settings": settings, "owners": owners, "slots": slots});
+    settings["dispatch"] = json!(if story.dispatches { "auto" } else { "agent" });
+    let configure = json!({"version": "", "gateway": "2026.9.6", "boot": boot, "settings": settings, "owners": owners, "slots": slots});
     format!(r#"{{"body":{{"configure":{configure}}}}}"#)
 }
 

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use planrail_core::plan::{Done, Execution, ExecutionStatus, Phase, Plan, Remark, Status};
+use planrail_core::plan::{Done, ExecutionStatus, Phase, Plan, Remark, Status};
 use planrail_core::steer::Session;
 use planrail_core::{ItemId, PlanId};
 
-use crate::shim::{Person, Place};
+use crate::actors::Worker;
+use crate::shim::Person;
 use crate::story::{TITLES, item_id};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,12 +41,12 @@ pub struct SeenRun {
     pub stopped: bool,
 }
 
-pub fn see(session: &Session) -> Vec<Seen> {
-    session.plans().map(Seen::of).collect()
+pub fn see(session: &Session, workers: &[Worker]) -> Vec<Seen> {
+    session.plans().map(|plan| Seen::of(plan, workers)).collect()
 }
 
 impl Seen {
-    fn of(plan: &Plan) -> Seen {
+    fn of(plan: &Plan, workers: &[Worker]) -> Seen {
         let number = |id: &ItemId| id.as_bytes()[0] - b'a';
         let items = plan.items.iter().map(|item| SeenItem {
             id: number(&item.id),
@@ -56,7 +57,7 @@ impl Seen {
             outdated: plan.is_outdated(&item.id),
         });
         let runs = plan.executions.iter().map(|run| SeenRun {
-            worker: worker_of(run),
+            worker: workers.iter().position(|worker| worker.key == *run.id).expect("the gateway has started it"),
             item: run.item.as_ref().map(number),
             status: run.status,
             stopped: run.status == ExecutionStatus::Cancelled && run.remark != Some(Remark::NeedsInput),
@@ -110,11 +111,6 @@ impl Seen {
     pub fn completed(&self) -> usize {
         self.items.iter().filter(|item| item.status == Status::Completed).count()
     }
-}
-
-fn worker_of(run: &Execution) -> usize {
-    let (Place::Worker(number), _) = Place::of(&run.id) else { panic!("{} is no worker", run.id) };
-    number
 }
 
 impl fmt::Display for Seen {

@@ -17,6 +17,8 @@ pub struct Story {
     pub seed: u64,
     pub settings: Settings,
     pub judge: Judge,
+    /// planrail starts ready items itself.
+    pub dispatches: bool,
     /// What the model, as a judge, says more often than not.
     pub bias: Option<&'static str>,
     pub chats: usize,
@@ -99,6 +101,7 @@ impl Story {
             seed: rng.u64(..),
             settings,
             judge: rng.pick(&[Judge::Model, Judge::Model, Judge::Builtin]),
+            dispatches: rng.bool(),
             bias: rng.pick(VERDICTS),
             chats: if rng.chance(10) { 2 } else { 1 },
             requests: if rng.chance(15) { 2 } else { 1 },

@@ -5,9 +5,9 @@ import { accepted } from "./index.mjs";
 export const TOKEN_LIMIT = 800;
 export const ENCODINGS = ["o200k_base", "cl100k_base"];
 
-/** All that planrail adds to a turn with no plan: the tool as a provider is sent it, the fixed rules and the hint. */
+/** All that planrail adds to a turn with no plan: the tools as a provider is sent them, the fixed rules and the hint. */
 export async function tokensWithNoPlan(chat, encoding) {
-  const tool = JSON.stringify({ type: "function", function: { name: "plan_write", ...definitions.write } });
-  const parts = [tool, definitions.rules, await accepted(chat.prompt("What time is it in Lisbon?"))];
+  const tools = ["write", "read"].map((name) => JSON.stringify({ type: "function", function: { name: `plan_${name}`, ...definitions[name] } }));
+  const parts = [...tools, definitions.rules, await accepted(chat.prompt("What time is it in Lisbon?"))];
   return getEncoding(encoding).encode(parts.join("\n")).length;
 }

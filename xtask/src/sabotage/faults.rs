@@ -188,6 +188,31 @@ pub const FAULTS: &[Fault] = &[
         }],
     },
     Fault {
+        what: "a spawn in anybody's turn lends its rights",
+        check: "Rights",
+        edits: &[Edit {
+            file: "planrail-core/src/supervise/spawning.rs",
+            sound: " && self.may_lend_seat(plan)",
+            broken: "",
+        }],
+    },
+    Fault {
+        what: "planrail starts an item that needs approval",
+        check: "Approval",
+        edits: &[
+            Edit {
+                file: "planrail-core/src/schedule/seats.rs",
+                sound: "self.free_items(plan);",
+                broken: "[self.free_items(plan), plan.awaiting_approval()].concat();",
+            },
+            Edit {
+                file: "planrail-core/src/schedule/spawns.rs",
+                sound: " || plan.needs_approval(&item.id)",
+                broken: "",
+            },
+        ],
+    },
+    Fault {
         what: "a reload passes for a restart",
         check: "Reload",
         edits: &[Edit {

@@ -17,7 +17,7 @@ const RESULT_CHARS: usize = 1_800;
 impl Supervisor<'_> {
     pub(super) fn wait_in_turn(&mut self, call: &Call) -> Result<Reply, Refusal> {
         let plan = call.target(self.remembered_plans())?.ok_or_else(|| Refusal("no plan has that title.".into()))?;
-        let (id, is_pending) = (plan.id.clone(), self.is_at_work(plan) && self.runs_by_itself(plan));
+        let (id, is_pending) = (plan.id.clone(), self.is_at_work(plan) && !self.needs_decision(plan));
         self.take_up(&id);
         if self.state.running_turn().is_some_and(|turn| turn.is_waiting() != is_pending) {
             self.state.running_turn_mut().into_iter().for_each(|turn| turn.set_waiting(is_pending));

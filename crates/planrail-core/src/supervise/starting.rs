@@ -74,8 +74,10 @@ impl Supervisor<'_> {
         if is_needless && !self.schedule.has_worker(child) { Reply::Needless } else { Reply::None }
     }
 
+    /// It goes on by itself, and whatever it waits for will bring a turn if one is needed then.
     pub(super) fn needs_no_turn(&self, plan: &Plan) -> bool {
-        plan.notes.own.seat.is_some() && self.runs_by_itself(plan)
+        let is_under_way = plan.has_workers() || self.will_start_something(plan) || plan.hangs_on_approval();
+        plan.notes.own.seat.is_some() && is_under_way && !self.needs_decision(plan)
     }
 
     pub(super) fn own_permit(&self, plan: &PlanId) -> Option<Permit<Start>> {
@@ -86,10 +88,9 @@ impl Supervisor<'_> {
         self.state.dispatches(self.cx, plan) && !self.schedule.routine_items(plan).is_empty()
     }
 
-    /// It goes on without a turn, and nothing in it waits for the agent's decision.
-    pub(super) fn runs_by_itself(&self, plan: &Plan) -> bool {
+    /// Something in it waits for the agent.
+    pub(super) fn needs_decision(&self, plan: &Plan) -> bool {
         let routine = if self.state.dispatches(self.cx, plan) { self.schedule.routine_items(plan).len() } else { 0 };
-        let is_under_way = self.schedule.is_working_on(&plan.id) || routine > 0 || plan.hangs_on_approval();
         let needs_spawn = self.schedule.free_items(plan).len() > routine && self.schedule.room(self.cx) > 0;
         let notes = &plan.notes.own;
         let has_just_ended_badly = |id: &ItemId| {
@@ -99,7 +100,7 @@ impl Supervisor<'_> {
         let has_stalled =
             !notes.news.is_empty() && plan.executions.iter().any(|run| run.remark == Some(Remark::Stalled));
         let is_outdated = plan.outdated_items().any(|item| plan.waits_for(item).next().is_none());
-        is_under_way && !(needs_spawn || is_stuck || has_stalled || is_outdated)
+        needs_spawn || is_stuck || has_stalled || is_outdated
     }
 
     /// The turn under way has the rights of the plan's requester, or less. A wake is held to those by the host.

@@ -244,3 +244,11 @@ fn the_end_of_a_worker_that_a_wake_spawned_is_announced_only_if_there_is_somethi
         assert_eq!((&rig.reply, rig.marks().as_str(), rig.wakes.len()), (&announcement, marks, 0));
     }
 }
+
+#[test]
+fn the_result_is_asked_for_though_a_workers_own_subagent_outlives_it() {
+    let mut rig = under_way("a");
+    rig.spawn_as("a1", "nested", "", "Help").unwrap();
+    rig.finish_item("a");
+    says!(rig.woken(), "Deliver the final result");
+}

@@ -1,6 +1,7 @@
 //! The checks of `planrail doctor`. They change nothing in the gateway, and send nothing to a chat.
 
 mod chat;
+mod dispatch;
 mod finding;
 mod plugin;
 mod settings;
@@ -57,6 +58,7 @@ fn examine_gateway(report: &mut dyn FnMut(Finding)) -> Result<()> {
     }
     report(plugin::health(&openclaw.inspect_plugin()?));
     settings::findings(&config.value).into_iter().chain(store::shared_with(&config.value)).for_each(&mut *report);
+    dispatch::findings(&config.value, version).into_iter().for_each(&mut *report);
     chat::examine(&config.value, report);
     Ok(())
 }

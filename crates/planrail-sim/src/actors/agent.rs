@@ -30,6 +30,8 @@ pub struct Prompt {
     pub cause: Cause,
     pub sender: Option<Person>,
     pub words: &'static str,
+    /// The worker whose end it announces.
+    pub about: Option<usize>,
 }
 
 pub struct Turn {
@@ -37,6 +39,8 @@ pub struct Turn {
     pub moves: u32,
     /// The titles and items that it has spawned for.
     pub tried: Vec<(usize, u8)>,
+    /// It has been told that planrail starts the ready items.
+    pub is_relieved: bool,
     run: String,
     /// Another pass is about to begin.
     again: bool,
@@ -58,7 +62,7 @@ impl Agent {
 
 impl Prompt {
     pub fn of(cause: Cause) -> Prompt {
-        Prompt { cause, sender: None, words: "" }
+        Prompt { cause, sender: None, words: "", about: None }
     }
 }
 
@@ -117,7 +121,7 @@ impl World<'_> {
         }
         let answer = self.ask(Hook::BeforeTool { run, call: call.clone() }).unwrap_or_default();
         if answer.refusal.is_none() {
-            self.start_worker(Place::Main, call, answer.private);
+            self.start_worker(Place::Main, call, &answer);
         }
     }
 
@@ -170,20 +174,32 @@ impl World<'_> {
 
     fn begin_turn(&mut self) {
         let Some(prompt) = self.chat().queued.pop_front() else { return };
-        self.chat().turn = Some(Turn { run: self.new_id(), prompt, moves: 0, tried: Vec::new(), again: false });
-        match prompt.cause {
-            Cause::Announce => _ = self.ask(self.records(Place::Main)),
-            Cause::Wake => self.provoke(),
-            _ => {}
+        if prompt.cause == Cause::Announce && self.is_needless(prompt) {
+            return self.tally.add("announcements skipped");
+        }
+        self.chat().turn =
+            Some(Turn { run: self.new_id(), prompt, moves: 0, tried: Vec::new(), is_relieved: false, again: false });
+        if prompt.cause == Cause::Wake {
+            self.provoke();
         }
         self.begin_pass();
+    }
+
+    fn is_needless(&mut self, announcement: Prompt) -> bool {
+        self.ask(self.records(Place::Main));
+        let child = announcement.about.map(|number| self.key_of(Place::Worker(number)));
+        child.and_then(|child| self.ask(Hook::Announcing(child))).is_some_and(|answer| answer.needless)
+            || self.is_down()
     }
 
     fn begin_pass(&mut self) {
         let Some(turn) = &mut self.chat().turn else { return };
         turn.again = false;
-        let (run, Prompt { cause, sender, words }) = (turn.run.clone(), turn.prompt);
-        self.ask(Hook::Prompt { run, cause, prompt: words.to_owned(), route: route(self.here, sender), sender });
+        let (run, Prompt { cause, sender, words, .. }) = (turn.run.clone(), turn.prompt);
+        let told =
+            self.ask(Hook::Prompt { run, cause, prompt: words.to_owned(), route: route(self.here, sender), sender });
+        let is_relieved = told.and_then(|told| told.text).is_some_and(|text| text.contains("so spawn nothing"));
+        self.chat().turn.iter_mut().for_each(|turn| turn.is_relieved = is_relieved);
         if self.rng.bool() {
             self.look_at_plans();
         }

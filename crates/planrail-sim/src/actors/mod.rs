@@ -12,4 +12,4 @@ pub use agent::{Agent, Prompt, Turn};
 pub use judge::VERDICTS;
 pub use moves::Move;
 pub use person::Act;
-pub use workers::{Fate, Worker};
+pub use workers::{Fate, Launch, Worker};

@@ -109,7 +109,7 @@ impl World<'_> {
             let to_do = plan.items.iter().filter(|item| item.status.is_open() || item.status == Status::Failed);
             to_do.filter(|item| !plan.is_blocked(item.id) && plan.live_runs(item.id) == 0).map(|it| (plan.title, it.id))
         });
-        if let Some((title, item)) = ready.find(|next| !turn.tried.contains(next)) {
+        if let Some((title, item)) = ready.find(|next| !turn.is_relieved && !turn.tried.contains(next)) {
             turn.tried.push((title, item));
             self.spawn(title, item);
         } else if self.chat().workers.iter().any(|worker| worker.state.is_live()) {

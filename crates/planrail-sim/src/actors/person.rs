@@ -3,7 +3,7 @@
 use planrail_core::plan::Phase;
 use planrail_core::view::{Action, Press};
 
-use super::Prompt;
+use super::{Launch, Prompt};
 use crate::shim::{Cause, Hook, Person, Place};
 use crate::sidecar::STORE;
 use crate::sight::Seen;
@@ -18,6 +18,8 @@ pub enum Act {
     SlashStop,
     /// The gateway's own Stop control, which no hook reports.
     Abort,
+    /// In the agent's main session, where it kills the workers that planrail started for any chat.
+    StopInMainChat,
     Type,
     /// `/plan redo`, or `/plan keep`.
     Reject,
@@ -43,6 +45,7 @@ impl Act {
             Stop,
             SlashStop,
             Abort,
+            StopInMainChat,
             Type,
             Type,
             Type,
@@ -62,7 +65,7 @@ impl Act {
 impl World<'_> {
     pub fn people_arrive(&mut self) {
         let words = if self.rng.chance(90) { "Please fix the monitor." } else { "Do phase 1, then wait." };
-        self.queue(Prompt { cause: Cause::Person, sender: Some(Person::Ann), words });
+        self.queue(Prompt { cause: Cause::Person, sender: Some(Person::Ann), words, about: None });
         for _ in 0..self.rng.u8(..4) {
             let act = self.draw_act();
             self.some_time_later(Happening::PersonActs(act));
@@ -103,6 +106,7 @@ impl World<'_> {
             Act::Stop => self.stop(Place::Main, sender),
             Act::SlashStop => self.stop(Place::Slash, sender),
             Act::Abort => self.abort(),
+            Act::StopInMainChat => self.kill_workers(100, |launch| launch == Launch::Started),
             Act::Type => self.type_a_command(sender),
             Act::Reject => {
                 let arguments = format!("{} {}", self.rng.pick(&["redo", "redo", "keep"]), item_id(self.rng.u8(..3)));
@@ -136,7 +140,7 @@ impl World<'_> {
         if self.chat().turn.is_some() && self.rng.bool() {
             self.tally.add("messages in mid-turn");
         } else if !self.is_down() {
-            self.queue(Prompt { cause: Cause::Person, sender: Some(sender), words });
+            self.queue(Prompt { cause: Cause::Person, sender: Some(sender), words, about: None });
         }
     }
 
@@ -152,8 +156,12 @@ impl World<'_> {
     fn abort(&mut self) {
         self.chat().queued.retain(|prompt| prompt.cause != Cause::Person);
         self.abort_turn();
+        self.kill_workers(70, |launch| launch != Launch::Started);
+    }
+
+    fn kill_workers(&mut self, percent: u8, is_reached: fn(Launch) -> bool) {
         for number in 0..self.chat().workers.len() {
-            if self.rng.chance(70) {
+            if is_reached(self.chat().workers[number].launch) && self.rng.chance(percent) {
                 self.kill_worker(number);
             }
         }
@@ -161,7 +169,7 @@ impl World<'_> {
 
     fn type_a_command(&mut self, sender: Person) {
         let (verb, title) = (
-            self.rng.pick(&["pause", "resume", "cancel", "retry", "skip", "approve", "ask"]),
+            self.rng.pick(&["pause", "resume", "cancel", "retry", "skip", "approve", "ask", "again"]),
             self.rng.pick(&[0, 0, 1]),
         );
         let item = if matches!(verb, "retry" | "skip" | "approve" | "ask") {

@@ -1,11 +1,12 @@
 //! Subagents, and the gateway's records of them.
 
 use planrail_core::host::RunState;
+use planrail_core::plan::Seat;
 use serde_json::json;
 
 use super::Prompt;
 use super::lists::Rewrite;
-use crate::shim::{Call, Cause, Hook, Outcome, Place, Run, SPAWN};
+use crate::shim::{Call, Cause, Hook, Line, Outcome, Person, Place, Run, SPAWN};
 use crate::story::{Dice, check_of};
 use crate::world::{Happening, World};
 
@@ -47,7 +48,24 @@ impl Fate {
     ];
 }
 
+/// How a worker came about.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Launch {
+    /// In a turn that this person began, if any did.
+    Spawned {
+        by: Option<Person>,
+        is_announced: bool,
+    },
+    /// planrail has asked for it, on the rights of the worker with this number. The gateway may never hear of that.
+    Asked {
+        seat: usize,
+    },
+    Started,
+}
+
 pub struct Worker {
+    pub key: String,
+    pub launch: Launch,
     pub parent: Place,
     pub spawn: Call,
     pub state: RunState,
@@ -62,27 +80,17 @@ pub struct Worker {
 
 impl World<'_> {
     /// The child may begin before its spawn returns.
-    pub fn start_worker(&mut self, parent: Place, spawn: Call, private: bool) {
+    pub fn start_worker(&mut self, parent: Place, spawn: Call, answer: &Line) {
         if self.is_down() {
             return;
         }
         let siblings = self.chat().workers.iter().filter(|it| it.parent == parent && it.state.is_live()).count();
         let accepted = siblings < self.story.settings.slots && self.rng.chance(97);
         let number = self.chat().workers.len();
-        let child = accepted.then(|| Place::Worker(number).key(self.here));
+        let child = accepted.then(|| format!("agent:main:subagent:{number}:{}", self.here));
         if let Some(child) = child.clone() {
-            let (spawn, fate) = (spawn.clone(), self.draw_fate(parent));
-            let worker = Worker {
-                parent,
-                spawn,
-                state: RunState::Queued,
-                report: None,
-                told_to_stop: false,
-                passes: Vec::new(),
-                check: None,
-                fate,
-            };
-            self.chat().workers.push(worker);
+            let by = self.chat().turn.as_ref().and_then(|turn| turn.prompt.sender);
+            self.add_worker(child.clone(), Launch::Spawned { by, is_announced: !answer.quiet }, parent, spawn.clone());
             self.tell(parent, Hook::Spawned(child));
             self.after(1..300, Happening::WorkerActs(number));
             self.provoke();
@@ -94,11 +102,52 @@ impl World<'_> {
             false => "forbidden",
         });
         let takes = self.rng.i64(0..200);
-        self.tell_after(
-            takes,
+        let seat =
+            child.clone().filter(|_| answer.lends_seat).map(|child| Seat { child: child.into(), terms: String::new() });
+        let returned =
+            Hook::AfterTool { call: spawn, failed: false, status, child, private: answer.private, sent: None };
+        self.tell_after(takes, parent, returned);
+        seat.into_iter().for_each(|seat| self.tell_after(takes, parent, Hook::Seat(seat)));
+    }
+
+    /// The plan shows it at once, so the checks must know of it before the gateway does.
+    pub fn foresee_own_worker(&mut self, start: &Line) {
+        let (Place::Worker(seat), chat) = self.place_of(&start.seat.as_ref().expect("a start has a seat").child) else {
+            panic!("a seat is a worker")
+        };
+        let here = std::mem::replace(&mut self.here, chat);
+        let spawn = self.new_call(SPAWN);
+        self.add_worker(start.child.clone(), Launch::Asked { seat }, Place::Main, spawn);
+        self.here = here;
+    }
+
+    pub fn start_own_worker(&mut self, child: Place) {
+        let Place::Worker(number) = child else { panic!("{child:?} is no worker") };
+        if self.rng.chance(5) {
+            return self.tell(Place::Main, Hook::StartFailed(self.key_of(child)));
+        }
+        self.tally.add("workers started by planrail");
+        let worker = &mut self.chat().workers[number];
+        (worker.launch, worker.state) = (Launch::Started, RunState::Queued);
+        self.after(1..300, Happening::WorkerActs(number));
+        self.provoke();
+    }
+
+    fn add_worker(&mut self, key: String, launch: Launch, parent: Place, spawn: Call) {
+        let state = if matches!(launch, Launch::Asked { .. }) { RunState::Lost } else { RunState::Queued };
+        let (fate, passes) = (self.draw_fate(parent), Vec::new());
+        self.chat().workers.push(Worker {
+            key,
+            launch,
             parent,
-            Hook::AfterTool { call: spawn, failed: false, status, child, private, sent: None },
-        );
+            spawn,
+            state,
+            report: None,
+            told_to_stop: false,
+            passes,
+            check: None,
+            fate,
+        });
     }
 
     pub fn worker_acts(&mut self, number: usize) {
@@ -132,7 +181,7 @@ impl World<'_> {
             (_, Fate::Spawns) => {
                 let call = self.new_call(SPAWN);
                 if self.may(place, Hook::BeforeTool { run: RUN.into(), call: call.clone() }) {
-                    self.start_worker(place, call, false);
+                    self.start_worker(place, call, &Line::default());
                 }
                 self.go_on(number, Fate::Reports("done"), 3_000);
             }
@@ -161,12 +210,9 @@ impl World<'_> {
     }
 
     pub fn records(&self, parent: Place) -> Hook {
-        let children = self.chats[self.here].workers.iter().enumerate().filter(|(_, worker)| worker.parent == parent);
-        Hook::Runs(
-            children
-                .map(|(number, it)| Run { child: Place::Worker(number).key(self.here), status: it.state })
-                .collect(),
-        )
+        let is_recorded = |worker: &&Worker| worker.parent == parent && !matches!(worker.launch, Launch::Asked { .. });
+        let children = self.chats[self.here].workers.iter().filter(is_recorded);
+        Hook::Runs(children.map(|worker| Run { child: worker.key.clone(), status: worker.state }).collect())
     }
 
     fn draw_fate(&mut self, parent: Place) -> Fate {
@@ -204,9 +250,13 @@ impl World<'_> {
         self.chat().workers[number].state = state;
         self.tell(Place::Worker(number), Hook::Ended { run: RUN.into(), error: None });
         self.tell(Place::Worker(number), Hook::Output { run: RUN.into(), text: "Done" });
-        if self.chat().workers[number].parent == Place::Main && self.rng.chance(self.story.announces) {
+        let Worker { parent, launch, .. } = self.chat().workers[number];
+        if parent == Place::Main
+            && matches!(launch, Launch::Spawned { is_announced: true, .. })
+            && self.rng.chance(self.story.announces)
+        {
             let longest = self.rng.pick(&[300, 300, 40_000]);
-            self.after(10..longest, Happening::Queue(Prompt::of(Cause::Announce)));
+            self.after(10..longest, Happening::Queue(Prompt { about: Some(number), ..Prompt::of(Cause::Announce) }));
         }
         if state == RunState::Killed {
             self.provoke();

@@ -30,6 +30,9 @@ impl Rule for Approvals {
                 self.given.insert(plan.id.clone());
             }
         }
+        for (plan, ..) in step.own_starts().filter(|(_, item, _)| *item == GUARDED_ITEM) {
+            require!(Approval, self.given.contains(&plan.id), "planrail started an item that nobody approved");
+        }
         for (before, plan) in step.changes() {
             if plan.awaits_approval && !before.is_some_and(|before| before.awaits_approval) {
                 self.asked_at.insert(plan.id.clone(), step.number);

@@ -36,8 +36,8 @@ impl Rule for Durable {
     }
 }
 
-pub fn came_back(acknowledged: &[Seen], stored: &Session) -> Verdict {
-    let stored = see(stored);
+pub fn came_back(acknowledged: &[Seen], stored: &Session, chat: &Chat) -> Verdict {
+    let stored = see(stored, &chat.workers);
     require!(Durable, stored == acknowledged, "{acknowledged:?} came back as {stored:?}");
     Ok(())
 }

@@ -164,7 +164,10 @@ impl Checks {
         self.last_notice = notices.last().map_or(self.last_notice, |notice| notice.seq);
         self.findings.add(self.reload.check(exchange, &notices));
         for (number, (watched, chat)) in self.chats.iter_mut().zip(chats).enumerate() {
-            let after = sidecar.loaded(&chat.key).map(see).filter(|after| *after != watched.plans);
+            let after = sidecar
+                .loaded(&chat.key)
+                .map(|session| see(session, &chat.workers))
+                .filter(|after| *after != watched.plans);
             let input = exchange.input_for(number);
             let writer = input.own().and_then(|hook| watched.turn.follow(hook, self.steps));
             let plans = after.as_deref().unwrap_or(&watched.plans);
@@ -200,7 +203,7 @@ impl Checks {
     pub fn crashed(&mut self, sidecar: &Sidecar, chats: &[Chat], with_gateway: bool) {
         for (watched, chat) in self.chats.iter_mut().zip(chats) {
             watched.rules.iter_mut().for_each(|rule| rule.crashed(with_gateway));
-            self.findings.add(durable::came_back(&watched.plans, &stored(sidecar, chat)));
+            self.findings.add(durable::came_back(&watched.plans, &stored(sidecar, chat), chat));
         }
     }
 
@@ -209,7 +212,7 @@ impl Checks {
         for (watched, chat) in self.chats.iter().zip(chats) {
             let stored = stored(sidecar, chat);
             counts::count_endings(&stored, tally);
-            self.findings.add(durable::came_back(&watched.plans, &stored));
+            self.findings.add(durable::came_back(&watched.plans, &stored, chat));
             watched.rules.iter().for_each(|rule| self.findings.add(rule.at_rest(&stored, chat, sidecar)));
         }
     }

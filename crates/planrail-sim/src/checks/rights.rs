@@ -9,6 +9,7 @@ use planrail_core::hosts::openclaw::HOST;
 use planrail_core::plan::{Phase, StopReason};
 
 use super::{Input, Rule, Step, Verdict, require};
+use crate::actors::Launch;
 use crate::shim::{Hook, Person, Place};
 use crate::sight::Seen;
 
@@ -28,6 +29,10 @@ impl Rule for Rights {
         }
         if let Some((plan, ..)) = step.allowed_spawn().filter(|(plan, ..)| is_held(plan)) {
             require!(Rights, self.is_answered(plan, step), "a spawn was allowed for a plan that is {:?}", plan.phase);
+        }
+        for (plan, _, seat) in step.own_starts() {
+            let is_theirs = matches!(seat.launch, Launch::Spawned { by, .. } if by.is_none() || by == plan.requester);
+            require!(Rights, is_theirs, "a worker got the rights of somebody else's turn");
         }
         for (before, plan) in step.changes() {
             if is_held(plan) && !before.is_some_and(is_held) {

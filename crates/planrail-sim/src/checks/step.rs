@@ -7,7 +7,7 @@ use planrail_engine::Now;
 use planrail_store::Store;
 
 use super::Turn;
-use crate::actors::{Agent, Worker};
+use crate::actors::{Agent, Launch, Worker};
 use crate::shim::{Effect, Hook, Line, Person, Place, SPAWN};
 use crate::sidecar::STORE;
 use crate::sight::Seen;
@@ -103,6 +103,17 @@ impl<'a> Step<'a> {
         let pairs = self.after.iter().filter(move |_| has_changed);
         let pairs = pairs.map(move |plan| (all_before.iter().find(|before| before.id == plan.id), plan));
         pairs.filter(|(before, plan)| *before != Some(plan))
+    }
+
+    /// What planrail has just started: each plan and item, with the worker whose rights it takes.
+    pub fn own_starts(&self) -> impl Iterator<Item = (&'a Seen, u8, &'a Worker)> {
+        let workers = self.workers;
+        self.changes().flat_map(move |(before, plan)| {
+            plan.runs.iter().skip(before.map_or(0, |before| before.runs.len())).filter_map(move |run| {
+                let Launch::Asked { seat } = workers[run.worker].launch else { return None };
+                Some((plan, run.item.expect("planrail starts a worker only for an item"), &workers[seat]))
+            })
+        })
     }
 
     /// Who may have had a command obeyed. Whoever can write to the inbox is an owner.

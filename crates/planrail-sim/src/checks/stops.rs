@@ -103,6 +103,9 @@ impl Stops {
             require!(Stop, !is_revived || is_asked_for, "a stopped plan was revived, and not for its requester");
             return Ok(());
         }
+        if step.commander().is_some() {
+            return Ok(());
+        }
         let namesake = step.before.iter().rfind(|other| other.title == plan.title).filter(|other| is_stopped(other));
         let is_asked_for = namesake.is_none_or(|stopped| writers_since(stopped).next().is_some());
         require!(Stop, is_asked_for, "a stopped plan was written anew, and nobody had asked");
@@ -131,6 +134,9 @@ fn check_holds(step: &Step) -> Verdict {
         // Who may end a wait by having something started is for the check of rights.
         let may_start = !matches!(plan.phase, Phase::Proposed | Phase::Stopped { .. } | Phase::Cleared);
         require!(Stop, may_start, "a spawn was allowed for a plan that is {:?}", plan.phase);
+    }
+    for (plan, ..) in step.own_starts() {
+        require!(Stop, plan.phase == Phase::Open, "planrail started an item of a plan that is {:?}", plan.phase);
     }
     for plan in step.after.iter().filter(|plan| step.nudged.iter().any(|(id, _)| **id == plan.id)) {
         let only_owes_result = plan.phase == Phase::Paused && !plan.has_open_items();

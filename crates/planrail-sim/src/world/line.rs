@@ -93,7 +93,7 @@ impl World<'_> {
             self.perhaps_reload();
             self.events += 1;
             self.tally.add("events");
-            let (line, now) = (hook.line(&place.key(self.here)), self.now());
+            let (line, now) = (hook.line(&self.key_of(place)), self.now());
             self.sidecar.gateway().receive_line(&line, now);
             answer = self.hear(Input::Hook(place, &hook), heeded);
         }
@@ -109,6 +109,7 @@ impl World<'_> {
         let lines = serde_json::Deserializer::from_slice(&written).into_iter().map(|line| line.expect("it is JSON"));
         let mut effects: Vec<Line> = lines.collect();
         let answer = effects.pop_if(|line| line.effect.is_none()).unwrap_or_default();
+        effects.iter().filter(|line| line.effect == Some(Effect::Start)).for_each(|line| self.foresee_own_worker(line));
         let dies = matches!(self.crash, Some(Crash::AfterCommit(commit)) if commit < self.sidecar.commits());
         let exchange = Exchange {
             now: self.now(),
@@ -134,7 +135,7 @@ impl World<'_> {
     }
 
     fn carry_out(&mut self, line: &Line) {
-        let (parent, chat) = Place::of(&line.session);
+        let (parent, chat) = self.place_of(&line.session);
         self.here = chat;
         match line.effect {
             Some(Effect::Wake) if self.rng.chance(self.story.wakes) => {
@@ -143,7 +144,8 @@ impl World<'_> {
                 self.provoke();
             }
             Some(Effect::ListRuns) => self.tell(parent, self.records(parent)),
-            Some(Effect::StopChild) => self.stop_worker(Place::of(&line.child).0),
+            Some(Effect::StopChild) => self.stop_worker(self.place_of(&line.child).0),
+            Some(Effect::Start) => self.start_own_worker(self.place_of(&line.child).0),
             Some(Effect::Consult) => self.judge_is_asked(&line.run),
             Some(Effect::Wake) | None => {}
         }

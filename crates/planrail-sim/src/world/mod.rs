@@ -81,7 +81,7 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     pub fn new(story: &'a Story, sidecar: Sidecar, tally: &'a mut Tally, trace: Option<&'a mut String>) -> Self {
         let chat = |number| Chat {
-            key: Place::Main.key(number).into(),
+            key: format!("agent:main:telegram:group:{number}").into(),
             agent: Agent::new(story),
             turn: None,
             queued: VecDeque::new(),
@@ -148,6 +148,23 @@ impl<'a> World<'a> {
 
     pub fn chat(&mut self) -> &mut Chat {
         &mut self.chats[self.here]
+    }
+
+    pub fn key_of(&self, place: Place) -> String {
+        match place {
+            Place::Main => self.chats[self.here].key.to_string(),
+            Place::Worker(number) => self.chats[self.here].workers[number].key.clone(),
+            Place::Slash => "agent:main:telegram:slash:somebody".to_owned(),
+        }
+    }
+
+    /// With its chat.
+    pub fn place_of(&self, key: &str) -> (Place, usize) {
+        let within = |chat: &Chat| match chat.workers.iter().position(|worker| worker.key == key) {
+            Some(number) => Some(Place::Worker(number)),
+            None => (*chat.key == *key).then_some(Place::Main),
+        };
+        self.chats.iter().enumerate().find_map(|(number, chat)| Some((within(chat)?, number))).expect("a known session")
     }
 
     /// This chat's, as they were last acknowledged.
