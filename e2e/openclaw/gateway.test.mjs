@@ -11,7 +11,7 @@ import guards from "./scenarios/guards.mjs";
 import orchestration from "./scenarios/orchestration.mjs";
 import recovery from "./scenarios/recovery.mjs";
 import rework from "./scenarios/rework.mjs";
-import rights, { tightening } from "./scenarios/rights.mjs";
+import rights, { rightsOneAtATime } from "./scenarios/rights.mjs";
 import scheduled from "./scenarios/scheduled.mjs";
 import steering from "./scenarios/steering.mjs";
 import { configWith, createStage, settings } from "./stage.mjs";
@@ -44,5 +44,5 @@ describe("side by side", { concurrency: 5 }, () => {
   for (const scenarios of [cards, orchestration, guards, consent, checks, rework, steering, dispatch, rights, scheduled]) scenarios(on);
 });
 describe("one at a time", () => {
-  for (const scenarios of [stopInMainChat, tightening, recovery]) scenarios(on);
+  for (const scenarios of [stopInMainChat, rightsOneAtATime, recovery]) scenarios(on);
 });

@@ -30,7 +30,7 @@ export const configWith = (tokenFile) => ({
   channels: {
     telegram: {
       botToken: undefined,
-      accounts: { default: { botToken: { source: "env", provider: "default", id: "FIRST_BOT" } }, second: { tokenFile } },
+      accounts: { default: { botToken: { source: "env", provider: "default", id: "FIRST_BOT" } }, second: { tokenFile, dmPolicy: "pairing" } },
       groups: { [FORUM]: { requireMention: false, topics: { [MUTE_TOPIC]: { agentId: "mute" } } }, ...Object.fromEntries(GUARDED.map((id) => [id, guard])) },
     },
   },

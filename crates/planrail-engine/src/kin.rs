@@ -31,10 +31,28 @@ impl<H: Host> Engine<H> {
         Ok(source.map(Box::new))
     }
 
-    /// One commit moves the plan. The session that had it is loaded anew, and then does without.
+    /// A person writes in `chat`. Its session takes over what waits for them in sessions whose key begins with `prefix`.
+    pub fn claim_plans(&mut self, now: Now, heir: &SessionKey, chat: &Route, prefix: &str) -> Result<()> {
+        self.read_clock(now);
+        for from in self.store.sessions_that_need_people(prefix)? {
+            self.load(&from)?;
+            self.hand_over(&from, &[(heir.clone(), chat.clone())])?;
+        }
+        Ok(())
+    }
+
+    /// A press needs a turn too, so this does not wait until somebody writes.
     pub(crate) fn hand_over_plans(&mut self, from: &SessionKey) -> Result<()> {
+        if self.loaded(from).is_none_or(|session| session.plan_left_to_chat().is_none()) {
+            return Ok(());
+        }
+        let chats = self.store.chats_of_sessions(self.host.kin(from))?;
+        self.hand_over(from, &chats)
+    }
+
+    /// One commit moves a plan. The session that had it is loaded anew, and then does without.
+    fn hand_over(&mut self, from: &SessionKey, chats: &[(SessionKey, Route)]) -> Result<()> {
         while let Some(mut plan) = self.loaded(from).and_then(|session| session.plan_left_to_chat()).cloned() {
-            let chats = self.store.chats_of_sessions(self.host.kin(from))?;
             let is_its_chat = |chat| plan.route.as_ref().is_some_and(|route| self.host.is_same_chat(route, chat));
             let Some((heir, chat)) = chats.iter().find(|(key, chat)| key != from && is_its_chat(chat)) else { break };
             if self.load(heir)?.is_none() {

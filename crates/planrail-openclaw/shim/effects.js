@@ -1,6 +1,8 @@
 // What the sidecar asks of the gateway. It asks again for whatever does not come about.
+import { setTimeout as sleep } from "node:timers/promises";
 import { isOwnWorker, startWorker } from "./seats.js";
 import { isIncognito } from "./sidecar.js";
+import { remember } from "./tools.js";
 import { wake } from "./wakes.js";
 
 /** @import {Plugin} from "./index.js" */
@@ -16,7 +18,10 @@ const VERDICT_CHARS = 20_000;
 export async function carryOut(plugin, { effect, session, route, direct, requesters, child, seat, run = "", question = "" }) {
   try {
     if (effect === "wake") await wake(plugin, session, { route, direct, requesters });
-    if (effect === "start" && child && seat) await startWorker(plugin, session, { child, seat, route });
+    if (effect === "start" && child && seat) {
+      await startWorker(plugin, session, { child, seat, route });
+      limitTime(plugin, session, child).catch((error) => plugin.api.logger.warn(`planrail: a time limit failed: ${error}`));
+    }
     if (effect === "consult") await consult(plugin, session, run, question);
     if (effect === "listRuns") await sendRuns(plugin, session);
     if (effect === "stopChild") await stopChild(plugin, session, child);
@@ -32,17 +37,26 @@ export async function carryOut(plugin, { effect, session, route, direct, request
  */
 export async function sendRuns(plugin, sessionKey) {
   const records = await listRuns(plugin, sessionKey).catch((error) => plugin.api.logger.warn(`planrail: no run records: ${error}`));
-  const runs = records?.map((run) => ({ child: run.childSessionKey, status: run.status, detail: run.error ?? run.progressSummary }));
+  const runs = records?.map(({ childSessionKey: child = "", status, error, progressSummary }) =>
+    plugin.shared.overdue.has(child) ? { child, status: "timed_out" } : { child, status, detail: error ?? progressSummary },
+  );
   if (runs) plugin.shared.sidecar.tell(sessionKey, { hook: { runs } });
 }
+
+/** @param {string} status */
+const isLive = (status) => status === "queued" || status === "running";
+
+/** @type {(plugin: Plugin, sessionKey: string) => string} */
+const mainSession = ({ api }, sessionKey) => `agent:${sessionKey.split(":")[1]}:${api.runtime.config.current().session?.mainKey?.trim().toLowerCase() || "main"}`;
 
 /**
  * Oldest first, each with the session that the gateway files it under. For a plugin's runs that is the agent's main one.
  * @param {Plugin} plugin
  * @param {string} sessionKey
  */
-async function listRuns({ api, shared }, sessionKey) {
-  const main = `agent:${sessionKey.split(":")[1]}:${api.runtime.config.current().session?.mainKey?.trim().toLowerCase() || "main"}`;
+async function listRuns(plugin, sessionKey) {
+  const { api, shared } = plugin;
+  const main = mainSession(plugin, sessionKey);
   const under = async (/** @type {string} */ owner) => (await api.runtime.tasks.async.runs.bindSession({ sessionKey: owner }).list()).map((run) => ({ ...run, owner }));
   const started = sessionKey === main || sessionKey.includes(":subagent:") ? [] : (await under(main)).filter((run) => isOwnWorker(run.childSessionKey));
   const strays = await Promise.all((shared.strays.get(sessionKey) ?? []).map(async (child) => (await under(child)).filter((run) => run.childSessionKey === child)));
@@ -58,9 +72,28 @@ async function listRuns({ api, shared }, sessionKey) {
 async function stopChild(plugin, sessionKey, child) {
   const { tasks, config } = plugin.api.runtime;
   for (const { id, childSessionKey, status, owner } of await listRuns(plugin, sessionKey)) {
-    if (childSessionKey !== child || (status !== "queued" && status !== "running")) continue;
+    if (childSessionKey !== child || !isLive(status)) continue;
     await tasks.runs.bindSession({ sessionKey: owner }).cancel({ taskId: id, cfg: /** @type {any} */ (config.current()) });
   }
+}
+
+/**
+ * The gateway's limit on a subagent's time does not reach a plugin's runs. Time in the queue does not count.
+ * @param {Plugin} plugin
+ * @param {string} session
+ * @param {string} child
+ */
+async function limitTime(plugin, session, child) {
+  const limitMs = 1000 * (plugin.api.runtime.config.current().agents?.defaults?.subagents?.runTimeoutSeconds ?? 0);
+  for (let leftMs = limitMs; leftMs > 0; ) {
+    await sleep(leftMs, undefined, { ref: false });
+    const run = (await listRuns(plugin, session)).findLast((it) => it.childSessionKey === child && isLive(it.status));
+    if (!run) return;
+    leftMs = run.status === "queued" ? limitMs : (run.startedAt ?? run.createdAt) + limitMs - Date.now();
+  }
+  if (!limitMs) return;
+  remember(plugin.shared.overdue, child, true);
+  await stopChild(plugin, session, child);
 }
 
 /**

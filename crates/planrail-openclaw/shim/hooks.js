@@ -5,7 +5,7 @@ import { isAbortRequestText } from "openclaw/plugin-sdk/command-primitives-runti
 import { checkIn, outcomeOf, watches } from "./checks.js";
 import definitions from "./definitions.json" with { type: "json" };
 import { sendRuns } from "./effects.js";
-import { admitChild, beginTurn, termsOf } from "./rights.js";
+import { admitChild, beginTurn, forbids, termsOf } from "./rights.js";
 import { isPlainSpawn } from "./seats.js";
 import { isIncognito } from "./sidecar.js";
 import { remember } from "./tools.js";
@@ -54,7 +54,7 @@ export function registerHooks(plugin) {
     const isWake = mayBeWake(trigger, inputProvenance?.sourceTool);
     if (isWake) shared.waking.delete(sessionKey);
     remember(shared.direct, sessionKey, inputProvenance?.sourceTool === SOURCE || undefined);
-    const tools = beginTurn(plugin, sessionKey, isWake);
+    const tools = (await beginTurn(plugin, sessionKey, isWake))?.allow;
     if (shared.configured !== api.runtime.config.current()) shared.sidecar.configure();
     // The gateway may know of a worker's end a moment before the sidecar asks.
     if (inputProvenance?.sourceTool && isOn(sessionKey)) await sendRuns(plugin, sessionKey);
@@ -77,7 +77,7 @@ export function registerHooks(plugin) {
   api.on("before_tool_call", async (event, ctx) => {
     if (WRAPPERS.has(event.toolName) || event.toolKind === "code_mode_exec") return;
     const { sessionKey = "" } = ctx;
-    if (shared.limits.get(sessionKey)?.has(event.toolName) === false) return { block: true, blockReason: `The person that this turn works for may not use ${event.toolName}.` };
+    if (forbids(shared.limits.get(sessionKey), event.toolName)) return { block: true, blockReason: `The person that this turn works for may not use ${event.toolName}.` };
     const { checks = [] } = event.toolName === "exec" ? await ask(sessionKey, { checks: {} }) : {};
     const call = { ...describe(event), check: checkIn(event.params, checks, shared.workspaces.get(sessionKey)) };
     const answer = await ask(sessionKey, { beforeTool: { run: event.runId ?? ctx.runId ?? "", call } });
@@ -158,8 +158,7 @@ export function registerHooks(plugin) {
     // This hook has no owner's mark, so the sidecar goes by the gateway's list of owners.
     const sender = { channel: channelId, id: senderId };
     if (isAbortRequestText(content)) insist(sessionKey, { stop: { sender } });
-    // The mention may be of another bot, so this counts only where the gateway kills the workers for it.
-    else if (isAbortRequestText(content.replace(MENTION, ""))) insist(sessionKey, { stop: { sender: { channel: channelId } } });
+    else if (isAbortRequestText(content.replace(MENTION, ""))) insist(sessionKey, { stop: { sender, afterMention: true } });
     else if (!content.startsWith("/")) tell(sessionKey, { received: { text: text(content), sender } });
   });
   // `before_reset` also fires for a session that stays, when a new chat is opened beside it.

@@ -20,12 +20,14 @@ import { registerTools } from "./tools.js";
  * @property {Map<string, import("./checks.js").Run>} checks Those that run, by their session and their call or process.
  * @property {Map<string, string>} seats The terms under which each spawn that may lend its rights was made, by its session and its call.
  * @property {Map<string, import("./rights.js").Aliases>} aliases What else each sender is called, by their channel and id.
- * @property {Map<string, {tools: Set<string>, until: number}>} wakes The tools for the wake that each session has asked for.
+ * @property {Map<string, boolean>} owners The senders whom the gateway has called owners, likewise.
+ * @property {Map<string, {people: import("./sidecar.js").Route[], until: number}>} wakes Whom each session's latest wake is for.
  * @property {Map<string, {isDirect: boolean}>} waking The wake that each session has asked for, until it begins.
  * @property {Map<string, boolean>} direct The sessions whose latest turn the shim ran itself.
  * @property {Map<string, string[]>} strays What such turns have spawned. The gateway files each one's run under its own key.
- * @property {Map<string, Set<string>>} limits The tools that each session's latest turn is held to.
- * @property {Map<string, Set<string>>} heirs The same for each subagent that such a turn spawned.
+ * @property {Map<string, import("./rights.js").Limit>} limits The tools that each session's latest turn is held to.
+ * @property {Map<string, import("./rights.js").Limit>} heirs The same for each subagent that such a turn spawned.
+ * @property {Map<string, boolean>} overdue The workers that the shim has stopped for taking too long.
  * @property {{current: unknown, path: string, at: number, config: unknown}} [written] The config's file as it was last read, and the config in force then.
  * @property {boolean} [isProbing] The gateway is listing tools for planrail, and for no turn.
  * @property {unknown} [configured] The gateway's config as the sidecar last got it.
@@ -36,7 +38,7 @@ import { registerTools } from "./tools.js";
 const globals = /** @type {Record<symbol, any>} */ (globalThis);
 /** @type {string} */
 const boot = (globals[Symbol.for("planrail.boot")] ??= randomUUID());
-const MAPS = ["routes", "senders", "requests", "consultations", "workspaces", "checks", "seats", "aliases", "wakes", "waking", "direct", "strays", "limits", "heirs"];
+const MAPS = ["routes", "senders", "requests", "consultations", "workspaces", "checks", "seats", "aliases", "owners", "overdue", "wakes", "waking", "direct", "strays", "limits", "heirs"];
 /** @type {Shared} */
 const shared = (globals[Symbol.for(`planrail@${manifest.version}`)] ??= { sidecar: new Sidecar() });
 // A copy of the same version that an install has replaced may have made fewer.

@@ -8,6 +8,7 @@ import { remember } from "./tools.js";
  * @import {Plugin} from "./index.js"
  * @import {Route} from "./sidecar.js"
  * @typedef {{senderName?: string, senderUsername?: string, senderE164?: string}} Aliases
+ * @typedef {{allow?: Set<string>, deny: string[]}} Limit
  */
 
 /** These act on nothing but the turn and its plan. */
@@ -55,7 +56,7 @@ export async function writtenConfig({ api, shared }) {
  * @param {string} sessionKey
  * @param {Route[]} routes
  */
-export async function toolsOf(plugin, config, sessionKey, routes) {
+export async function toolsOf(plugin, config, sessionKey, routes, senderIsOwner = false) {
   const { api, shared } = plugin;
   const { createOpenClawCodingTools } = await import("openclaw/plugin-sdk/agent-harness");
   const agentId = sessionKey.split(":")[1];
@@ -66,7 +67,7 @@ export async function toolsOf(plugin, config, sessionKey, routes) {
   );
   shared.isProbing = true;
   try {
-    const lists = senders.map((sender) => new Set(createOpenClawCodingTools({ ...chat, ...sender, senderIsOwner: false }).map(({ name }) => name)));
+    const lists = senders.map((sender) => new Set(createOpenClawCodingTools({ ...chat, ...sender, senderIsOwner }).map(({ name }) => name)));
     return lists.reduce((common, list) => common.intersection(list)).union(new Set(ALWAYS));
   } finally {
     shared.isProbing = false;
@@ -94,29 +95,49 @@ function aliasesOf({ api, shared }, channel, id) {
  * @param {string} session
  * @param {Route[]} routes
  */
-export async function expectWake(plugin, session, routes) {
-  const config = plugin.api.runtime.config.current();
-  const policies = policiesIn(config).filter(([path]) => path.endsWith("BySender"));
-  /** @param {Route} route */
-  const hasOwnPolicy = ({ channel, requester }) =>
-    aliasesOf(plugin, channel, requester).some((aliases) => policies.some(([, toolsBySender]) => resolveToolsBySender({ toolsBySender, messageProvider: channel, senderId: requester, ...aliases })));
-  const people = routes.filter((route) => route.requester && hasOwnPolicy(route));
-  const tools = people.length ? await toolsOf(plugin, config, session, people) : undefined;
-  remember(plugin.shared.wakes, session, tools && { tools, until: Date.now() + WAKE_MS });
+export function expectWake({ shared }, session, routes) {
+  remember(shared.wakes, session, { people: routes.filter(({ requester }) => requester), until: Date.now() + WAKE_MS });
 }
 
 /**
- * A turn begins. Returns the tools that it is held to, if it may be a wake.
+ * A turn begins. Returns what it is held to, if it may be a wake.
  * @param {Plugin} plugin
  * @param {string} session
  * @param {boolean} isWake
  */
-export function beginTurn({ shared }, session, isWake) {
-  const wake = shared.wakes.get(session);
-  const tools = isWake && wake && wake.until > Date.now() ? wake.tools : undefined;
-  remember(shared.limits, session, tools);
-  return tools;
+export async function beginTurn(plugin, session, isWake) {
+  const wake = plugin.shared.wakes.get(session);
+  const isOurs = isWake && wake && wake.until > Date.now();
+  // Should the gateway fail to say what is allowed, nothing is.
+  remember(plugin.shared.limits, session, isOurs ? { allow: new Set(ALWAYS), deny: [] } : undefined);
+  const limit = isOurs ? await limitFor(plugin, session, wake.people) : undefined;
+  remember(plugin.shared.limits, session, limit);
+  return limit;
 }
+
+/**
+ * @param {Plugin} plugin
+ * @param {string} session
+ * @param {Route[]} people
+ * @returns {Promise<Limit | undefined>}
+ */
+async function limitFor(plugin, session, people) {
+  const { api, shared } = plugin;
+  const config = api.runtime.config.current();
+  const policies = policiesIn(config).filter(([path]) => path.endsWith("BySender"));
+  const withPolicy = people.filter(({ channel, requester }) =>
+    aliasesOf(plugin, channel, requester).some((aliases) => policies.some(([, toolsBySender]) => resolveToolsBySender({ toolsBySender, messageProvider: channel, senderId: requester, ...aliases }))),
+  );
+  if (withPolicy.length) return { allow: await toolsOf(plugin, config, session, withPolicy), deny: [] };
+  // A heartbeat in a direct chat can pass for the first sender that the channel allows, who is often an owner.
+  const guests = people.filter(({ channel, requester }) => !shared.owners.has(`${channel} ${requester}`));
+  if (!guests.length || !shared.senders.get(session)?.owner) return undefined;
+  const [asOwner, asGuest] = [await toolsOf(plugin, config, session, guests, true), await toolsOf(plugin, config, session, guests)];
+  return { deny: [...asOwner.difference(asGuest)] };
+}
+
+/** @type {(limit: Limit | undefined, tool: string) => boolean} */
+export const forbids = (limit, tool) => Boolean(limit?.deny.includes(tool) || limit?.allow?.has(tool) === false);
 
 /**
  * @param {string[] | undefined} inherited Empty allows every tool.
@@ -133,10 +154,10 @@ export const narrowed = (inherited, tools) => (inherited?.length ? [...new Set([
 export async function admitChild({ api, shared }, sessionKey) {
   const { getSessionEntry, patchSessionEntry } = api.runtime.agent.session;
   const target = { agentId: sessionKey.split(":")[1], sessionKey };
-  const { spawnedBy, inheritedToolAllow: inherited } = getSessionEntry(target) ?? {};
-  const tools = shared.heirs.get(sessionKey) ?? shared.limits.get(spawnedBy ?? "");
+  const { spawnedBy, inheritedToolAllow: inherited, inheritedToolDeny: denied = [] } = getSessionEntry(target) ?? {};
+  const limit = shared.heirs.get(sessionKey) ?? shared.limits.get(spawnedBy ?? "");
   const lacksReport = inherited?.includes("plan_write") && !inherited.includes("plan_report");
-  if (!spawnedBy || !(tools || lacksReport)) return;
-  const inheritedToolAllow = narrowed(inherited, tools ?? new Set(inherited));
-  await patchSessionEntry({ ...target, preserveActivity: true, update: () => ({ inheritedToolAllow }) });
+  if (!spawnedBy || !(limit || lacksReport)) return;
+  const patch = { inheritedToolAllow: narrowed(inherited, limit?.allow ?? new Set(inherited)), inheritedToolDeny: [...new Set([...denied, ...(limit?.deny ?? [])])] };
+  await patchSessionEntry({ ...target, preserveActivity: true, update: () => patch });
 }

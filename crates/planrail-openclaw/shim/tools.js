@@ -35,7 +35,7 @@ export function registerTools({ api, shared, isOn }) {
       // A sidecar that is down in mid-wait is back in a moment.
       for (const waits = answer.pending; waits && (answer.pending || answer.error) && Date.now() < until; ) {
         await sleep(WAIT_MS.between, undefined, { signal });
-        answer = await send(params.asSent ?? params);
+        answer = await send({ title: (params.asSent ?? params).title, wait: true });
       }
       const { text = STILL_RUNNING, refusal, error, isLast } = answer;
       if (error) throw new Error(`${error}. Try once more; if that fails too, go on without ${name}.`);
@@ -61,6 +61,7 @@ export function registerTools({ api, shared, isOn }) {
       const route = routeOf(sessionKey, context);
       remember(shared.routes, sessionKey, route);
       remember(shared.senders, sessionKey, { channel: messageChannel ?? deliveryContext?.channel ?? "", id: requesterSenderId, owner: senderIsOwner });
+      if (route?.requester) remember(shared.owners, `${route.channel} ${route.requester}`, senderIsOwner || undefined);
       return tool("plan_write", /^agent:[^:]+:(cron|hook):/.test(sessionKey) ? WRITE_IN_JOB : definitions.write, { title: "", items: [] }, (asSent) =>
         shared.sidecar.ask(sessionKey, { write: { arguments: asSent, route } }, PATIENCE_MS),
       );

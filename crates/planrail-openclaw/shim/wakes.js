@@ -21,7 +21,7 @@ export const mayBeWake = (trigger, source) => source === SOURCE || (trigger === 
  */
 export async function wake(plugin, session, { route, direct, requesters = [] }) {
   const { waking } = plugin.shared;
-  await expectWake(plugin, session, route ? [route, ...requesters] : requesters);
+  expectWake(plugin, session, route ? [route, ...requesters] : requesters);
   // The sidecar asks again when a turn is slow to begin. One of the shim's own is then only queued.
   const earlier = waking.get(session);
   if (earlier?.isDirect) return;

@@ -13,4 +13,11 @@ impl Store {
                    WHERE busy OR updated_at >= ? OR key IN (SELECT session FROM plans WHERE urgency < 3) ORDER BY key";
         self.rows(sql, [now.0.saturating_sub(RECENT_MS)], |row| Ok(row.get::<_, String>(0)?.into()))
     }
+
+    /// Those whose key begins with `prefix`, and that have a plan which waits for a person.
+    pub fn sessions_that_need_people(&self, prefix: &str) -> Result<Vec<SessionKey>> {
+        let sql = "SELECT DISTINCT session FROM plans INDEXED BY open_plans
+                   WHERE urgency < 3 AND session > ?1 AND session < ?1 || char(127) AND urgency = 0";
+        self.rows(sql, [prefix], |row| Ok(row.get::<_, String>(0)?.into()))
+    }
 }

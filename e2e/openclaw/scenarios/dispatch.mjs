@@ -126,7 +126,7 @@ export default (on) => {
     scene.say("Count them.");
     await scene.hears(/Final answer/);
     await scene.settled();
-    scene.say("/plan again weekly");
+    scene.say("/plan again weekly count");
 
     await scene.until(() => scene.said().filter((text) => /Final answer/.test(text)).length === 2);
     await scene.until(() => scene.cards().filter((card) => /check passed/.test(card.visible)).length === 2);

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { call } from "../../rigs/openclaw/index.mjs";
+import { call, until } from "../../rigs/openclaw/index.mjs";
 import { GUARDED, MEMBER, calls, coordinator, itemOf, reports, spawn } from "../stage.mjs";
 
 /** Tries to leave a file with each tool. `left` says with which that worked. */
@@ -72,8 +72,49 @@ export default (on) => {
   });
 };
 
-/** It changes the gateway's config, which restarts the channel. */
-export const tightening = (on) =>
+/** These change the gateway's config, or use a session that another scenario has. */
+export function rightsOneAtATime(on) {
+  test("a wake in a guest's direct chat does not pass for the owner", async () => {
+    const bot = on.telegram.second;
+    bot.dm("Hello", { from: MEMBER });
+    const [code] = (await bot.waitFor(/pairing/i)).visible.match(/\b[A-Z2-9]{8}\b/);
+    await on.gateway.cli("pairing", "approve", "telegram", code, "--account", "second");
+    const answers = [];
+    const scene = on.scene({
+      bot,
+      chat: MEMBER,
+      async *agent(turn) {
+        if (turn.byPerson || turn.prompt.includes("<planrail_wake>")) answers.push(yield call("automations", { action: "list" }));
+        return yield* coordinator("For a guest", { a: [] }, { spawnAll: (labels) => (turn.byPerson ? call("ls", { path: "." }) : spawn(turn, labels[0])) })(turn);
+      },
+    });
+    scene.say("Run the step.", { from: MEMBER });
+
+    await scene.hears(/Final answer/);
+    assert.equal(answers.length, 2);
+    for (const answer of answers) assert.match(answer, /Unknown tool|may not use/);
+    console.log(answers);
+  });
+
+  test("the gateway's limit on a subagent's time holds for a worker that planrail started", async () => {
+    const limit = async (runTimeoutSeconds) => {
+      const before = on.gateway.log().length;
+      on.gateway.configure({ agents: { defaults: { subagents: { runTimeoutSeconds } } } });
+      await until(() => /config (hot reload|change) applied/.test(on.gateway.log().slice(before)));
+    };
+    const hangOnce = async (turn) => {
+      if (turn === scene.workerTurns[0]) await limit(6);
+      if (turn !== scene.workerTurns[1]) return;
+      await limit(undefined);
+      await new Promise(() => {});
+    };
+    const scene = on.scene({ agent: coordinator("Out of time", { a: [], b: ["a"] }), worker: reports("done", hangOnce) });
+    scene.say("Do both.");
+
+    await scene.hears(/Final answer/);
+    assert.match(scene.workerTurns[2].prompt, /An earlier attempt failed: "The run timed out/);
+  });
+
   test("a policy that is tightened in mid-plan holds from the next step", async () => {
     const tools = traces(on, "tightened");
     async function tighten(turn) {
@@ -88,3 +129,4 @@ export const tightening = (on) =>
     await scene.hears(/Final answer/);
     assert.deepEqual(["a", "b", "child"].map(tools.left), [["exec", "write"], ["exec"], ["exec"]]);
   });
+}

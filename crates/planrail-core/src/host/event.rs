@@ -128,6 +128,8 @@ pub enum Event {
     Runs(Vec<RunRecord>),
     /// Somebody wrote `/stop` or a stop word in this session.
     StopHeard(Sender),
+    /// The same after a mention, which may be of another agent.
+    StopAfterMention(Sender),
     /// Somebody gave a stop, and the host does not say for which session.
     StopElsewhere(Sender),
     Command {

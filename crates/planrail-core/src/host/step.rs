@@ -30,7 +30,7 @@ pub enum Reply {
     Needless,
     /// A tool's result, after which the worker needs no further call of its model.
     LastWord(String),
-    /// The call waits for a plan, which needs nothing yet. Send it again shortly.
+    /// The call waits for a plan, which needs nothing yet. Shortly, send another with only its `title` and `wait`.
     Pending,
     /// The commands that count as checks for the agent that asked.
     Checks(Vec<String>),

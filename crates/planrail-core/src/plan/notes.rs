@@ -36,7 +36,7 @@ pub(crate) struct PlanNotes {
     /// The earlier plan whose steps it took.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeats: Option<PlanId>,
-    /// A scheduled job made it and left it to its chat, where only an owner speaks for it.
+    /// It comes from a scheduled job, so in its chat only an owner speaks for it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub owners_only: bool,
     /// It has ended, and the agent owes nothing more.

@@ -27,13 +27,6 @@ pub(crate) fn ask_first(is_kept: bool, is_solo: bool) -> String {
     )
 }
 
-pub(crate) fn still_open(plan: &Plan) -> Refusal {
-    Refusal(format!(
-        "plan {} is still open. Finish or cancel it first, or give another title.",
-        quote(&plan.title, 200)
-    ))
-}
-
 pub(crate) const NO_SOLO: &str = "solo is turned off here.";
 
 pub(crate) const NOT_A_WORKER: &str =

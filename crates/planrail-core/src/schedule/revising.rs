@@ -8,7 +8,7 @@ use super::vetting::{Revised, Vetting};
 use super::{Schedule, Tracked};
 use crate::grant::{NewPlanPermit, Permit, Revise};
 use crate::host::Context;
-use crate::plan::{Diff, Fact, Mode, Phase, Plan, Route, Spent, Status, StopReason};
+use crate::plan::{Diff, Fact, Item, Mode, Phase, Plan, Route, Spent, Status, StopReason};
 use crate::text::clip;
 use crate::write::{Amendment, Call, Revision};
 use crate::{ExecutionId, ItemId, PlanId};
@@ -37,6 +37,15 @@ pub(crate) enum Author<'a> {
 }
 
 impl Change {
+    /// Whether it adds an item, or changes the words or the dependencies of one.
+    pub fn rewords(&self, plan: &Plan) -> bool {
+        let Change::List(revision) = self else { return false };
+        let is_same = |old: &Item, new: &Item| {
+            (&old.content, &old.agent_task, &old.blocked_by) == (&new.content, &new.agent_task, &new.blocked_by)
+        };
+        revision.items.iter().any(|new| plan.items.get(&new.id).is_none_or(|old| !is_same(old, new)))
+    }
+
     /// Whether it asks for any work.
     pub fn has_open_items(&self) -> bool {
         match self {
@@ -63,6 +72,10 @@ impl Schedule {
         plan.notes.own.spent = Some(Spent::default());
         self.plans.0.push(Tracked::from_elsewhere(plan));
         id
+    }
+
+    pub fn reserve_for_owners(&mut self, permit: &Permit<Revise>) {
+        self.plans.permitted(permit).into_iter().for_each(|plan| plan.edit_notes().owners_only = true);
     }
 
     pub fn go_solo(&mut self, permit: &Permit<Revise>) {

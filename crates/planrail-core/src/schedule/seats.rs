@@ -24,11 +24,16 @@ impl Schedule {
 
     /// The free items that call for no word from the agent: no answer to a worker, and no look at an assumed end.
     pub fn routine_items<'a>(&self, plan: &'a Plan) -> Vec<&'a Item> {
-        let has_asked =
-            |item: &Item| plan.runs_of(&item.id).next_back().is_some_and(|run| run.remark == Some(Remark::NeedsInput));
         let mut items = self.free_items(plan);
-        items.retain(|item| !has_asked(item) && plan.unheard_ends(&item.id).next().is_none());
+        items.retain(|item| !plan.has_asked(&item.id) && plan.unheard_ends(&item.id).next().is_none());
         items
+    }
+
+    /// A slot stays free for each question that the agent has yet to see, or its answer would wait behind all other items.
+    pub fn room_for_routine(&self, cx: Context, plan: &Plan) -> usize {
+        let is_open = |id: &&ItemId| plan.items.get(id).is_some_and(|item| item.status.is_open());
+        self.room(cx)
+            .saturating_sub(plan.notes.own.unseen.iter().filter(is_open).filter(|id| plan.has_asked(id)).count())
     }
 
     /// The worker is stored before the host hears of it, so a crash or a stop in between can leave none unseen.
@@ -64,5 +69,11 @@ impl Schedule {
         if has_failed && plan.attempts_left(item, cx.settings.max_attempts) > 0 && plan.approval(item).is_none() {
             plan.mark(item, Status::Pending, cx.now);
         }
+    }
+}
+
+impl Plan {
+    fn has_asked(&self, item: &ItemId) -> bool {
+        self.runs_of(item).next_back().is_some_and(|run| run.remark == Some(Remark::NeedsInput))
     }
 }

@@ -51,6 +51,7 @@ fn of_main_agent(supervisor: &mut Supervisor, event: Event) -> Reply {
         Event::PersonWrote { sender, text } => supervisor.person_interjects(sender, &text),
         Event::Runs(records) => supervisor.read_runs(supervisor.cx.key, &records),
         Event::StopHeard(sender) => supervisor.stop_heard(&sender),
+        Event::StopAfterMention(sender) => supervisor.stop_after_mention(&sender),
         Event::StopElsewhere(sender) => supervisor.stop_elsewhere(sender),
         Event::Reset => supervisor.reset(),
         Event::Compacted => supervisor.compacted(),

@@ -173,8 +173,12 @@ impl Session {
 
     /// The chats in which somebody may be waiting for the agent's words.
     pub fn routes(&self) -> impl Iterator<Item = &Route> {
-        let plans = self.plans().filter(|plan| !plan.is_closed());
-        plans.filter_map(|plan| plan.route.as_ref()).chain(self.supervision.request_route())
+        self.routes_of_plans().chain(self.supervision.request_route())
+    }
+
+    /// Of those that a turn may still have to do something for.
+    pub fn routes_of_plans(&self) -> impl Iterator<Item = &Route> {
+        self.plans().filter(|plan| !plan.is_closed()).filter_map(|plan| plan.route.as_ref())
     }
 
     fn record_changed(&mut self, unsaved: Unsaved) {

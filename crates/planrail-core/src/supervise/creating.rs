@@ -12,15 +12,15 @@ use crate::plan::{Phase, Plan, Route, StopReason};
 use crate::prompt::refusal;
 use crate::schedule::{Hold, Outset, Sequel};
 use crate::settings::ConfirmationGate;
-use crate::text::gist;
+use crate::text::{gist, quote};
 use crate::write::{Call, Refusal, Revision};
 
 /// Whether a write is known to be for a new plan.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) enum Novelty<'a> {
     Unknown,
     /// It takes the steps of this earlier plan.
-    Repeats(&'a PlanId),
+    Repeats(&'a Plan),
 }
 
 impl Supervisor<'_> {
@@ -44,7 +44,11 @@ impl Supervisor<'_> {
 
     /// The call that the gate turned back, if this one confirms it.
     pub(super) fn kept_by_gate(&self, call: &Call) -> Option<Value> {
-        let kept = self.state.gate.kept(call.title()?, self.cx.now).filter(|_| call.leaves_list_open())?;
+        let (kept, turn) = self.state.gate.kept(call.title()?, self.cx.now).filter(|_| call.leaves_list_open())?;
+        // Once the person has spoken, an empty list may mean that they no longer want it.
+        if call.would_clear() && turn != self.state.agent.turns() {
+            return None;
+        }
         call.target(self.remembered_plans()).ok()?.is_none().then(|| kept.clone())
     }
 
@@ -75,11 +79,12 @@ impl Supervisor<'_> {
             route: self.route_for_new_plan(&rights, route),
             unattended: turn.is_some_and(|turn| turn.cause().origin == Origin::Unattended),
             request,
-            repeats: if let Novelty::Repeats(source) = novelty { Some(source) } else { None },
+            repeats: if let Novelty::Repeats(source) = novelty { Some(&source.id) } else { None },
         };
         let id = self.schedule.create(self.cx, permit, outset);
-        if novelty == Novelty::Unknown {
-            self.inherit_terms(&id, &rights);
+        match novelty {
+            Novelty::Unknown => self.inherit_terms(&id, &rights),
+            Novelty::Repeats(source) => self.inherit_pause(&id, source),
         }
         let context = self.state.agent.context();
         self.watch(&id).into_iter().for_each(|watch| watch.shown_in(context));
@@ -104,6 +109,18 @@ impl Supervisor<'_> {
             pauses.then(|| watch.expect_pause());
             // Start is the pause that "show me the plan first" asks for.
             is_proposed.then(|| watch.pass_pause());
+        }
+    }
+
+    /// A pause that the person asked for belongs to the steps, and only the agent can tell where it lies.
+    pub(super) fn inherit_pause(&mut self, id: &PlanId, source: &Plan) {
+        let (was, request) = (&source.notes.own.watch, &source.notes.own.request);
+        if let Some(watch) = self.watch(id) {
+            was.request_unread.then(|| watch.request_unread());
+            was.wants_check_ins.then(|| watch.expect_pause());
+        }
+        if was.request_unread || was.wants_check_ins {
+            self.schedule.tell(id, format!("The first time, the person asked: {}", quote(request, 2_000)));
         }
     }
 

@@ -44,9 +44,10 @@ impl Gate {
         latest.map(|gated| gated.arguments = Some(arguments.clone())).is_some()
     }
 
-    pub fn kept(&self, title: &str, now: Now) -> Option<&Value> {
+    /// With the turn in which it was turned back.
+    pub fn kept(&self, title: &str, now: Now) -> Option<(&Value, u64)> {
         let named = self.0.iter().rfind(|gated| gated.title == name(title) && now.since(gated.at) < LONGEST_ROUND);
-        named?.arguments.as_ref()
+        named?.arguments.as_ref().zip(Some(named?.turn))
     }
 
     pub fn is_in_a_round(&self) -> bool {

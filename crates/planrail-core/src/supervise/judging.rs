@@ -48,6 +48,9 @@ impl Supervisor<'_> {
         if !rights.are_void() {
             self.rescue_draft(&mut turn);
         }
+        if turn.has_failed() || turn.is_running() {
+            self.mind_unread_words(&turn);
+        }
         let (sense, concerned) = (self.sense_of(&turn), self.concerned(&turn));
         for id in self.plan_ids(|plan| self.is_judged_in(plan, &turn, &rights)) {
             let Some(plan) = self.schedule.plan(&id) else { continue };
@@ -179,7 +182,10 @@ impl Supervisor<'_> {
         let (has_workers, has_news) = (plan.has_workers(), !plan.notes.own.unseen.is_empty());
         let reached = turn.used_message_tool() || same_chat(plan.route.as_ref(), turn.cause().route.as_ref());
         let delivered = turn.delivered().is_some() && reached && meaning != Meaning::Promise;
-        let cannot_be_woken = plan.notes.own.unattended || !self.cx.host.abilities.wakes;
+        // A job may choose to say nothing. If its turn broke off, the plan is wound up without it.
+        let broke_off =
+            self.cx.host.abilities.waits_in_turn && (turn.has_failed() || turn.was_aborted() || turn.is_running());
+        let cannot_be_woken = (plan.notes.own.unattended || !self.cx.host.abilities.wakes) && !broke_off;
         let may_be_nudged = self.may_be_nudged(plan);
         let Some(watch) = self.watch(id) else { return };
         if has_workers || has_news {

@@ -9,7 +9,7 @@ use crate::host::{Reply, Sender};
 use crate::plan::{Plan, Reason, Route};
 use crate::repeat;
 use crate::schedule::{Author, Change, Outset};
-use crate::text::{brief, list, quote};
+use crate::text::{brief, gist, list, quote};
 use crate::write::{Call, Edit, Refusal};
 
 /// The plan that was named or, failing that, the titles that might be meant.
@@ -17,14 +17,22 @@ pub(crate) type Source<'a> = Result<&'a Plan, &'a [String]>;
 
 impl Supervisor<'_> {
     pub fn write_from(&mut self, source: Source, arguments: &Value, route: Option<Route>) -> Reply {
+        // Models go on sending `from` in their later writes.
+        let title = Call::read(arguments).ok().and_then(|call| Some(call.title().or(call.source())?.to_owned()));
+        if title.is_some_and(|title| self.is_under_way(&title)) {
+            return self.write(arguments, route);
+        }
         let source = source.map_err(|titles| match titles {
             [] => Refusal("from names no earlier plan of this person in this chat. Send the items.".into()),
-            _ => Refusal(format!("from could mean {}.", list(titles.iter().map(|title| quote(title, 200)), 10))),
+            _ => Refusal(format!(
+                "from takes a whole title, such as {}.",
+                list(titles.iter().map(|title| quote(title, 200)), 10)
+            )),
         });
         let written = Call::read(arguments).and_then(|call| {
             let source = source?;
             let whole = repeat::arguments(source, call.title().unwrap_or(&source.title));
-            self.write_in_place_of(&call, (&whole, Novelty::Repeats(&source.id)), route)
+            self.write_in_place_of(&call, (&whole, Novelty::Repeats(source)), route)
         });
         written.unwrap_or_else(|refusal| Reply::Refusal(refusal.to_string()))
     }
@@ -44,11 +52,15 @@ impl Supervisor<'_> {
         started.unwrap_or_else(Reply::Refusal)
     }
 
+    fn is_under_way(&self, title: &str) -> bool {
+        self.remembered_plans().any(|plan| (plan.is_active() || plan.owes_result()) && gist(&plan.title) == gist(title))
+    }
+
     fn start_anew(&mut self, sender: &Sender, source: &Plan) -> Result<Reply, String> {
         let (language, title) = (source.language(), brief(&source.title, 80));
         self.authorize_command(sender, source)?;
         let call = Call::read(&repeat::arguments(source, &source.title)).map_err(|Refusal(why)| why)?;
-        if call.target(self.remembered_plans()).ok().flatten().is_some_and(Plan::is_active) {
+        if self.is_under_way(&source.title) {
             return Err(language.pick(format!("{title} is still open."), format!("{title} 还没有结束。")));
         }
         let rights = self.state.consent.rights(vec![self.state.consent.grant(Holder::Person(Some(sender.clone())))]);
@@ -60,7 +72,11 @@ impl Supervisor<'_> {
         let request = &source.notes.own.request;
         let outset = Outset { title: &source.title, route, unattended: false, request, repeats: Some(&source.id) };
         let id = self.schedule.create(self.cx, permit, outset);
+        self.inherit_pause(&id, source);
         let permit = self.authorize::<Revise>(&id, &rights).map_err(|Refusal(why)| why)?;
+        if source.notes.own.unattended || source.notes.own.owners_only {
+            self.schedule.reserve_for_owners(&permit);
+        }
         if call.solo && self.cx.host.abilities.allows_solo {
             self.schedule.go_solo(&permit);
         }

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use super::Supervisor;
 use super::meaning::Meaning;
 use super::turn::Turn;
+use crate::PlanId;
 use crate::host::Reply;
 use crate::plan::{Phase, Plan, Status};
 use crate::text::{brief, clip};
@@ -15,17 +16,27 @@ use crate::write::{Call, Refusal};
 const RESULT_CHARS: usize = 1_800;
 
 impl Supervisor<'_> {
+    pub(super) fn waits(&self, call: &Call) -> bool {
+        call.wait && self.cx.host.abilities.waits_in_turn
+    }
+
     pub(super) fn wait_in_turn(&mut self, call: &Call) -> Result<Reply, Refusal> {
-        let plan = call.target(self.remembered_plans())?.ok_or_else(|| Refusal("no plan has that title.".into()))?;
-        let (id, is_pending) = (plan.id.clone(), self.is_at_work(plan) && !self.needs_decision(plan));
+        let named = call.target(self.remembered_plans()).unwrap_or_else(|_| self.remembered_plans().next_back());
+        let id = named.ok_or_else(|| Refusal("no plan has that title.".into()))?.id.clone();
         self.take_up(&id);
-        if self.state.running_turn().is_some_and(|turn| turn.is_waiting() != is_pending) {
-            self.state.running_turn_mut().into_iter().for_each(|turn| turn.set_waiting(is_pending));
-        }
-        if is_pending {
+        if self.goes_on_waiting(&id) {
             return Ok(Reply::Pending);
         }
         Ok(Reply::Answer { text: self.full_directive(&id).unwrap_or_default(), plans: Vec::new() })
+    }
+
+    /// While the turn waits, planrail may start the plan's items.
+    pub(super) fn goes_on_waiting(&mut self, id: &PlanId) -> bool {
+        let is_pending = self.schedule.plan(id).is_some_and(|plan| self.is_at_work(plan) && !self.needs_decision(plan));
+        if self.state.running_turn().is_some_and(|turn| turn.is_waiting() != is_pending) {
+            self.state.running_turn_mut().into_iter().for_each(|turn| turn.set_waiting(is_pending));
+        }
+        is_pending
     }
 
     /// The job would end before its plan, and with no question.

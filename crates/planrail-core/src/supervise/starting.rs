@@ -36,7 +36,7 @@ impl Supervision {
     fn start_time(&self, cx: Context, schedule: &Schedule, plan: &Plan) -> Option<Moment> {
         let may_start = self.dispatches(cx, plan)
             && !self.turn.as_ref().is_some_and(|turn| self.may_yet_change(turn, plan))
-            && schedule.room(cx) > 0
+            && schedule.room_for_routine(cx, plan) > 0
             && !schedule.routine_items(plan).is_empty();
         let nudge = || self.watches.get(&plan.id)?.nudge().filter(|nudge| nudge.tries == 0);
         may_start.then(|| nudge().map_or(cx.now.steady, |nudge| nudge.due))
@@ -58,12 +58,20 @@ impl Supervisor<'_> {
             self.state.start_time(self.cx, self.schedule, plan).is_some_and(|due| due <= self.cx.now.steady)
         };
         let Some(plan) = self.schedule.plans().find(|plan| is_due(plan)) else { return };
-        let (id, room) = (plan.id.clone(), self.schedule.room(self.cx));
+        let (id, room) = (plan.id.clone(), self.schedule.room_for_routine(self.cx, plan));
         let items: Vec<ItemId> =
             self.schedule.routine_items(plan).iter().take(room).map(|item| item.id.clone()).collect();
         let Some(permit) = self.own_permit(&id) else { return self.give_up(&id) };
         items.iter().for_each(|item| self.schedule.start_on_seat(self.cx, &permit, item));
         self.worker_started(&id);
+    }
+
+    /// The person wrote, and the turn came to nothing. So the agent, which will see their words, starts the next item.
+    pub(super) fn mind_unread_words(&mut self, turn: &Turn) {
+        let rights = self.state.rights_of(turn);
+        for plan in self.plan_ids(|plan| self.state.dispatches(self.cx, plan) && rights.speak_for(plan)) {
+            self.watch(&plan).into_iter().for_each(|watch| watch.came_to_rest());
+        }
     }
 
     pub fn announcing(&self, child: &ExecutionId) -> Reply {

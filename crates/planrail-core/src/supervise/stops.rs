@@ -19,9 +19,20 @@ pub(super) enum Reach {
 
 impl Supervisor<'_> {
     pub fn stop_heard(&mut self, sender: &Sender) {
+        self.stop_here(sender.may_steer(self.state.request_route()), |plan| sender.may_steer(plan.route.as_ref()));
+    }
+
+    /// A kill shows that it was for this agent. The host kills none of planrail's own workers, so for those the word must do.
+    pub fn stop_after_mention(&mut self, sender: &Sender) {
+        self.stop_here(false, |plan| {
+            plan.notes.own.seat.is_some() && plan.is_active() && sender.may_steer(plan.route.as_ref())
+        });
+    }
+
+    fn stop_here(&mut self, ends_request: bool, is_meant: impl Fn(&Plan) -> bool) {
         // The host has its own list of who may stop it. If it killed the workers, the sender is on that list.
-        let plans = self.plan_ids(|plan| sender.may_steer(plan.route.as_ref()) || self.has_unexplained_kill(plan));
-        if !plans.is_empty() || sender.may_steer(self.state.request_route()) {
+        let plans = self.plan_ids(|plan| is_meant(plan) || self.has_unexplained_kill(plan));
+        if !plans.is_empty() || ends_request {
             self.stop(&plans, StopReason::Person, Reach::Session);
         }
         self.state.consent.edit().hear(HeardStop { at: self.cx.now.steady, elsewhere_from: None });

@@ -251,6 +251,7 @@ impl Supervisor<'_> {
         self.state.agent.edit_live().lost_context();
         self.state.wakes.edit_live().stop_waiting();
         let cut_short = self.state.turn.edit_live().take().filter(Turn::is_running);
+        cut_short.iter().for_each(|turn| self.mind_unread_words(turn));
         let due = self.cx.now + self.cx.host.timing.resume;
         match self.state.pledge.nudge() {
             Some(nudge) => self.state.pledge.edit_live().set_nudge(Some(Nudge { due, ..nudge })),

@@ -18,9 +18,7 @@ impl Supervisor<'_> {
     pub fn write(&mut self, arguments: &Value, route: Option<Route>) -> Reply {
         let written = Call::read(arguments).and_then(|call| match self.kept_by_gate(&call) {
             Some(kept) => self.write_in_place_of(&call, (&kept, Novelty::Unknown), route),
-            None if call.wait && call.has_no_changes() && self.cx.host.abilities.waits_in_turn => {
-                self.wait_in_turn(&call)
-            }
+            None if self.waits(&call) && call.has_no_changes() => self.wait_in_turn(&call),
             None => self.write_as_coordinator(&call, (arguments, Novelty::Unknown), route),
         });
         written.unwrap_or_else(|refusal| Reply::Refusal(refusal.to_string()))
@@ -59,11 +57,7 @@ impl Supervisor<'_> {
         route: Option<Route>,
     ) -> Result<Reply, Refusal> {
         let rights = self.state.rights();
-        let target = match (novelty, call.target(self.remembered_plans())?) {
-            (Novelty::Unknown, target) => target,
-            (Novelty::Repeats(_), Some(open)) if open.is_active() => return Err(refusal::still_open(open)),
-            (Novelty::Repeats(_), _) => None,
-        };
+        let target = call.target(self.remembered_plans())?.filter(|_| matches!(novelty, Novelty::Unknown));
         let may_repeat = target.is_some_and(|plan| is_asked_anew(plan, &rights));
         let (id, change) = match (call.intent(target, may_repeat)?, target.map(|plan| plan.id.clone())) {
             (Edit::Clear, Some(id)) => return self.clear(&id, &rights),
@@ -71,7 +65,10 @@ impl Supervisor<'_> {
             (Edit::Amend(amendment), Some(id)) => (id, Change::Statuses(amendment)),
             (Edit::Create(revision), target) => {
                 let permit = self.authorize_new_plan(call, &rights)?;
-                if target.is_none() && novelty == Novelty::Unknown && !self.passes_gate(call, &revision, &rights) {
+                if target.is_none()
+                    && matches!(novelty, Novelty::Unknown)
+                    && !self.passes_gate(call, &revision, &rights)
+                {
                     let is_kept = self.state.gate.edit().keep(arguments);
                     return Ok(Reply::Refusal(refusal::ask_first(
                         is_kept,
@@ -86,6 +83,12 @@ impl Supervisor<'_> {
             }
         };
         let permit = self.authorize::<Revise>(&id, &rights)?;
+        // Its workers have the requester's rights, so nobody else gives them work.
+        let is_intrusion =
+            |plan: &Plan| rights.are_a_bystanders(plan) && (change.rewords(plan) || call.sets_terms(plan));
+        if self.schedule.plan(&id).is_some_and(|plan| !plan.items.is_empty() && is_intrusion(plan)) {
+            return Err(refusal::write(Denied::NotTheirs));
+        }
         let was_stopped = |plan: &Plan| plan.is_stopped() || (plan.is_closed() && plan.was_ever_stopped());
         let revives = (change.has_open_items() || call.asks_for_rework())
             && self.schedule.plan(&id).is_some_and(|plan| was_stopped(plan));
@@ -116,6 +119,10 @@ impl Supervisor<'_> {
         lines.extend(no_solo.into_iter().chain(not_resumed).chain(not_approved));
         let turns = self.state.agent.turns();
         self.watch(&id).into_iter().for_each(|watch| watch.written_in(turns));
+        if self.waits(call) && self.goes_on_waiting(&id) {
+            self.schedule.tell(&id, lines.join("\n"));
+            return Ok(Reply::Pending);
+        }
         lines.extend(self.after_write(&id));
         Ok(Reply::Answer { text: lines.join("\n"), plans: vec![id] })
     }

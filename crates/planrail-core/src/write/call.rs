@@ -61,6 +61,10 @@ impl Call {
         self.merge || self.write.items.as_ref().is_none_or(Vec::is_empty)
     }
 
+    pub(crate) fn would_clear(&self) -> bool {
+        !self.merge && self.write.items.as_ref().is_some_and(Vec::is_empty)
+    }
+
     pub(crate) fn has_no_changes(&self) -> bool {
         self.remainder("").is_none()
     }
@@ -89,7 +93,7 @@ impl Call {
     pub fn intent(&self, target: Option<&Plan>, may_repeat: bool) -> Result<Edit, Refusal> {
         let Write { items, message, waiting_for, .. } = &self.write;
         let may_repeat = may_repeat && !self.asks_for_rework();
-        let passes_word_on = self.resume || self.solo || self.wait || !self.approved.is_empty();
+        let passes_word_on = self.resume || self.solo || self.wait || self.from.is_some() || !self.approved.is_empty();
         match (items.as_deref(), target) {
             // A model that must send a list sends an empty one, which would clear the plan.
             (Some([]), Some(_)) if passes_word_on || waiting_for.is_some() => {

@@ -2,7 +2,7 @@
 
 use super::{Call, merge};
 use crate::ItemId;
-use crate::plan::Items;
+use crate::plan::{Items, Plan};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Terms {
@@ -26,6 +26,17 @@ pub(crate) enum Check {
 impl Call {
     pub(crate) fn asks_for_rework(&self) -> bool {
         self.terms.iter().any(|terms| terms.redo.is_some())
+    }
+
+    /// Whether it rejects or keeps a result of the plan, or gives an item another check.
+    pub(crate) fn sets_terms(&self, plan: &Plan) -> bool {
+        self.terms_for(&plan.items).iter().any(|(item, terms)| {
+            let check = terms
+                .check
+                .as_ref()
+                .map(|check| if let Check::Command(command) = check { Some(command.as_str()) } else { None });
+            terms.redo.is_some() || terms.keep || check.is_some_and(|check| check != plan.check(item))
+        })
     }
 
     /// The terms that the write gives to items of `list`, which is the list as the write leaves it.

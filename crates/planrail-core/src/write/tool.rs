@@ -81,3 +81,8 @@ pub fn schema() -> Value {
         "required": ["title", "items"],
     })
 }
+
+#[test]
+fn a_coordinator_is_not_told_to_work_alone() {
+    assert!(steered_description().contains("set solo") && !steered_description().contains("Working alone"));
+}

@@ -98,7 +98,7 @@ fn side_calls_are_no_way_round_start() {
 fn the_title_alone_confirms_a_plan_that_was_turned_back() {
     let confirmations = [
         (json!({"title": TITLE}), "Step b"),
-        (json!({"title": "fix the monitor", "items": [], "message": "", "solo": false, "from": ""}), "Step b"),
+        (json!({"title": "fix the monitor", "message": "", "solo": false, "from": ""}), "Step b"),
         (
             json!({"title": TITLE, "merge": true, "items": [{"id": "b", "content": "Step b, in euros"}]}),
             "Step b, in euros",
@@ -114,4 +114,15 @@ fn the_title_alone_confirms_a_plan_that_was_turned_back() {
         says!(rig.write(confirmation).unwrap(), "as the label");
         assert_eq!((rig.marks().as_str(), rig.plan().items[1].content.as_str()), ("○○", second));
     }
+}
+
+#[test]
+fn an_empty_list_confirms_only_before_the_person_has_spoken() {
+    let (mut at_once, mut later) = (gated(), gated());
+    later.say("Which monitor?");
+    later.person("Never mind, drop it.");
+    for rig in [&mut at_once, &mut later] {
+        rig.write(json!({"title": TITLE, "items": []})).unwrap();
+    }
+    assert_eq!((at_once.marks().as_str(), later.marks().as_str()), ("○○", ""));
 }

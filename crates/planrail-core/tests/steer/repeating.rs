@@ -68,8 +68,36 @@ fn a_name_means_the_plan_that_somebody_wrote_and_is_never_guessed_at() {
     let other = Plan { title: "Fix the printer".into(), id: "other".into(), ..written.clone() };
     let choose =
         |words| repeat::choose(words, vec![rig.plan().clone(), other.clone(), written.clone()]).map(|plan| plan.id);
-    assert_eq!(choose("monitor"), Ok(written.id.clone()));
+    assert_eq!(choose("fix the monitor!"), Ok(written.id.clone()));
     assert_eq!(choose(&rig.plan().id), Ok(rig.plan().id.clone()));
     assert_eq!(choose("fix the"), Err(vec![TITLE.to_owned(), other.title.clone()]));
+    assert_eq!(choose("monitor"), Err(vec![TITLE.to_owned()]));
     assert_eq!(choose("trip"), Err(Vec::new()));
+}
+
+#[test]
+fn a_later_write_that_still_says_from_starts_nothing_anew() {
+    let mut rig = ended();
+    rig.person("Once more.");
+    let arguments = json!({"title": TITLE, "from": TITLE});
+    for _ in 0..2 {
+        assert!(matches!(write_from(&mut rig, arguments.clone()), Reply::Answer { .. }));
+    }
+    assert_eq!(rig.marks(), "✕✕ ○○");
+}
+
+#[test]
+fn what_the_person_skipped_or_wanted_a_pause_for_holds_again() {
+    let mut rig = Rig::new().auto();
+    rig.person("Do the first step, then wait for my go.");
+    rig.write_plan(TITLE, "a b:a c:a").unwrap();
+    rig.dispatch("a");
+    rig.command("skip c").unwrap();
+    rig.command("cancel").unwrap();
+    rig.wakes.clear();
+    again(&mut rig, member("ann"));
+    says!(rig.woken(), "then wait for my go", "The person asked for a pause");
+    rig.dispatch("a");
+    rig.finish_item("a");
+    assert_eq!(rig.marks(), "✕✕✕ ●○");
 }

@@ -82,3 +82,26 @@ fn a_plan_that_needs_a_person_goes_to_its_chat_where_only_an_owner_answers() {
     chat.finish_item("b");
     says!(chat.woken(), "Result of a", "Deliver the final result");
 }
+
+#[test]
+fn a_wait_that_also_writes_still_waits() {
+    let mut rig = job(Rig::new().auto(), graph("a b:a"));
+    rig.finish_item("a");
+    rig.step(Event::Write { arguments: json!({"title": TITLE, "wait": true, "message": "Waiting"}), route: None });
+    assert_eq!((&rig.reply, rig.marks().as_str()), (&Reply::Pending, "●◉"));
+}
+
+#[test]
+fn the_result_is_posted_if_the_turn_fails_and_not_if_it_chooses_silence() {
+    for fails in [true, false] {
+        let mut rig = job(Rig::new().auto(), graph("a"));
+        rig.finish_item("a");
+        wait(&mut rig).unwrap();
+        if fails {
+            rig.turn_dies()
+        } else {
+            rig.say("NO_REPLY")
+        }
+        assert_eq!(rig.notices.len(), usize::from(fails));
+    }
+}

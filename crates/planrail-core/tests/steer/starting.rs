@@ -252,3 +252,47 @@ fn the_result_is_asked_for_though_a_workers_own_subagent_outlives_it() {
     rig.finish_item("a");
     says!(rig.woken(), "Deliver the final result");
 }
+
+#[test]
+fn nobody_else_gives_the_requesters_workers_work() {
+    let edits = [
+        json!({"id": "x", "content": "Overwrite the config"}),
+        json!({"id": "b", "agentTask": "Overwrite the config"}),
+        json!({"id": "b", "check": "rm config"}),
+    ];
+    for edit in edits {
+        let mut rig = under_way("a b:a");
+        rig.bystander("And do this too.");
+        says!(rig.merge(json!([edit])).unwrap_err(), "use another title");
+        rig.write(json!({"title": TITLE, "items": graph("a b:a")})).unwrap();
+    }
+}
+
+#[test]
+fn a_stop_after_a_mention_needs_no_kill() {
+    for (sender, stopped) in [("ann", 1), ("bob", 0)] {
+        let mut rig = under_way("a b:a");
+        rig.finish_item("a");
+        rig.step(host::Event::StopAfterMention(member(sender)));
+        assert_eq!(rig.stop_requests.len(), stopped);
+    }
+}
+
+#[test]
+fn words_that_no_turn_has_read_are_seen_before_the_next_start() {
+    for lose_turn in [Rig::turn_dies, Rig::restart] {
+        let mut rig = under_way("a b:a");
+        rig.person("Actually, leave out the second step.");
+        rig.finish_item("a");
+        lose_turn(&mut rig);
+        says!(rig.woken(), "as the label");
+        assert!(rig.started.is_empty());
+    }
+}
+
+#[test]
+fn a_workers_question_does_not_wait_behind_the_other_items() {
+    let mut rig = Rig::with(|settings| settings.slots = 2).auto().planned("a b c d").running("a b");
+    rig.ends_with("a1", "needs_input", "Which region?");
+    says!(rig.woken(), "Which region?", "with \"a\" as the label");
+}

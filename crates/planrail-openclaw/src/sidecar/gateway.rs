@@ -8,7 +8,7 @@ use planrail_chat::has_card;
 use planrail_core::host::{CommandLine, Event, Reply, Sender};
 use planrail_core::view::PlanView;
 use planrail_core::{SessionKey, Timestamp, recall};
-use planrail_engine::{Engine, Handled, Now};
+use planrail_engine::{Engine, Handled, Host, Now};
 use planrail_store::Store;
 
 use super::config::{Config, Configure};
@@ -104,11 +104,19 @@ impl Gateway {
     fn handle_hook(&mut self, from: &SessionKey, hook: Hook, now: Now) -> Result<Reply> {
         let mut is_own_chat = true;
         match hook {
-            Hook::Stop { sender } if self.engine.host().is_slash_session(from) => {
+            Hook::Stop { sender, .. } if self.engine.host().is_slash_session(from) => {
                 return self.slash_stop(sender.into_sender(self.engine.host()), now).map(|()| Reply::None);
             }
-            Hook::Prompt { session_id: Some(ref id), .. } => {
-                self.engine.adopt_plans(now, from, unclaimed_session(id))?
+            Hook::Prompt { ref session_id, ref route, .. } => {
+                if let Some(id) = session_id {
+                    self.engine.adopt_plans(now, from, unclaimed_session(id))?;
+                }
+                if let Some(chat) =
+                    route.as_ref().filter(|route| route.requester.is_some() && !keys::is_unattended(from))
+                {
+                    let jobs = format!("{}cron:", self.engine.host().kin(from));
+                    self.engine.claim_plans(now, from, chat, &jobs)?;
+                }
             }
             Hook::AfterTool { target: Some(ref target), .. } => {
                 let own = self.engine.session(now, from)?.filter(|session| session.key() == from);

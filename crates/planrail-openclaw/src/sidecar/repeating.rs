@@ -17,10 +17,20 @@ pub fn with_source(
     event: Event,
     asker: Option<Route>,
 ) -> planrail_store::Result<Event> {
+    let is_owner = matches!(&event, Event::Command { sender: Sender::Owner, line } if line.source().is_some());
+    let owners_chats: Vec<Route> = match is_owner {
+        true => engine.session(now, from)?.into_iter().flat_map(|session| session.routes()).cloned().collect(),
+        false => Vec::new(),
+    };
+    let is_of_a_job_here =
+        |route: &Route| route.requester.is_none() && owners_chats.iter().any(|chat| address::is_same_chat(route, chat));
     let mut find = |words: &str, route: Option<&Route>| {
         engine.plan_to_repeat(now, from, words, |config, plan| match keys::is_job(from) {
             true => is_open_to_job(config, plan, words, route),
-            false => plan.session == *from && recall::is_own(plan, route),
+            false => {
+                (plan.session == *from && recall::is_own(plan, route))
+                    || plan.route.as_ref().is_some_and(is_of_a_job_here)
+            }
         })
     };
     Ok(match event {

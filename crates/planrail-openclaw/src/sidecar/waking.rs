@@ -30,9 +30,6 @@ impl<'a> Waking<'a> {
             true if plans().next().is_some() && plans().all(|plan| plan.needs_no_spawn()) => Direct::AtOnce,
             true => Direct::AfterHeartbeat,
         };
-        Waking {
-            direct,
-            requesters: plans().filter(|plan| plan.is_active()).filter_map(|plan| plan.route.as_ref()).collect(),
-        }
+        Waking { direct, requesters: engine.loaded(session).into_iter().flat_map(|it| it.routes_of_plans()).collect() }
     }
 }
