@@ -13,7 +13,7 @@ const INHERITED = `spawnedBy completionOwnerSessionKey parentSessionKey spawnDep
 /** With any of these, a spawn is for its own item alone. */
 const PARTICULAR = ["model", "thinking", "cwd", "attachments", "outputSchema", "worktree", "projectId", "projectGitUrl"];
 /** The agent's main session can read this, whichever chat the plan is in. */
-const TASK = "A step of a plan: its subagent has the details in <plan_item>, and without them does nothing.";
+const TASK = "A step of a plan. Its subagent is to do the task in <plan_item>, and to stop if there is none.";
 
 /** @param {string | undefined} child */
 export const isOwnWorker = (child) => Boolean(child?.includes(":subagent:planrail-"));

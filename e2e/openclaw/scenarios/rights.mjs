@@ -93,7 +93,6 @@ export function rightsOneAtATime(on) {
     await scene.hears(/Final answer/);
     assert.equal(answers.length, 2);
     for (const answer of answers) assert.match(answer, /Unknown tool|may not use/);
-    console.log(answers);
   });
 
   test("the gateway's limit on a subagent's time holds for a worker that planrail started", async () => {

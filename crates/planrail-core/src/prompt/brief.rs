@@ -22,8 +22,8 @@ pub(crate) fn worker_brief(schedule: &Schedule, plan: &Plan, id: &ExecutionId) -
     let mut lines =
         vec![format!("Your item in plan {title} is {}: {}", name(&item.id), quote(&item.content, limits::TEXT_CHARS))];
     lines.extend(item.agent_task.as_ref().map(|task| format!("Its brief: {}", quote(task, limits::TASK_BYTES))));
-    let (launch, request) = (schedule.launch_of(id), &plan.notes.own.request);
-    if launch == Some(Launch::Own) && !request.is_empty() {
+    let request = &plan.notes.own.request;
+    if schedule.launch_of(id) == Some(Launch::Own) && !request.is_empty() {
         lines.push(format!("For background only, the request behind the whole plan: {}", quote(request, 2_000)));
     }
     if !item.blocked_by.is_empty() {
@@ -39,14 +39,11 @@ pub(crate) fn worker_brief(schedule: &Schedule, plan: &Plan, id: &ExecutionId) -
             command(check)
         )
     }));
-    lines.push(match launch.is_some_and(Launch::is_announced) {
-        true => "Do this item only. Before you end, call plan_report: done, failed or needs_input, with a short result.".to_owned(),
-        false => format!(
-            "Do this item only. Last, call plan_report: done, failed or needs_input. Nobody reads your reply, so put in \
-             its result all that later items and the person need. Past {} characters, write a file and name it in files.",
-            limits::RESULT_CHARS
-        ),
-    });
+    lines.push(format!(
+        "Do this item only. Last, call plan_report: done, failed or needs_input. Only its result is passed on, so put in it \
+         all that later items and the person need. Past {} characters, write a file and name it in files.",
+        limits::RESULT_CHARS
+    ));
     format!("<plan_item>\n{}\n</plan_item>", lines.join("\n"))
 }
 

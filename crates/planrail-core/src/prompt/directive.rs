@@ -182,6 +182,7 @@ impl Directive<'_> {
             lines.push("Ready:".to_owned());
             lines.extend(ready.iter().take(offered).map(|item| self.offer(item)));
         }
+        lines.extend(self.pause_ahead(offered > 0));
         if offered > 0 && !self.is_going && self.audience == Audience::Requester {
             lines.push(
                 "If the person asked only for a plan or an edit, or has not yet agreed, start nothing and say so. Otherwise:"
@@ -203,22 +204,9 @@ impl Directive<'_> {
             ),
             (0, 0) => format!("Nothing else can start. {}", self.what_then()),
             (0, waiting) => format!("{waiting} ready items wait for a free subagent slot. {}", self.what_then()),
-            _ if !self.coordinates => {
-                "Do the ready items yourself. Mark each with plan_write and merge, in the same step \
-                 as your next tool call."
-                    .to_owned()
-            }
+            _ if !self.coordinates => self.call_to_work(),
             (_, waiting) => self.call_to_spawn(&ready[..offered], waiting),
         });
-        let asked = match self.pause {
-            Pause::Ahead => Some("The person asked for a pause. Start"),
-            Pause::Possible if offered > 0 => Some("If the person asked for a pause, start"),
-            Pause::Possible | Pause::None => None,
-        };
-        lines.extend(asked.map(|asked| match self.dispatch {
-            Dispatch::ByAgent => format!("{asked} nothing that lies beyond it: there, set waitingFor in plan_write."),
-            _ => format!("{asked} nothing before you have set approval on the items that lie just beyond it."),
-        }));
         let is_unasked = matches!(self.audience, Audience::Nobody { .. } | Audience::ChatUnasked | Audience::OtherChat);
         if is_unasked && place == Place::Prompt {
             lines.push(format!(
@@ -228,6 +216,30 @@ impl Directive<'_> {
             ));
         }
         lines
+    }
+
+    fn pause_ahead(&self, can_start: bool) -> Option<String> {
+        let asked = match self.pause {
+            Pause::Ahead => "The person asked for a pause. Whatever follows here, start",
+            Pause::Possible if can_start => "If the person asked for a pause, start",
+            Pause::Possible | Pause::None => return None,
+        };
+        Some(match self.dispatch {
+            Dispatch::ByAgent => format!(
+                "{asked} nothing that lies beyond it. There, set waitingFor in plan_write or, if other items may go on, set \
+                 approval on those that must wait."
+            ),
+            _ => format!("{asked} nothing before you have set approval on the items that lie just beyond it."),
+        })
+    }
+
+    fn call_to_work(&self) -> String {
+        let has_checks =
+            self.plan.items.iter().any(|item| item.status.is_open() && self.plan.check(&item.id).is_some());
+        format!(
+            "Do the ready items yourself. Mark each with plan_write and merge, in the same step as your next tool call.{}",
+            if has_checks { " But for an item with a check, run the check alone, and then mark it alone." } else { "" }
+        )
     }
 
     fn call_to_spawn(&self, items: &[&Item], waiting: usize) -> String {
@@ -247,7 +259,11 @@ impl Directive<'_> {
             "Call {} now for {}, all in this turn, with {} as the label. Each worker is given its agentTask and the \
              results that it depends on, and its item is marked for you.{rest}{end} {}",
             self.cx.host.wording.spawn_tool,
-            if items.len() == 1 { "the ready item".to_owned() } else { format!("{} ready items", items.len()) },
+            if items.len() == 1 {
+                "the ready item".to_owned()
+            } else {
+                format!("{} ready items, once for each", items.len())
+            },
             list(items.iter().map(|item| self.schedule.label_for(self.plan, &item.id)), LISTED),
             self.what_then()
         )
@@ -258,7 +274,9 @@ impl Directive<'_> {
         match self.dispatch {
             _ if self.cx.host.abilities.waits_in_turn => super::WAIT_IN_TURN,
             Dispatch::ByAgent => "Do not yield or poll: you will be told when a worker ends.",
-            _ => "Do not yield or poll: you will be told when there is a result or something to decide.",
+            _ => {
+                "Do not yield or poll: whatever a spawn's result says, planrail tells you when there is a result or something to decide."
+            }
         }
     }
 
@@ -302,7 +320,8 @@ impl Directive<'_> {
         let last = plan.runs_of(&item.id).next_back();
         let history = match last.map(|run| (run.remark, run.result.as_deref().unwrap_or_default())) {
             Some((Some(Remark::NeedsInput), question)) => format!(
-                " Its worker needs input: {}. Put the answer in the new task or, if only the person has it, ask them first.",
+                " Its worker needs input: {}. Add the answer to its agentTask with plan_write before you spawn for it. If \
+                 only the person has the answer, ask them, set waitingFor, and do not spawn for it.",
                 quote(question, 600)
             ),
             Some((Some(Remark::Interrupted), _)) => " Its last attempt was interrupted.".to_owned(),

@@ -29,7 +29,7 @@ progress. Otherwise just answer.
 pub(crate) const WAIT_IN_TURN: &str = "No turn follows this one, so do not end it yet: call plan_write with only the \
 title and wait: true. It returns when there is a result or something to decide.";
 
-pub(crate) const REPORT_RECORDED: &str = "Recorded. End your turn now, with your result as your reply.";
+pub(crate) const REPORT_RECORDED: &str = "Recorded. End your turn now, with one line as your reply.";
 
 pub(crate) fn nothing_to_do(host: &Host) -> String {
     format!(

@@ -28,7 +28,8 @@ impl Supervisor<'_> {
     }
 
     pub fn tool_returned(&mut self, call: &str, tool: &Tool, succeeded: bool) {
-        if self.call_ended(call, succeeded && tool.kind.does_work()).is_some() {
+        // A check makes nothing new to tell the person of.
+        if self.call_ended(call, succeeded && tool.kind.does_work() && tool.check.is_none()).is_some() {
             self.schedule.witness_return(None, tool);
             self.count_own_work(|pulse| pulse.activity = Activity::Thinking);
             if succeeded && tool.kind.does_work() {

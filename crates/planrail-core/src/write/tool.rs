@@ -17,7 +17,7 @@ On \"stop\", cancel what remains and say why in message.";
 /// For a host on which planrail steers.
 pub fn steered_description() -> String {
     let marking = "Subagents do the items, each from its agentTask, and their statuses are set for you. \
-        For a few quick steps, set solo and do them yourself. Give an item a check wherever a command can tell that it is done. ";
+        If they want to watch a few quick steps, set solo and do them yourself. Give an item a check wherever a command can tell that it is done. ";
     DESCRIPTION.replace("Working alone, keep one item in_progress at a time. ", marking)
 }
 

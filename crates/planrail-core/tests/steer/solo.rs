@@ -40,3 +40,18 @@ fn an_owner_can_forbid_it() {
     says!(text, "solo is turned off", "sessions_spawn");
     says!(rig.tool("exec").unwrap_err(), "you coordinate");
 }
+
+#[test]
+fn a_check_that_is_made_up_for_does_not_bring_the_result_twice() {
+    let mut rig = Rig::new();
+    rig.person("Please fix the monitor.");
+    let items = json!([{"id": "a", "content": "Step a", "status": "in_progress", "check": "make"}]);
+    says!(rig.write(json!({"title": TITLE, "solo": true, "items": items})).unwrap(), "run the check alone");
+    rig.tool("exec").unwrap();
+    rig.say("The monitor is fixed.");
+    rig.woken();
+    rig.runs(MAIN, "make", planrail_core::host::CheckOutcome::Passed);
+    rig.mark("●").unwrap();
+    rig.say("NO_REPLY");
+    rig.is_left_alone();
+}

@@ -20,7 +20,7 @@ fn a_plan_runs_to_its_end_on_one_spawn_and_one_wake() {
     rig.dispatch("a");
     rig.finish_item("a");
     assert_eq!(rig.marks(), "●◉◉○");
-    says!(rig.started[0], "is b", "Please fix the monitor.", "Result of a", "Nobody reads your reply");
+    says!(rig.started[0], "is b", "Please fix the monitor.", "Result of a", "Only its result is passed on");
     ["b", "c", "d"].into_iter().for_each(|item| rig.finish_item(item));
     assert_eq!(rig.wakes.len(), 1);
     says!(rig.woken(), "Result of b", "Result of d", "Deliver the final result");
