@@ -1,7 +1,7 @@
 // Many conversations on one gateway. Each has a chat of its own, and a tag by which the model finds its script.
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { FORUM, call, until } from "../rigs/openclaw/index.mjs";
+import { FORUM, USER, call, until } from "../rigs/openclaw/index.mjs";
 
 /** Groups that are bound to agents with other settings than the defaults. */
 export const GROUP_OF = { approving: -1003000000001, delegating: -1003000000002, coder: -1003000000003, off: -1003000000005, checker: -1003000000006, shellless: -1003000000007 };
@@ -27,6 +27,8 @@ const hourFromNow = (hours) => `${String((new Date().getUTCHours() + hours) % 24
 
 /** The first bot's token is a secret reference, and the second's is in a file. */
 export const configWith = (tokenFile) => ({
+  // With no channel in its name, a heartbeat can pass for this owner.
+  commands: { ownerAllowFrom: [String(USER)] },
   channels: {
     telegram: {
       botToken: undefined,

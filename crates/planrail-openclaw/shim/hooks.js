@@ -4,12 +4,12 @@ import { resolveEffectiveAgentRuntime } from "openclaw/plugin-sdk/command-auth-n
 import { isAbortRequestText } from "openclaw/plugin-sdk/command-primitives-runtime";
 import { checkIn, outcomeOf, watches } from "./checks.js";
 import definitions from "./definitions.json" with { type: "json" };
-import { sendRuns } from "./effects.js";
 import { admitChild, beginTurn, forbids, termsOf } from "./rights.js";
+import { sendRuns } from "./runs.js";
 import { isPlainSpawn } from "./seats.js";
 import { isIncognito } from "./sidecar.js";
 import { remember } from "./tools.js";
-import { SOURCE, mayBeWake } from "./wakes.js";
+import { kindOfWake } from "./wakes.js";
 
 /** @import {Plugin} from "./index.js" */
 
@@ -51,10 +51,10 @@ export function registerHooks(plugin) {
   api.on("before_prompt_build", async ({ prompt }, { sessionKey, sessionId, runId = "", trigger, inputProvenance, workspaceDir }) => {
     if (!sessionKey) return;
     remember(shared.workspaces, sessionKey, workspaceDir);
-    const isWake = mayBeWake(trigger, inputProvenance?.sourceTool);
-    if (isWake) shared.waking.delete(sessionKey);
-    remember(shared.direct, sessionKey, inputProvenance?.sourceTool === SOURCE || undefined);
-    const tools = (await beginTurn(plugin, sessionKey, isWake))?.allow;
+    const wake = kindOfWake(trigger, inputProvenance?.sourceTool);
+    if (wake) shared.waking.delete(sessionKey);
+    remember(shared.direct, sessionKey, wake === "direct" || undefined);
+    const tools = (await beginTurn(plugin, sessionKey, wake))?.allow;
     if (shared.configured !== api.runtime.config.current()) shared.sidecar.configure();
     // The gateway may know of a worker's end a moment before the sidecar asks.
     if (inputProvenance?.sourceTool && isOn(sessionKey)) await sendRuns(plugin, sessionKey);

@@ -14,7 +14,7 @@ import { remember } from "./tools.js";
 /** These act on nothing but the turn and its plan. */
 const ALWAYS = ["plan_write", "plan_read", "plan_report", "heartbeat_respond"];
 const ALIASES = { name: "senderName", username: "senderUsername", e164: "senderE164" };
-/** The rules take no later turn for a wake's. */
+/** How long after a heartbeat the gateway may still retry it. */
 const WAKE_MS = 15 * 60_000;
 
 /**
@@ -96,18 +96,19 @@ function aliasesOf({ api, shared }, channel, id) {
  * @param {Route[]} routes
  */
 export function expectWake({ shared }, session, routes) {
-  remember(shared.wakes, session, { people: routes.filter(({ requester }) => requester), until: Date.now() + WAKE_MS });
+  remember(shared.wakes, session, { people: routes.filter(({ requester }) => requester), until: Infinity });
 }
 
 /**
- * A turn begins. Returns what it is held to, if it may be a wake.
+ * A turn begins. Returns what it is held to, if it may be a wake. Other plugins' heartbeats look the same as planrail's.
  * @param {Plugin} plugin
  * @param {string} session
- * @param {boolean} isWake
+ * @param {"direct" | "heartbeat" | undefined} kind
  */
-export async function beginTurn(plugin, session, isWake) {
+export async function beginTurn(plugin, session, kind) {
   const wake = plugin.shared.wakes.get(session);
-  const isOurs = isWake && wake && wake.until > Date.now();
+  const isOurs = kind && wake && wake.until > Date.now();
+  if (isOurs && kind === "heartbeat") wake.until = Math.min(wake.until, Date.now() + WAKE_MS);
   // Should the gateway fail to say what is allowed, nothing is.
   remember(plugin.shared.limits, session, isOurs ? { allow: new Set(ALWAYS), deny: [] } : undefined);
   const limit = isOurs ? await limitFor(plugin, session, wake.people) : undefined;

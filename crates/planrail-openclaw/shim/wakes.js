@@ -9,10 +9,16 @@ import { remember } from "./tools.js";
  */
 
 const MESSAGE = "planrail: see the planrail notes in this turn's prompt.";
-export const SOURCE = "planrail";
+const SOURCE = "planrail";
 
-/** @type {(trigger: string | undefined, source: string | undefined) => boolean} */
-export const mayBeWake = (trigger, source) => source === SOURCE || (trigger === "heartbeat" && source === "hook");
+/**
+ * @param {string | undefined} trigger
+ * @param {string | undefined} source
+ */
+export function kindOfWake(trigger, source) {
+  if (source === SOURCE) return "direct";
+  return trigger === "heartbeat" && source === "hook" ? "heartbeat" : undefined;
+}
 
 /**
  * @param {Plugin} plugin

@@ -17,6 +17,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "openclaw.plugin.json",
     "package.json",
     "rights.js",
+    "runs.js",
     "seats.js",
     "sidecar.js",
     "tools.js",

@@ -2,6 +2,7 @@
 
 mod brief;
 mod directive;
+mod outcomes;
 pub(crate) mod record;
 pub(crate) mod refusal;
 

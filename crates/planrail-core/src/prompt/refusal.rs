@@ -1,7 +1,7 @@
 //! Why a call was turned down, in words that lead to the right next step.
 
 use super::brief::command;
-use super::directive::{ASSUMED, outcomes};
+use super::outcomes::{ASSUMED, outcomes};
 use crate::ItemId;
 use crate::grant::Denied;
 use crate::host::{Host, Tool};

@@ -29,17 +29,17 @@ impl Supervisor<'_> {
         rights.authorize_new_plan(namesake).map_err(refusal::write)
     }
 
-    pub(super) fn passes_gate(&mut self, call: &Call, revision: &Revision, rights: &Rights) -> bool {
-        let askable = rights.are_a_persons() && revision.items.iter().any(|item| item.status.is_open());
+    /// Why the gate turns a new title back, if it does.
+    pub(super) fn turn_back(&mut self, call: &Call, arguments: &Value, revision: &Revision) -> Option<String> {
+        let askable = self.state.rights().are_a_persons() && revision.items.iter().any(|item| item.status.is_open());
         let (title, turn) = (call.title().unwrap_or_default(), self.state.agent.turns());
-        let passes = !(askable && self.cx.settings.confirmation_gate == ConfirmationGate::Once)
-            || self.state.gate.edit().passes(title, &revision.items, turn, self.cx.now);
-        self.state
-            .running_turn_mut()
-            .filter(|_| !passes)
-            .into_iter()
-            .for_each(|turn| turn.planned(Planning::TurnedBack));
-        passes
+        let is_gated = askable && self.cx.settings.confirmation_gate == ConfirmationGate::Once;
+        if !is_gated || self.state.gate.edit().passes(title, &revision.items, turn, self.cx.now) {
+            return None;
+        }
+        self.state.running_turn_mut().into_iter().for_each(|turn| turn.planned(Planning::TurnedBack));
+        let is_kept = self.state.gate.edit().keep(arguments);
+        Some(refusal::ask_first(is_kept, call.solo && self.cx.host.abilities.allows_solo))
     }
 
     /// The call that the gate turned back, if this one confirms it.

@@ -59,21 +59,15 @@ impl Supervisor<'_> {
         let rights = self.state.rights();
         let target = call.target(self.remembered_plans())?.filter(|_| matches!(novelty, Novelty::Unknown));
         let may_repeat = target.is_some_and(|plan| is_asked_anew(plan, &rights));
+        let is_new_title = target.is_none() && matches!(novelty, Novelty::Unknown);
         let (id, change) = match (call.intent(target, may_repeat)?, target.map(|plan| plan.id.clone())) {
             (Edit::Clear, Some(id)) => return self.clear(&id, &rights),
             (Edit::Revise(revision), Some(id)) => (id, Change::List(revision)),
             (Edit::Amend(amendment), Some(id)) => (id, Change::Statuses(amendment)),
-            (Edit::Create(revision), target) => {
+            (Edit::Create(revision), _) => {
                 let permit = self.authorize_new_plan(call, &rights)?;
-                if target.is_none()
-                    && matches!(novelty, Novelty::Unknown)
-                    && !self.passes_gate(call, &revision, &rights)
-                {
-                    let is_kept = self.state.gate.edit().keep(arguments);
-                    return Ok(Reply::Refusal(refusal::ask_first(
-                        is_kept,
-                        call.solo && self.cx.host.abilities.allows_solo,
-                    )));
+                if let Some(reason) = is_new_title.then(|| self.turn_back(call, arguments, &revision)).flatten() {
+                    return Ok(Reply::Refusal(reason));
                 }
                 (self.create(permit, call.title().unwrap_or_default(), novelty, route), Change::List(revision))
             }
@@ -82,7 +76,11 @@ impl Supervisor<'_> {
                 return Ok(Reply::Answer { text, plans: Vec::new() });
             }
         };
-        let permit = self.authorize::<Revise>(&id, &rights)?;
+        self.change_plan(id, call, change, &rights)
+    }
+
+    fn change_plan(&mut self, id: PlanId, call: &Call, change: Change, rights: &Rights) -> Result<Reply, Refusal> {
+        let permit = self.authorize::<Revise>(&id, rights)?;
         // Its workers have the requester's rights, so nobody else gives them work.
         let is_intrusion =
             |plan: &Plan| rights.are_a_bystanders(plan) && (change.rewords(plan) || call.sets_terms(plan));
@@ -92,7 +90,7 @@ impl Supervisor<'_> {
         let was_stopped = |plan: &Plan| plan.is_stopped() || (plan.is_closed() && plan.was_ever_stopped());
         let revives = (change.has_open_items() || call.asks_for_rework())
             && self.schedule.plan(&id).is_some_and(|plan| was_stopped(plan));
-        let revival = revives.then(|| self.authorize::<Release>(&id, &rights)).transpose()?;
+        let revival = revives.then(|| self.authorize::<Release>(&id, rights)).transpose()?;
         if let Some(plan) = self.schedule.plan(&id).filter(|plan| call.resume && plan.is_stopped() && !revives) {
             return Ok(Reply::Refusal(refusal::not_resumed(plan)));
         }
@@ -101,8 +99,8 @@ impl Supervisor<'_> {
         if call.solo && no_solo.is_none() {
             self.schedule.go_solo(&permit);
         }
-        let not_resumed = self.take_word_to_resume(&id, call, &rights);
-        let (approved, not_approved) = self.word_of_approval(&id, call, &rights);
+        let not_resumed = self.take_word_to_resume(&id, call, rights);
+        let (approved, not_approved) = self.word_of_approval(&id, call, rights);
         self.approve(&approved);
         let mut revised = self.revise(&permit, (call, change), Author::MainAgent, revival);
         // An edit asks for approval anew, but "yes, and make it formal" covers the edit that comes with it.
