@@ -119,7 +119,10 @@ impl<H: Host> Engine<H> {
     /// `from` is the session in which it happened. After an error, nothing of the event has happened.
     pub fn handle(&mut self, now: Now, from: &SessionKey, event: Event) -> Result<Handled<'_>> {
         self.read_clock(now);
-        self.follow_store()?;
+        // Most events are these, and they confirm nothing. A commit or the next tick looks at the file anyway.
+        if !matches!(event, Event::ToolCalled { .. } | Event::ToolReturned { .. } | Event::ChecksAsked) {
+            self.follow_store()?;
+        }
         let (root, reply) = self.route(from, event)?;
         Ok(Handled { reply, session: self.loaded(&root) })
     }
