@@ -165,9 +165,13 @@ pub const FAULTS: &[Fault] = &[
         }],
     },
     Fault {
-        what: "a pass outlives a crash",
+        what: "a check that failed counts as a pass",
         check: "Proof",
-        edits: &[Edit { file: "planrail-core/src/schedule/ends.rs", sound: "self.doubt_passes();", broken: "" }],
+        edits: &[Edit {
+            file: "planrail-core/src/schedule/checks.rs",
+            sound: "=> Err(Unproven::Failed),",
+            broken: "=> Ok(Proof::Passed),",
+        }],
     },
     Fault {
         what: "a rejection outdates nothing",
