@@ -63,10 +63,9 @@ pub(crate) struct WorkerRecord {
     pub plan: PlanId,
     pub item_words: Option<String>,
     pub parent: Option<ExecutionId>,
-    /// Format 1 has `private` in its place.
+    /// Format 1 has only `private`.
     #[serde(default)]
     pub launch: Option<Launch>,
-    #[serde(default, skip_serializing)]
     pub private: bool,
     pub boot: String,
     pub last_seen: Moment,

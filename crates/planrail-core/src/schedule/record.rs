@@ -88,7 +88,7 @@ impl From<Worker> for WorkerRecord {
             item_words,
             parent,
             launch: Some(launch),
-            private: false,
+            private: launch != Launch::Aloud,
             boot,
             last_seen,
             calls_in_flight,
