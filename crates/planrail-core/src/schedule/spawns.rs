@@ -119,8 +119,9 @@ impl Schedule {
     pub fn nested_spawn_asked(&mut self, cx: Context, parent: &ExecutionId, spawn: &Spawn) {
         self.take_reservation(&spawn.call);
         let Some(plan) = self.plan_of(parent) else { return };
-        // It is stopped with its parent, whatever the epoch.
-        let target = Target { plan: plan.id.clone(), item: None, epoch: plan.notes.own.stopped_in };
+        // It is stopped with its parent, whatever the epoch. If that has ended, any stop may have come since.
+        let epoch = if self.has_worker(parent) { plan.notes.own.stopped_in } else { Epoch::default() };
+        let target = Target { plan: plan.id.clone(), item: None, epoch };
         self.reservations.edit().push(Reservation::new(spawn, target, Some(parent.clone()), cx.now));
     }
 

@@ -242,3 +242,13 @@ fn a_heartbeat_that_a_reset_overtakes_cannot_start_the_plan_anew() {
     rig.send(Event::Reset);
     rig.write_plan(TITLE, "x y").unwrap_err();
 }
+
+#[test]
+fn a_spawn_that_outlives_both_its_worker_and_a_stop_is_stopped() {
+    let mut rig = Rig::new().planned("a").running("a");
+    let spawn = rig.ask_spawn("a1", "", "Help").unwrap();
+    rig.finish("a1");
+    rig.stop();
+    rig.spawn_returns("a1", spawn, "nested");
+    assert_eq!(rig.stop_requests, ["nested"]);
+}
