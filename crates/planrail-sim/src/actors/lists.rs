@@ -47,7 +47,13 @@ impl World<'_> {
         match how {
             Rewrite::Redo => return merged("redo", json!("Wrong")),
             Rewrite::Keep => return merged("keep", json!(true)),
-            Rewrite::Reword => return merged("content", json!(format!("Other step {chosen}"))),
+            Rewrite::Reword => {
+                // The plan may no longer have the item, and this would add one that needs no approval.
+                let mut arguments = merged("content", json!(format!("Other step {chosen}")))?;
+                arguments["items"][0]["approval"] =
+                    json!(self.story.guards_an_item && items[chosen].id == GUARDED_ITEM);
+                return Some(arguments);
+            }
             Rewrite::MarkAnything => items[chosen].status = self.rng.pick(&Status::ALL),
             Rewrite::DropAnItem => _ = items.remove(chosen),
             Rewrite::Clear => items.clear(),
