@@ -74,7 +74,7 @@ export function createStage(rig) {
   const scenes = new Map();
   rig.model.script = async (request) => {
     // A chat that is used twice quotes its earlier scene.
-    const numbers = [...JSON.stringify(request.body.messages).matchAll(/#scene(\d+)/g)].map(([, number]) => Number(number));
+    const numbers = [...request.history.matchAll(/#scene(\d+)/g)].map(([, number]) => Number(number));
     const tag = `#scene${Math.max(...numbers)}`;
     const scene = scenes.get(tag);
     if (!scene) return "NO_REPLY";
@@ -103,7 +103,7 @@ export function createStage(rig) {
     const here = (message) => message.chat === chat && message.thread === thread;
     const shown = () => bot.messages.filter((message) => here(message) && !message.deleted);
     // With no turn, this tells a message that the gateway lost from one that was given to another scene.
-    const reached = () => rig.model.requests.filter(({ body }) => new RegExp(`${tag}\\b`).test(JSON.stringify(body.messages))).length;
+    const reached = () => rig.model.requests.filter(({ history }) => new RegExp(`${tag}\\b`).test(history)).length;
     const dump = () => `${shown().map((m) => m.visible).join("\n--\n")}\nchat: ${chat}; model requests that hold ${tag}: ${reached()}; turns: ${self.turns.length}; last prompt:\n${self.turns.at(-1)?.prompt.slice(-1500)}\nlast results:\n${self.requests.at(-1)?.results.join("\n").slice(-1500)}`;
     /** Under load the gateway can fail a chat's first message before any turn, and asks for it again. A person would oblige. */
     function resendIfDropped() {

@@ -38,6 +38,7 @@ pub struct Memory {
     pub(crate) lacks_spawn: bool,
     pub(crate) lacks_message: bool,
     pub(crate) lends_no_seat: bool,
+    pub(crate) is_unseen: bool,
     pub(crate) refused_spawns: u32,
     pub(crate) request: RequestRecord,
     pub(crate) gated: Vec<Gated>,

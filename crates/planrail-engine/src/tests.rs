@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use planrail_core::host::{self, Child, Effect, Event, Origin, Reply, Spawn};
+use planrail_core::host::{self, Child, Effect, Event, Means, Origin, Reply, Spawn};
 use planrail_core::hosts::openclaw;
 use planrail_core::plan::{Phase, Plan};
 use planrail_core::steer::{ConfirmationGate, Settings};
@@ -64,7 +64,7 @@ impl Rig {
 
     fn begin_turn(&mut self, from: &str, origin: Origin, prompt: &str) -> Reply {
         let (run, prompt) = ("run".into(), prompt.into());
-        self.send(from, Event::TurnBegan { run, origin, sender: None, prompt, route: None, has_tools: true })
+        self.send(from, Event::TurnBegan { run, origin, sender: None, prompt, route: None, means: Means::ALL })
     }
 
     fn reload(mut self, open: fn(Store, Plain, Now) -> planrail_store::Result<Engine<Plain>>) -> Rig {

@@ -26,11 +26,26 @@ export function checkIn({ command, workdir, env, host, ...rest }, checks, worksp
 export const watches = ({ toolName, params }) => toolName === "process" && ["poll", "log", "list"].includes(String(params.action));
 
 /**
+ * Claude Code stays in whichever folder the last command left it, and reports no failure when `test`, `grep` or `diff` exits 1.
+ * So its check is run in the workspace, and prints its exit code. A long output would be cut at the end, where that is.
+ * @param {string} check
+ */
+export function showingExitCode(check, workspace = ".") {
+  const quoted = (/** @type {string} */ words) => `'${words.replaceAll("'", `'\\''`)}'`;
+  return `{ (cd ${quoted(workspace)} && eval ${quoted(check)}); printf '\\n(exit code %d)' $?; } 2>&1 | tail -c 20000`;
+}
+
+/**
  * How a check ended, from the result of its `exec` or of a look at it. It is undefined while the command runs.
  * @param {{result?: unknown, error?: string}} event
  * @returns {"passed" | "forbidden" | {failed: string} | undefined}
  */
-export function outcomeOf({ result, error = "" }) {
+export function outcomeOf({ result, error = "" }, showsExitCode = false) {
+  if (showsExitCode) {
+    const output = typeof result === "string" ? result.trimEnd() : error;
+    if (error && output.startsWith("OpenClaw exec policy denied")) return "forbidden";
+    return !error && output.endsWith("(exit code 0)") ? "passed" : { failed: output.slice(-OUTPUT_CHARS) };
+  }
   const { details = {}, content } = /** @type {any} */ (result) ?? {};
   if (details.status === "running" || details.status === "approval-pending") return undefined;
   if (details.status === "completed" && details.exitCode === 0) return "passed";

@@ -1,6 +1,7 @@
 // The OpenClaw plugin. It holds no rule: it forwards what happens to the sidecar, and applies the answers.
 import { randomUUID } from "node:crypto";
 import { findBinary } from "./binary.js";
+import { followCalls } from "./calls.js";
 import { registerCommands } from "./commands.js";
 import { carryOut } from "./effects.js";
 import { registerHooks } from "./hooks.js";
@@ -27,6 +28,9 @@ import { registerTools } from "./tools.js";
  * @property {Map<string, string[]>} strays What such turns have spawned. The gateway files each one's run under its own key.
  * @property {Map<string, import("./rights.js").Limit>} limits The tools that each session's latest turn is held to.
  * @property {Map<string, import("./rights.js").Limit>} heirs The same for each subagent that such a turn spawned.
+ * @property {Map<string, import("./runtimes.js").Runtime>} runtimes What each session's latest turn runs on.
+ * @property {Map<string, import("./doubles.js").Pass>} passes Those under way on Codex, by their run.
+ * @property {() => void} [unfollow] Ends the following of the gateway's events.
  * @property {Map<string, boolean>} overdue The workers that the shim has stopped for taking too long.
  * @property {{current: unknown, path: string, at: number, config: unknown}} [written] The config's file as it was last read, and the config in force then.
  * @property {boolean} [isProbing] The gateway is listing tools for planrail, and for no turn.
@@ -38,7 +42,7 @@ import { registerTools } from "./tools.js";
 const globals = /** @type {Record<symbol, any>} */ (globalThis);
 /** @type {string} */
 const boot = (globals[Symbol.for("planrail.boot")] ??= randomUUID());
-const MAPS = ["routes", "senders", "requests", "consultations", "workspaces", "checks", "seats", "aliases", "owners", "overdue", "wakes", "waking", "direct", "strays", "limits", "heirs"];
+const MAPS = ["routes", "senders", "requests", "consultations", "workspaces", "checks", "seats", "aliases", "owners", "overdue", "wakes", "waking", "direct", "strays", "limits", "heirs", "runtimes", "passes"];
 /** @type {Shared} */
 const shared = (globals[Symbol.for(`planrail@${manifest.version}`)] ??= { sidecar: new Sidecar() });
 // A copy of the same version that an install has replaced may have made fewer.
@@ -78,15 +82,21 @@ export default {
     };
     api.registerService({
       id: "planrail",
-      start: () =>
+      start() {
+        shared.unfollow?.();
+        shared.unfollow = followCalls(plugin);
         shared.sidecar.start({
           binary: findBinary,
           home: settings.home,
           configuration: () => configuration(api),
           carryOut: (effect) => void carryOut(plugin, effect),
           warn: (text) => api.logger.warn(text),
-        }),
-      stop: () => shared.sidecar.stop(),
+        });
+      },
+      stop() {
+        shared.unfollow?.();
+        return shared.sidecar.stop();
+      },
     });
     registerTools(plugin);
     registerHooks(plugin);

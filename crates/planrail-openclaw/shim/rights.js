@@ -2,7 +2,8 @@
 import { createHash } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { resolveToolsBySender } from "openclaw/plugin-sdk/channel-policy";
-import { remember } from "./tools.js";
+import { remember } from "./memory.js";
+import { runtimeOf } from "./runtimes.js";
 
 /**
  * @import {Plugin} from "./index.js"
@@ -132,7 +133,8 @@ async function limitFor(plugin, session, people) {
   if (withPolicy.length) return { allow: await toolsOf(plugin, config, session, withPolicy), deny: [] };
   // A heartbeat in a direct chat can pass for the first sender that the channel allows, who is often an owner.
   const guests = people.filter(({ channel, requester }) => !shared.owners.has(`${channel} ${requester}`));
-  if (!guests.length || !shared.senders.get(session)?.owner) return undefined;
+  const mayPassForOwner = shared.senders.get(session)?.owner || runtimeOf(shared, session).buildsToolsLate;
+  if (!guests.length || !mayPassForOwner) return undefined;
   const [asOwner, asGuest] = [await toolsOf(plugin, config, session, guests, true), await toolsOf(plugin, config, session, guests)];
   return { deny: [...asOwner.difference(asGuest)] };
 }

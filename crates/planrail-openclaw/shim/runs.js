@@ -1,8 +1,8 @@
 // The gateway's records of subagents' runs: reading them, and ending a run.
 import { setTimeout as sleep } from "node:timers/promises";
+import { remember } from "./memory.js";
 import { isOwnWorker } from "./seats.js";
 import { isIncognito } from "./sidecar.js";
-import { remember } from "./tools.js";
 
 /** @import {Plugin} from "./index.js" */
 

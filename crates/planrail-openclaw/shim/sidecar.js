@@ -14,6 +14,9 @@ import { createInterface } from "node:readline";
  * @property {(text: string) => void} warn
  */
 
+const HOOK_MS = 2000;
+/** The guards read no further into a request or a reply. */
+const WORDS = 100_000;
 const RESTART_MS = { first: 100, slowest: 30_000 };
 /** A sidecar that owes an answer for this long is replaced. */
 const HUNG_MS = 30_000;
@@ -25,6 +28,27 @@ const BACKLOG_BYTES = 16 << 20;
  * @param {string | undefined} session
  */
 export const isIncognito = (session) => Boolean(session?.includes(":incognito-"));
+
+/** @param {unknown} value */
+export const text = (value) => (typeof value === "string" ? value.slice(0, WORDS) : undefined);
+
+/**
+ * The sidecar as hooks use it.
+ * @param {Sidecar} sidecar
+ */
+export function lineTo(sidecar) {
+  /** @type {(session: string | undefined, hook: object) => void} */
+  const tell = (session, hook) => void (session && sidecar.tell(session, { hook }));
+  /** @type {typeof tell} */
+  const insist = (session, hook) => void (session && sidecar.insist(session, { hook }));
+  /** @type {(session: string | undefined, hook: object) => Promise<Answer>} */
+  const ask = async (session, hook) => {
+    if (session && sidecar.isRunning) return sidecar.ask(session, hook, HOOK_MS);
+    tell(session, hook);
+    return {};
+  };
+  return { tell, insist, ask };
+}
 
 export class Sidecar {
   /** @type {Host | undefined} */

@@ -1,7 +1,7 @@
 // Starting a turn of the main agent. Its instructions come with the prompt's hook.
 import { randomUUID } from "node:crypto";
+import { remember } from "./memory.js";
 import { expectWake } from "./rights.js";
-import { remember } from "./tools.js";
 
 /**
  * @import {Plugin} from "./index.js"

@@ -88,7 +88,9 @@ pub enum Hook {
         sender: Person,
         text: &'static str,
     },
-    Announcing(String),
+    Announcing {
+        child: String,
+    },
     Seat(Seat),
     StartFailed(String),
     Runs(Vec<Run>),

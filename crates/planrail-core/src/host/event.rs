@@ -22,16 +22,17 @@ pub enum Event {
         sender: Option<Sender>,
         prompt: String,
         route: Option<Route>,
-        /// A turn with no tools is asked for nothing.
-        has_tools: bool,
+        means: Means,
+    },
+    /// A draft that was sent back gets another pass, for which the host builds no prompt.
+    PassBegan {
+        run: String,
     },
     ToolsKnown {
         can_spawn: bool,
         can_message: bool,
         /// It has a shell.
         can_run: bool,
-        /// It runs where [`super::Abilities::starts_workers`] has been shown to hold.
-        can_lend_seat: bool,
     },
     /// `plan_write`, with its arguments as the model sent them.
     Write {
@@ -91,7 +92,10 @@ pub enum Event {
         child: Child,
     },
     /// A turn is about to tell of this subagent's end.
-    Announcing(SessionKey),
+    Announcing {
+        child: SessionKey,
+        has_tools: bool,
+    },
     SeatOffered(Seat),
     /// Nothing came of an [`super::Effect::Start`].
     StartFailed(SessionKey),
@@ -146,6 +150,24 @@ pub enum Event {
     Tick,
 }
 
+/// What can differ from one turn to the next, where a host has several ways to run an agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Means {
+    /// A turn with no tools is asked for nothing.
+    pub has_tools: bool,
+    /// Its reply goes to the chat. Otherwise only what it sends with a tool does.
+    pub reply_is_sent: bool,
+    /// The host tells of all that it does. Otherwise its plans are shown, and it is held to nothing.
+    pub is_seen: bool,
+    /// It runs where [`super::Abilities::starts_workers`] has been shown to hold.
+    pub can_lend_seat: bool,
+}
+
+impl Means {
+    pub const ALL: Means = Means { has_tools: true, reply_is_sent: true, is_seen: true, can_lend_seat: true };
+}
+
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Tool {
@@ -198,6 +220,8 @@ pub enum ToolKind {
     Yields,
     /// It can kill a subagent.
     Manages,
+    /// It starts a subagent that the host tells nothing of.
+    Delegates,
     /// It does work, or arranges for it.
     Works,
 }
@@ -288,7 +312,7 @@ impl Usage {
 impl ToolKind {
     /// Looking, talking and planning bring no promised work about.
     pub(crate) fn does_work(self) -> bool {
-        matches!(self, ToolKind::Works | ToolKind::Manages)
+        matches!(self, ToolKind::Works | ToolKind::Manages | ToolKind::Delegates)
     }
 }
 

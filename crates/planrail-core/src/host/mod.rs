@@ -8,7 +8,7 @@ mod step;
 use std::time::Duration;
 
 pub use event::{
-    CheckOutcome, Child, Event, Origin, RunRecord, RunState, Sender, Source, Spawn, Tool, ToolKind, Usage,
+    CheckOutcome, Child, Event, Means, Origin, RunRecord, RunState, Sender, Source, Spawn, Tool, ToolKind, Usage,
 };
 pub use step::{Effect, Reply, Step};
 
@@ -34,6 +34,8 @@ pub struct Host {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Abilities {
+    /// It can keep a call from running.
+    pub refuses_calls: bool,
     /// It can change a call's arguments: [`Reply::SpawnPrivately`].
     pub rewrites_calls: bool,
     /// It can refuse an [`Event::Draft`], and give the agent another pass.
@@ -50,6 +52,22 @@ pub struct Abilities {
     pub waits_in_turn: bool,
     /// The owner lets the agent do a plan's work itself.
     pub allows_solo: bool,
+}
+
+impl Host {
+    /// For an agent whose deeds it may miss. To act on those could have work done twice.
+    pub(crate) fn unseeing(self) -> Host {
+        let abilities = Abilities {
+            refuses_calls: false,
+            rewrites_calls: false,
+            sends_drafts_back: false,
+            wakes: false,
+            consults: false,
+            starts_workers: false,
+            ..self.abilities
+        };
+        Host { abilities, ..self }
+    }
 }
 
 /// How long the host may take over what it does by itself. The rules wait that long before they step in.

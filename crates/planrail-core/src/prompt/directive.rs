@@ -20,6 +20,7 @@ pub(crate) struct Directive<'a> {
     pub schedule: &'a Schedule,
     pub plan: &'a Plan,
     pub audience: Audience,
+    pub voice: Voice,
     pub has_tools: bool,
     /// Real work goes to subagents.
     pub coordinates: bool,
@@ -35,7 +36,7 @@ pub(crate) struct Directive<'a> {
     pub answered: bool,
 }
 
-/// Who gets the turn's reply.
+/// Whom the turn is for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Audience {
     /// The person who asked for the plan, or an owner, who has just written.
@@ -47,9 +48,14 @@ pub(crate) enum Audience {
     /// The plan's chat, where nobody expects a message.
     ChatUnasked,
     OtherChat,
-    Nobody {
-        can_message: bool,
-    },
+}
+
+/// How its words reach them.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Voice {
+    Reply,
+    Messages,
+    None,
 }
 
 /// Who starts the ready items.
@@ -203,7 +209,7 @@ impl Directive<'_> {
             _ if !self.coordinates => self.call_to_work(),
             (_, waiting) => self.call_to_spawn(&ready[..offered], waiting),
         });
-        let is_unasked = matches!(self.audience, Audience::Nobody { .. } | Audience::ChatUnasked | Audience::OtherChat);
+        let is_unasked = matches!(self.audience, Audience::ChatUnasked | Audience::OtherChat);
         if is_unasked && place == Place::Prompt {
             lines.push(format!(
                 "The card shows progress, so send no update: {} unless you have a question. {}",
@@ -248,6 +254,9 @@ impl Directive<'_> {
         let end = match self.audience {
             _ if self.cx.host.abilities.waits_in_turn => "",
             // Silence towards a person who has just written is an error in their chat.
+            Audience::Requester | Audience::Bystander if self.voice == Voice::Messages => {
+                " Then end your turn with a short message."
+            }
             Audience::Requester | Audience::Bystander => " Then end your turn with a short reply.",
             _ => " Then end your turn.",
         };
@@ -383,17 +392,17 @@ impl Directive<'_> {
 
     fn how_to_speak(&self) -> String {
         let wording = &self.cx.host.wording;
-        match (self.audience, &self.plan.route) {
-            (Audience::Nobody { can_message: true }, Some(route)) => format!(
+        match (self.voice, &self.plan.route) {
+            (Voice::Messages, Some(route)) => format!(
                 "Your reply in this turn is not delivered: to reach the person, {}, and then {}.",
                 (wording.send_message)(route),
                 wording.stay_silent
             ),
-            (Audience::Nobody { .. }, _) => {
+            (Voice::Messages | Voice::None, _) => {
                 "Your reply in this turn is not delivered. A question is passed on, and for a result you will be woken."
                     .into()
             }
-            _ => "Your reply reaches the person.".to_owned(),
+            (Voice::Reply, _) => "Your reply reaches the person.".to_owned(),
         }
     }
 }

@@ -197,18 +197,36 @@ pub(crate) fn tool_after_stop(tool: &Tool) -> String {
 
 pub(crate) fn tool_of_coordinator(tool: &Tool, plan: &Plan, schedule: &Schedule, host: &Host) -> String {
     let (tool, title) = (name(&tool.name), quote(&plan.title, 200));
-    let next = match (plan.startable().first(), hold(plan)) {
-        (_, Some(why)) => return format!("{tool} was not run. {why}"),
-        (None, None) if plan.hangs_on_approval() => {
-            return format!("{tool} was not run. Plan {title} waits for the person's approval.");
+    match next_spawn(plan, schedule, host) {
+        Ok(next) => {
+            format!("{tool} was not run: while plan {title} is open you coordinate, and subagents do the work. {next}")
         }
-        (Some(item), None) => format!(
+        Err(why) => format!("{tool} was not run. {why}"),
+    }
+}
+
+pub(crate) fn unseen_subagent(tool: &Tool, plan: Option<&Plan>, schedule: &Schedule, host: &Host) -> String {
+    let (tool, spawn) = (name(&tool.name), host.wording.spawn_tool);
+    let next = plan.map_or(PLAN_FIRST.to_owned(), |plan| next_spawn(plan, schedule, host).unwrap_or_else(|why| why));
+    format!(
+        "{tool} was not run: the person could neither follow nor stop its subagent. Whatever you were told \
+         elsewhere, start subagents here with {spawn}. {next}"
+    )
+}
+
+/// How a subagent is started for the plan, or why none may be.
+fn next_spawn(plan: &Plan, schedule: &Schedule, host: &Host) -> Result<String, String> {
+    match (plan.startable().first(), hold(plan)) {
+        (_, Some(why)) => Err(why),
+        (None, None) if plan.hangs_on_approval() => {
+            Err(format!("Plan {} waits for the person's approval.", quote(&plan.title, 200)))
+        }
+        (Some(item), None) => Ok(format!(
             "Call {} with label {} for {}.",
             host.wording.spawn_tool,
             schedule.label_for(plan, &item.id),
             quote(&item.content, 100)
-        ),
-        (None, None) => "No item is ready. For more work, add an item with plan_write and spawn for it.".to_owned(),
-    };
-    format!("{tool} was not run: while plan {title} is open you coordinate, and subagents do the work. {next}")
+        )),
+        (None, None) => Ok("No item is ready. For more work, add an item with plan_write and spawn for it.".to_owned()),
+    }
 }

@@ -12,9 +12,10 @@ pub(super) fn dispatch(supervisor: &mut Supervisor, from: &SessionKey, event: Ev
 
 fn of_main_agent(supervisor: &mut Supervisor, event: Event) -> Reply {
     match event {
-        Event::TurnBegan { run, origin, sender, prompt, route, has_tools } => {
-            return Reply::Context(supervisor.begin_pass(Beginning { run, origin, sender, prompt, route, has_tools }));
+        Event::TurnBegan { run, origin, sender, prompt, route, means } => {
+            return Reply::Context(supervisor.begin_pass(Beginning { run, origin, sender, prompt, route, means }));
         }
+        Event::PassBegan { run } => supervisor.pass_began(&run),
         Event::Write { arguments, route } => return supervisor.write(&arguments, route),
         Event::WriteFrom { source, arguments, route } => {
             return supervisor.write_from(source.as_deref().map_err(Vec::as_slice), &arguments, route);
@@ -32,11 +33,11 @@ fn of_main_agent(supervisor: &mut Supervisor, event: Event) -> Reply {
         Event::ChecksAsked => return Reply::Checks(supervisor.schedule.checks_of(None)),
         Event::CheckEnded { call, outcome } => supervisor.schedule.check_ended(None, &call, outcome),
         Event::SpawnInDoubt { spawn, child } => supervisor.spawn_in_doubt(&spawn, &child),
-        Event::Announcing(child) => return supervisor.announcing(&child.as_str().into()),
+        Event::Announcing { child, has_tools } => return supervisor.announcing(&child.as_str().into(), has_tools),
         Event::SeatOffered(seat) => supervisor.schedule.take_seat(seat),
         Event::StartFailed(child) => supervisor.start_failed(&child.as_str().into()),
-        Event::ToolsKnown { can_spawn, can_message, can_run, can_lend_seat } => {
-            supervisor.tools_known(can_spawn, can_message, can_lend_seat);
+        Event::ToolsKnown { can_spawn, can_message, can_run } => {
+            supervisor.tools_known(can_spawn, can_message);
             supervisor.schedule.shell_known(None, can_run);
         }
         Event::ToolReturned { call, tool, succeeded } => supervisor.tool_returned(&call, &tool, succeeded),

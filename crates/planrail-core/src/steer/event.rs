@@ -64,11 +64,9 @@ impl From<Event> for host::Event {
                     Some(Sender::Member { channel: route.channel.clone(), id: route.requester.clone()? })
                 };
                 let sender = route.as_ref().and_then(member);
-                Self::TurnBegan { run, origin, sender, prompt, route, has_tools: true }
+                Self::TurnBegan { run, origin, sender, prompt, route, means: host::Means::ALL }
             }
-            Event::ToolsKnown { can_spawn, can_message } => {
-                Self::ToolsKnown { can_spawn, can_message, can_run: true, can_lend_seat: true }
-            }
+            Event::ToolsKnown { can_spawn, can_message } => Self::ToolsKnown { can_spawn, can_message, can_run: true },
             Event::Write { arguments, route } => Self::Write { arguments, route },
             Event::Report(arguments) => Self::Report(arguments),
             Event::ToolCalled { run, call, name } => Self::ToolCalled { run, call, tool: tool(name) },

@@ -82,7 +82,12 @@ impl Session {
 
     /// `from` is the session in which it happened: this one, or one of its subagents.
     pub fn step(&mut self, now: Timestamp, from: &SessionKey, event: host::Event) -> host::Step {
-        let Session { key, settings, host, clock, schedule, supervision, outbox, .. } = self;
+        let is_seen = match &event {
+            host::Event::TurnBegan { means, .. } if *from == self.key => means.is_seen,
+            _ => self.supervision.is_agent_seen(),
+        };
+        let host = &self.host_if(is_seen);
+        let Session { key, settings, clock, schedule, supervision, outbox, .. } = self;
         let cx = Context { key, settings, host, now: clock.read(now) };
         let plans_held = schedule.plans().count();
         let mut supervisor = Supervisor { state: supervision, schedule, outbox, cx };
@@ -107,7 +112,8 @@ impl Session {
 
     /// `None` when only an event can move this session, so that a host may let go of it.
     pub fn next_deadline(&self) -> Option<Timestamp> {
-        let cx = Context { key: &self.key, settings: &self.settings, host: &self.host, now: self.clock.now() };
+        let host = &self.host_if(self.supervision.is_agent_seen());
+        let cx = Context { key: &self.key, settings: &self.settings, host, now: self.clock.now() };
         timers::next(cx, &self.schedule, &self.supervision).map(|due| cx.now.wall_at(due))
     }
 
@@ -179,6 +185,10 @@ impl Session {
     /// Of those that a turn may still have to do something for.
     pub fn routes_of_plans(&self) -> impl Iterator<Item = &Route> {
         self.plans().filter(|plan| !plan.is_closed()).filter_map(|plan| plan.route.as_ref())
+    }
+
+    fn host_if(&self, is_seen: bool) -> Host {
+        if is_seen { self.host } else { self.host.unseeing() }
     }
 
     fn record_changed(&mut self, unsaved: Unsaved) {

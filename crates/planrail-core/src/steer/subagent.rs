@@ -21,8 +21,11 @@ pub(super) fn of_subagent(supervisor: &mut Supervisor, from: &SessionKey, event:
         return Reply::None;
     }
     match event {
-        Event::TurnBegan { .. } => {
+        Event::TurnBegan { means, .. } => {
             schedule.pass_began(cx, &id);
+            if !means.is_seen {
+                schedule.shell_known(Some(&id), false);
+            }
             return Reply::Context(brief(schedule, &id));
         }
         Event::Write { arguments, .. } => return supervisor.write_for_parent(&id, &arguments),

@@ -1,5 +1,6 @@
 //! What is known of the main agent between its turns.
 
+use crate::host::Means;
 use crate::record::{Launch, Memory};
 
 /// After this many refusals in a row, with room to spare, spawning is taken not to work here.
@@ -13,6 +14,7 @@ pub(super) struct Agent {
     has_spawn_tool: bool,
     has_message_tool: bool,
     can_lend_seat: bool,
+    is_seen: bool,
     refused_spawns: u32,
     /// Of the last subagent to end.
     last_launch: Launch,
@@ -39,6 +41,10 @@ impl Agent {
         self.can_lend_seat
     }
 
+    pub fn is_seen(&self) -> bool {
+        self.is_seen
+    }
+
     pub fn announces_aloud(&self) -> bool {
         self.last_launch == Launch::Aloud
     }
@@ -47,16 +53,17 @@ impl Agent {
         self.last_launch.is_announced()
     }
 
-    pub fn began_turn(&mut self) {
+    pub fn began_turn(&mut self, means: Means) {
         self.turns += 1;
+        (self.can_lend_seat, self.is_seen) = (means.can_lend_seat, means.is_seen);
     }
 
     pub fn lost_context(&mut self) {
         self.context += 1;
     }
 
-    pub fn has_tools(&mut self, spawn: bool, message: bool, can_lend_seat: bool) {
-        (self.has_spawn_tool, self.has_message_tool, self.can_lend_seat) = (spawn, message, can_lend_seat);
+    pub fn has_tools(&mut self, spawn: bool, message: bool) {
+        (self.has_spawn_tool, self.has_message_tool) = (spawn, message);
     }
 
     pub fn spawn_refused(&mut self) {
@@ -85,6 +92,7 @@ impl Agent {
             has_spawn_tool,
             has_message_tool,
             can_lend_seat: !memory.lends_no_seat,
+            is_seen: !memory.is_unseen,
             refused_spawns,
             last_launch,
         }
@@ -94,7 +102,7 @@ impl Agent {
         (memory.turns, memory.context) = (self.turns, self.context);
         (memory.lacks_spawn, memory.lacks_message) = (!self.has_spawn_tool, !self.has_message_tool);
         (memory.refused_spawns, memory.announces_aloud) = (self.refused_spawns, self.announces_aloud());
-        memory.lends_no_seat = !self.can_lend_seat;
+        (memory.lends_no_seat, memory.is_unseen) = (!self.can_lend_seat, !self.is_seen);
         memory.announces_nothing = !self.expects_announcement();
     }
 }

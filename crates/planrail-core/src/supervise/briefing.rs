@@ -9,7 +9,7 @@ use crate::PlanId;
 use crate::grant::{Resume, Rights};
 use crate::host::Origin;
 use crate::plan::{Momentum, Phase, Plan, Reason};
-use crate::prompt::{self, Audience, Directive, Dispatch, Pause, record};
+use crate::prompt::{self, Audience, Directive, Dispatch, Pause, Voice, record};
 use crate::text::gist;
 
 /// Further plans are only named, so that the prompt stays bounded.
@@ -45,7 +45,7 @@ impl Supervisor<'_> {
             let request = (reason == Some(Reason::EmptyPromise)).then(|| &*self.state.consent.request().text);
             parts.push(prompt::wake(host, reason, request));
         } else if open.is_empty() && !echoes_stop {
-            if (is_wake || cause.private) && self.schedule.plans().next().is_some() {
+            if (is_wake || cause.is_private_announcement()) && self.schedule.plans().next().is_some() {
                 parts.push(prompt::nothing_to_do(host));
             } else if !is_wake && cause.origin != Origin::Announce && cause.has_tools {
                 parts.extend(self.just_finished(&rights).map(prompt::just_finished));
@@ -73,7 +73,7 @@ impl Supervisor<'_> {
         let audience = match cause {
             _ if rights.speak_for(plan) => Audience::Requester,
             _ if rights.are_a_persons() => Audience::Bystander,
-            Some(cause) if cause.private => Audience::Nobody { can_message: self.state.agent.can_message() },
+            Some(cause) if cause.is_private_announcement() => Audience::ChatUnasked,
             _ if woken.is_some_and(|cause| !same_chat(plan.route.as_ref(), cause.route.as_ref())) => {
                 Audience::OtherChat
             }
@@ -85,6 +85,11 @@ impl Supervisor<'_> {
             schedule: self.schedule,
             plan,
             audience,
+            voice: match cause {
+                Some(cause) if cause.private && self.state.agent.can_message() => Voice::Messages,
+                Some(cause) if cause.private => Voice::None,
+                _ => Voice::Reply,
+            },
             has_tools: cause.is_none_or(|cause| cause.has_tools),
             coordinates: self.coordinates(plan),
             dispatch: match self.state.would_dispatch(self.cx, plan) {

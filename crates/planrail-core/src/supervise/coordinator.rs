@@ -17,7 +17,7 @@ impl Supervisor<'_> {
         self.state.running_turn_mut().into_iter().for_each(|turn| turn.uses(tool.kind));
         match self.objection_to(tool) {
             None => self.count_own_work(|pulse| pulse.step(tool.activity.clone())),
-            Some(_) if self.spend_side_call() => {}
+            Some(_) if tool.kind != ToolKind::Delegates && self.spend_side_call() => {}
             Some(reason) => {
                 self.call_ended(&call, false);
                 return Reply::Refusal(reason);
@@ -43,7 +43,8 @@ impl Supervisor<'_> {
 
     /// Real work goes to subagents.
     pub(super) fn coordinates(&self, plan: &Plan) -> bool {
-        self.cx.settings.coordinator_mode && self.state.agent.can_spawn() && !plan.notes.own.solo
+        let is_possible = self.cx.host.abilities.refuses_calls && self.state.agent.can_spawn();
+        self.cx.settings.coordinator_mode && is_possible && !plan.notes.own.solo
     }
 
     pub(super) fn holds_coordinator(&self) -> bool {
@@ -63,7 +64,8 @@ impl Supervisor<'_> {
     }
 
     fn objection_to(&self, tool: &Tool) -> Option<String> {
-        let turn = self.state.running_turn().filter(|_| !self.cx.settings.coordinator_may_use(&tool.name))?;
+        let may_object = self.cx.host.abilities.refuses_calls && !self.cx.settings.coordinator_may_use(&tool.name);
+        let turn = self.state.running_turn().filter(|_| may_object)?;
         let rights = self.state.rights();
         if rights.are_background() && turn.plans().is_empty() {
             return None;
@@ -77,6 +79,10 @@ impl Supervisor<'_> {
         // The host marks only the checks of plans that may move.
         if tool.check.is_some() && !rights.are_void() {
             return None;
+        }
+        if tool.kind == ToolKind::Delegates && self.state.agent.can_spawn() {
+            let plan = taken.last().or(others.last()).copied();
+            return Some(refusal::unseen_subagent(tool, plan, self.schedule, self.cx.host));
         }
         let others = others.into_iter().filter(|_| taken.iter().all(|plan| self.coordinates(plan)));
         let plan = taken.iter().copied().chain(others).find(|plan| self.forbids_own_work(plan))?;

@@ -102,6 +102,10 @@ impl Supervision {
         self.watches.remove(plan);
     }
 
+    pub fn is_agent_seen(&self) -> bool {
+        self.agent.is_seen()
+    }
+
     pub fn is_between_turns(&self) -> bool {
         self.turn.as_ref().is_none_or(Turn::is_judged)
     }

@@ -20,7 +20,8 @@ impl Supervisor<'_> {
             Ok(None) => Reply::None,
             Ok(Some((permit, item))) => {
                 self.take_up(permit.plan());
-                if let Some(reason) = item.as_ref().and_then(|item| self.tell_assumed_ends(&permit, item)) {
+                let refusable = item.as_ref().filter(|_| self.cx.host.abilities.refuses_calls);
+                if let Some(reason) = refusable.and_then(|item| self.tell_assumed_ends(&permit, item)) {
                     self.call_ended(&spawn.call, false);
                     return Reply::Refusal(reason);
                 }
@@ -29,6 +30,8 @@ impl Supervisor<'_> {
                 self.schedule.reserve(self.cx, &permit, item, spawn, matches!(reply, Reply::Spawn { quiet: true, .. }));
                 reply
             }
+            // It is placed when it returns.
+            Err(_) if !self.cx.host.abilities.refuses_calls => Reply::None,
             Err(reason) => {
                 self.call_ended(&spawn.call, false);
                 Reply::Refusal(reason)

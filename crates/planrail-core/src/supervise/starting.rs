@@ -6,7 +6,7 @@ use super::{Supervision, Supervisor};
 use crate::clock::Moment;
 use crate::grant::{Permit, Start};
 use crate::host::{Context, Origin, Reply};
-use crate::plan::{Momentum, Phase, Plan, Remark, Route, Status};
+use crate::plan::{Momentum, Phase, Plan, Reason, Remark, Route, Status};
 use crate::schedule::Schedule;
 use crate::{ExecutionId, ItemId, PlanId};
 
@@ -74,12 +74,20 @@ impl Supervisor<'_> {
         }
     }
 
-    pub fn announcing(&self, child: &ExecutionId) -> Reply {
-        let plan =
-            self.schedule.plan_of(child).filter(|plan| plan.execution(child).is_some_and(|run| run.item.is_some()));
-        let is_needless =
-            plan.is_some_and(|plan| self.needs_no_turn(plan) || (plan.notes.own.seat.is_some() && plan.is_closed()));
-        if is_needless && !self.schedule.has_worker(child) { Reply::Needless } else { Reply::None }
+    pub fn announcing(&mut self, child: &ExecutionId, has_tools: bool) -> Reply {
+        let has_item = |plan: &Plan| plan.execution(child).is_some_and(|run| run.item.is_some());
+        let plan = self.schedule.plan_of(child).filter(|plan| has_item(plan) && !self.schedule.has_worker(child));
+        let Some(plan) = plan else { return Reply::None };
+        if self.needs_no_turn(plan) || (plan.notes.own.seat.is_some() && plan.is_closed()) {
+            return Reply::Needless;
+        }
+        if has_tools {
+            return Reply::None;
+        }
+        // It could do nothing, so the wake that can has nothing left to wait for.
+        let (id, now) = (plan.id.clone(), self.cx.now.steady);
+        self.watch(&id).into_iter().for_each(|watch| watch.hasten(Reason::WorkerEnded, now));
+        Reply::Needless
     }
 
     /// It goes on by itself, and whatever it waits for will bring a turn if one is needed then.

@@ -50,6 +50,13 @@ pub(super) struct Cause {
     pub has_tools: bool,
 }
 
+impl Cause {
+    /// Only the end of a plan's subagent is told so.
+    pub fn is_private_announcement(&self) -> bool {
+        self.private && self.origin == Origin::Announce
+    }
+}
+
 #[derive(Clone, Debug)]
 enum Pass {
     Running { calls_in_flight: BTreeSet<String> },

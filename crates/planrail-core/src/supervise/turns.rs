@@ -10,7 +10,7 @@ use super::{Supervision, Supervisor};
 use crate::PlanId;
 use crate::clock::Moment;
 use crate::grant::{Grant, Holder, Permit, Release};
-use crate::host::{Origin, Sender, Usage};
+use crate::host::{Means, Origin, Sender, Usage};
 use crate::plan::{Nudge, Phase, Reason, Route};
 use crate::schedule::Schedule;
 use crate::text::{clip, quote};
@@ -22,7 +22,7 @@ pub(crate) struct Beginning {
     pub sender: Option<Sender>,
     pub prompt: String,
     pub route: Option<Route>,
-    pub has_tools: bool,
+    pub means: Means,
 }
 
 impl Supervision {
@@ -40,8 +40,11 @@ impl Supervisor<'_> {
             self.judge_turn();
             let (cause, grant) = self.cause_and_grant(&beginning);
             *self.state.turn.edit_live() = Some(Turn::new(beginning.run, cause, grant, self.cx.now));
-            self.state.agent.edit_live().began_turn();
+            self.state.agent.edit_live().began_turn(beginning.means);
             self.schedule.forget_own_passes();
+            if !beginning.means.is_seen {
+                self.schedule.shell_known(None, false);
+            }
             match beginning.origin {
                 Origin::Person => self.hear_person(beginning.sender, &beginning.prompt, beginning.route),
                 Origin::Unattended => self.begin_job(&beginning.prompt),
@@ -50,6 +53,12 @@ impl Supervisor<'_> {
         }
         self.pay_nudges();
         self.brief_coordinator()
+    }
+
+    pub fn pass_began(&mut self, run: &str) {
+        if self.state.running_turn().is_some_and(|turn| turn.run() == run) {
+            self.state.turn.edit().iter_mut().for_each(|turn| turn.begin_pass(self.cx.now));
+        }
     }
 
     fn begin_another_pass(&mut self, beginning: &Beginning) {
@@ -64,9 +73,9 @@ impl Supervisor<'_> {
     }
 
     fn cause_and_grant(&mut self, beginning: &Beginning) -> (Cause, Grant) {
-        let Beginning { origin, has_tools, .. } = *beginning;
-        let private = origin == Origin::Announce && !self.state.agent.announces_aloud();
-        let cause = Cause { origin, route: beginning.route.clone(), private, has_tools };
+        let Beginning { origin, means, .. } = *beginning;
+        let private = !means.reply_is_sent || (origin == Origin::Announce && !self.state.agent.announces_aloud());
+        let cause = Cause { origin, route: beginning.route.clone(), private, has_tools: means.has_tools };
         let holder = match origin {
             Origin::Person => Holder::Person(beginning.sender.clone()),
             Origin::Announce | Origin::Host => Holder::Agent,
@@ -203,7 +212,7 @@ impl Supervisor<'_> {
     pub fn charge_turn(&mut self, run: &str, usage: Option<Usage>) {
         let Some(turn) = self.state.turn.as_ref().filter(|turn| turn.run() == run) else { return };
         let mut plans: Vec<PlanId> = turn.plans().iter().cloned().collect();
-        let is_for_a_plan = turn.cause().private
+        let is_for_a_plan = turn.cause().is_private_announcement()
             || (turn.cause().origin == Origin::Wake && turn.reason() != Some(Reason::EmptyPromise));
         if plans.is_empty() && is_for_a_plan {
             let worked_on = self.schedule.plans().filter(|plan| !plan.executions.is_empty());
@@ -229,8 +238,8 @@ impl Supervisor<'_> {
         }
     }
 
-    pub fn tools_known(&mut self, can_spawn: bool, can_message: bool, can_lend_seat: bool) {
-        self.state.agent.edit_live().has_tools(can_spawn, can_message, can_lend_seat);
+    pub fn tools_known(&mut self, can_spawn: bool, can_message: bool) {
+        self.state.agent.edit_live().has_tools(can_spawn, can_message);
     }
 
     pub fn compacted(&mut self) {

@@ -197,6 +197,12 @@ impl Watch {
         }
     }
 
+    pub fn hasten(&mut self, reason: Reason, to: Moment) {
+        if let Some(nudge) = self.nudge().filter(|nudge| nudge.reason == reason && nudge.tries == 0) {
+            self.set_nudge(Some(Nudge { due: nudge.due.min(to), ..nudge }));
+        }
+    }
+
     pub fn await_slot(&mut self) {
         if let Stage::Active(next) = &mut self.stage {
             *next = Next::FreeSlot;

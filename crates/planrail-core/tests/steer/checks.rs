@@ -109,10 +109,9 @@ fn a_worker_with_no_shell_is_not_trapped() {
         let mut rig = at_work();
         match is_denied {
             true => rig.runs("a1", CHECK, Forbidden),
-            false => drop(rig.step_from(
-                "a1",
-                Event::ToolsKnown { can_spawn: false, can_message: false, can_run: false, can_lend_seat: true },
-            )),
+            false => {
+                drop(rig.step_from("a1", Event::ToolsKnown { can_spawn: false, can_message: false, can_run: false }))
+            }
         }
         rig.finish("a1");
         says!(rig.card(), "● Step a · reported done, check not run");

@@ -59,18 +59,6 @@ fn a_host_is_asked_for_nothing_that_it_cannot_do() {
 }
 
 #[test]
-fn a_turn_with_no_tools_is_asked_for_nothing_and_spends_nothing() {
-    let mut rig = Rig::new().planned("a b:a").running("a");
-    rig.finish("a1");
-    let (run, origin, prompt) = (String::from("bare"), Origin::Announce, String::new());
-    let began =
-        host::Event::TurnBegan { run: run.clone(), origin, sender: None, prompt, route: None, has_tools: false };
-    says!(format!("{:?}", rig.step(began)), "no tools"; not "sessions_spawn");
-    rig.step(host::Event::TurnEnded { run, failed: false });
-    says!(rig.woken(), "Result of a1", "Ready:\n- b"; not "nothing running");
-}
-
-#[test]
 fn no_wait_depends_on_the_wall_clock() {
     let hour = HOUR as i64 * 1000;
     for (by, announced) in [(-hour, true), (-hour, false), (48 * hour, true)] {

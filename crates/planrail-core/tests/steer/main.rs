@@ -22,6 +22,7 @@ mod repeating;
 mod rework;
 mod rig;
 mod rights;
+mod runtimes;
 mod scheduled;
 mod solo;
 mod starting;

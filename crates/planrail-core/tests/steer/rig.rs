@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use planrail_core::host::{self, CheckOutcome, Host};
+use planrail_core::host::{self, CheckOutcome, Host, Means};
 use planrail_core::hosts::openclaw;
 use planrail_core::plan::{Entry, Execution, Plan, Route, Seat, Touched};
 use planrail_core::steer::{
@@ -365,6 +365,13 @@ impl Rig {
     pub fn turn(&mut self, origin: Origin) -> String {
         self.run += 1;
         self.pass(origin, "")
+    }
+
+    pub fn turn_with(&mut self, means: Means, origin: Origin, text: &str) -> String {
+        self.run += 1;
+        let (run, route) = (self.run(), Some(self.route.clone()));
+        let sender = Some(member(self.route.requester.as_deref().unwrap()));
+        answer(self.step(host::Event::TurnBegan { run, origin, sender, prompt: text.into(), route, means })).unwrap()
     }
 
     pub fn job(&mut self, task: &str) -> String {

@@ -176,16 +176,6 @@ fn a_spawn_in_somebody_elses_turn_lends_no_rights() {
 }
 
 #[test]
-fn on_another_runtime_the_agent_spawns() {
-    let mut rig = Rig::new().auto();
-    rig.person("Please fix the monitor.");
-    rig.step(host::Event::ToolsKnown { can_spawn: true, can_message: true, can_run: true, can_lend_seat: false });
-    says!(rig.write_plan(TITLE, "a b:a").unwrap(); not "planrail then starts");
-    rig.ask_spawn(MAIN, "a", "Do it").unwrap();
-    assert_eq!(rig.reply, Reply::SpawnPrivately);
-}
-
-#[test]
 fn a_start_that_fails_goes_back_to_the_agent_at_no_cost() {
     let mut rig = under_way("a b:a c:b");
     rig.fails_starts = true;
@@ -240,7 +230,7 @@ fn the_end_of_a_worker_that_a_wake_spawned_is_announced_only_if_there_is_somethi
         rig.woken();
         rig.dispatch("a");
         rig.ends_with("a1", status, "Which one?");
-        rig.step(host::Event::Announcing("a1".into()));
+        rig.step(host::Event::Announcing { child: "a1".into(), has_tools: true });
         assert_eq!((&rig.reply, rig.marks().as_str(), rig.wakes.len()), (&announcement, marks, 0));
     }
 }

@@ -5,9 +5,9 @@ use planrail_core::host::{
     CheckOutcome, Child, CommandLine, Effect, Event, Origin, Reply, RunRecord, RunState, Sender, Spawn, Tool, ToolKind,
     Usage,
 };
-use planrail_core::hosts::openclaw::{said, tool};
+use planrail_core::hosts::openclaw::{Runtime, said, tool};
 use planrail_core::message;
-use planrail_core::plan::{Route, Seat};
+use planrail_core::plan::{Activity, Route, Seat};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -47,15 +47,21 @@ pub enum Hook {
         prompt: String,
         route: Option<Route>,
         sender: Option<Who>,
+        #[serde(default)]
+        runtime: Runtime,
+        /// Only the `message` tool reaches the chat.
+        #[serde(default)]
+        reply_is_private: bool,
+    },
+    /// The runtime goes on with the turn whose draft was sent back.
+    Revising {
+        run: String,
     },
     Tools {
         can_spawn: bool,
         can_message: bool,
         #[serde(default)]
         lacks_shell: bool,
-        /// The turn runs on Codex, a CLI or another runtime than the gateway's own.
-        #[serde(default)]
-        foreign_runtime: bool,
     },
     /// `plan_read`.
     Read {
@@ -91,7 +97,11 @@ pub enum Hook {
         /// Where `sent` went, unless that is the chat which the turn came from.
         target: Option<String>,
     },
-    Announcing(SessionKey),
+    Announcing {
+        child: SessionKey,
+        #[serde(default)]
+        runtime: Runtime,
+    },
     Seat(Seat),
     StartFailed(SessionKey),
     Draft {
@@ -155,6 +165,9 @@ pub struct Call {
     /// It only looks at a command in the background.
     #[serde(default)]
     watches: bool,
+    /// It is the runtime's own tool for subagents.
+    #[serde(default)]
+    delegates: bool,
 }
 
 #[derive(Deserialize)]
@@ -231,12 +244,16 @@ impl Hook {
     /// `is_own_chat` says whether somebody waits for the agent's words at the target of the `message` tool.
     pub fn into_event(self, session: &SessionKey, config: &Config, is_own_chat: bool) -> Event {
         match self {
-            Hook::Prompt { run, cause, prompt, route, sender, .. } => {
+            Hook::Prompt { run, cause, prompt, route, sender, runtime, reply_is_private, .. } => {
                 let sender = sender.or_else(|| Who::requester(route.as_ref()?)).and_then(|who| who.into_writer(config));
-                Event::TurnBegan { run, origin: cause.origin(session), sender, prompt, route, has_tools: true }
+                let origin = cause.origin(session);
+                let mut means = runtime.means(origin);
+                means.reply_is_sent = !reply_is_private;
+                Event::TurnBegan { run, origin, sender, prompt, route, means }
             }
-            Hook::Tools { can_spawn, can_message, lacks_shell, foreign_runtime } => {
-                Event::ToolsKnown { can_spawn, can_message, can_run: !lacks_shell, can_lend_seat: !foreign_runtime }
+            Hook::Revising { run } => Event::PassBegan { run },
+            Hook::Tools { can_spawn, can_message, lacks_shell } => {
+                Event::ToolsKnown { can_spawn, can_message, can_run: !lacks_shell }
             }
             // It changes no session, and the gateway answers it from the store.
             Hook::Read { .. } => Event::Tick,
@@ -264,7 +281,9 @@ impl Hook {
                     None => Event::ToolReturned { tool: call.tool(), call: call.id, succeeded },
                 }
             }
-            Hook::Announcing(child) => Event::Announcing(child),
+            Hook::Announcing { child, runtime } => {
+                Event::Announcing { child, has_tools: runtime.means(Origin::Announce).has_tools }
+            }
             Hook::Seat(seat) => Event::SeatOffered(seat),
             Hook::StartFailed(child) => Event::StartFailed(child),
             Hook::Draft { run, text } => Event::Draft { run, text: said(text) },
@@ -309,6 +328,9 @@ impl Call {
         tool.check.clone_from(&self.check);
         if self.watches {
             tool.kind = ToolKind::Looks;
+        }
+        if self.delegates {
+            (tool.kind, tool.activity) = (ToolKind::Delegates, Activity::Delegating);
         }
         tool
     }

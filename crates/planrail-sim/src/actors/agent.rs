@@ -188,7 +188,7 @@ impl World<'_> {
     fn is_needless(&mut self, announcement: Prompt) -> bool {
         self.ask(self.records(Place::Main));
         let child = announcement.about.map(|number| self.key_of(Place::Worker(number)));
-        child.and_then(|child| self.ask(Hook::Announcing(child))).is_some_and(|answer| answer.needless)
+        child.and_then(|child| self.ask(Hook::Announcing { child })).is_some_and(|answer| answer.needless)
             || self.is_down()
     }
 

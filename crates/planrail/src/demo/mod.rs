@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use planrail_core::SessionKey;
-use planrail_core::host::{self, Child, Effect, Event, Origin, Reply, RunState, Spawn};
+use planrail_core::host::{self, Child, Effect, Event, Means, Origin, Reply, RunState, Spawn};
 use planrail_core::hosts::openclaw::{self, tool};
 use planrail_core::plan::Plan;
 use planrail_core::steer::{ConfirmationGate, Settings};
@@ -189,7 +189,7 @@ impl Demo {
 }
 
 fn turn_began(run: String, origin: Origin, prompt: &str) -> Event {
-    Event::TurnBegan { run, origin, sender: None, prompt: prompt.into(), route: None, has_tools: true }
+    Event::TurnBegan { run, origin, sender: None, prompt: prompt.into(), route: None, means: Means::ALL }
 }
 
 #[cfg(test)]

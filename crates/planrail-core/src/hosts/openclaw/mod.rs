@@ -1,9 +1,11 @@
-//! The OpenClaw gateway, on its own agent runtime.
+//! The OpenClaw gateway.
 
+mod runtime;
 mod tools;
 
 use std::time::Duration;
 
+pub use runtime::Runtime;
 pub(crate) use tools::COORDINATOR_TOOLS;
 pub use tools::tool;
 
@@ -15,6 +17,7 @@ use crate::text::quote;
 pub const HOST: Host = Host {
     name: "openclaw",
     abilities: Abilities {
+        refuses_calls: true,
         rewrites_calls: true,
         sends_drafts_back: true,
         wakes: true,

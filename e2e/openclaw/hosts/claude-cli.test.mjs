@@ -1,0 +1,4 @@
+import { stageOn } from "../runtime-stage.mjs";
+import scenarios from "../scenarios/runtimes.mjs";
+
+scenarios(stageOn("claude-cli"));

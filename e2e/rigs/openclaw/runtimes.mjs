@@ -1,0 +1,60 @@
+// What puts an agent of the rig's gateway on another runtime than its own. Each runtime is the real program, fetched from npm.
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+const KEY = "scripted";
+
+/** The rig is offline. A command that fetches a package gets the caller's own npm settings. */
+export function npmOfCaller() {
+  const setting = (name) => [`npm_config_${name}`, execFileSync("npm", ["config", "get", name], { encoding: "utf8" }).trim()];
+  const network = Object.entries(process.env).filter(([name]) => /_proxy$|^NODE_EXTRA_CA_CERTS$/i.test(name));
+  return { ...Object.fromEntries([...network, ...["registry", "cache", "userconfig"].map(setting)]), npm_config_offline: "false" };
+}
+
+const RUNTIMES = {
+  codex: {
+    model: "openai/gpt-5.5",
+    plugins: ["openai", "codex"],
+    async install(gateway, url, agents) {
+      await gateway.run("openclaw", ["plugins", "install", "npm:@openclaw/codex@2026.9.5", "--force", "--accept-capabilities"], npmOfCaller());
+      gateway.env.OPENAI_API_KEY = KEY;
+      for (const home of agents.map((agent) => join(gateway.stateDir, "agents", agent, "agent/codex-home"))) {
+        mkdirSync(home, { recursive: true });
+        writeFileSync(join(home, "config.toml"), [`openai_base_url = "${url}/v1"`, "check_for_update_on_startup = false", "analytics.enabled = false", ""].join("\n"));
+      }
+    },
+  },
+  "claude-cli": {
+    model: "anthropic/claude-sonnet-5",
+    plugins: ["anthropic"],
+    async install(gateway, url) {
+      const prefix = join(gateway.home, "claude");
+      await gateway.run("npm", ["install", "--global", "--prefix", prefix, "@anthropic-ai/claude-code@2.1.358"], npmOfCaller());
+      const provider = { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: KEY };
+      Object.assign(gateway.env, provider, {
+        PATH: [join(prefix, "bin"), gateway.env.PATH].join(delimiter),
+        // The gateway keeps a provider's variables from Claude Code, unless they are named here.
+        OPENCLAW_LIVE_CLI_BACKEND_PRESERVE_ENV: Object.keys(provider).join(),
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+        CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
+        DISABLE_TELEMETRY: "1",
+      });
+    },
+  },
+};
+
+/** Puts every agent on `name`, with the scripted model behind it. Call it from `install`. */
+export async function useRuntime(name, gateway, agents = ["main"]) {
+  const { model, plugins, install } = RUNTIMES[name];
+  const url = new URL(gateway.config().models.providers.rig.baseUrl).origin;
+  await install(gateway, url, agents);
+  // The model's server tunnels nothing, so as a proxy it ends any request that is meant for a real service.
+  Object.assign(gateway.env, { HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: "127.0.0.1,localhost" });
+  gateway.configure({
+    models: { mode: undefined },
+    // A utility model would be asked at the provider itself, past the runtime.
+    agents: { defaults: { model: { primary: model }, utilityModel: "", models: { [model]: { agentRuntime: { id: name } } } } },
+    plugins: { allow: [...new Set([...gateway.config().plugins.allow, ...plugins])] },
+  });
+}
