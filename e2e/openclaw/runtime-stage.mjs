@@ -10,7 +10,7 @@ const LOG_CHARS = 8000;
 /** Returns what scenarios play on. It is filled in when the gateway is up. */
 export function stageOn(runtime) {
   const on = { runtime };
-  const guard = { requireMention: false, toolsBySender: { [`id:${MEMBER}`]: { deny: ["exec", "process", "write", "edit", "apply_patch"] } } };
+  const guard = { requireMention: false, toolsBySender: { [`id:${MEMBER}`]: { deny: ["exec", "process", "write", "edit", "apply_patch", "sessions_list"] } } };
   const config = {
     channels: { telegram: { groups: Object.fromEntries(GUARDED.map((id) => [id, guard])) } },
     agents: { ownership: "explicit", defaults: { maxConcurrent: 8, heartbeat: { every: "0m" } }, entries: { main: {}, stepwise: {} } },

@@ -2,8 +2,9 @@
 import { checkIn, outcomeOf, showingExitCode, watches } from "./checks.js";
 import { callOf, follow, isEcho } from "./doubles.js";
 import { remember } from "./memory.js";
+import { onlyReads } from "./reading.js";
 import { forbids, termsOf } from "./rights.js";
-import { onlyReads, runtimeOf } from "./runtimes.js";
+import { runtimeOf } from "./runtimes.js";
 import { isPlainSpawn } from "./seats.js";
 import { isIncognito, lineTo, text } from "./sidecar.js";
 

@@ -43,7 +43,7 @@ export function registerHooks(plugin) {
     const runtime = findRuntime(plugin, sessionKey, context);
     const build = async () => {
       remember(shared.workspaces, sessionKey, workspaceDir);
-      if (runtime.buildsToolsLate) noteSourceEarly(plugin, sessionKey, context);
+      if (runtime.buildsToolsLate) await noteSourceEarly(plugin, sessionKey, context);
       const wake = kindOfWake(trigger, inputProvenance?.sourceTool);
       if (wake) shared.waking.delete(sessionKey);
       remember(shared.direct, sessionKey, wake === "direct" || undefined);

@@ -30,6 +30,8 @@ import { registerTools } from "./tools.js";
  * @property {Map<string, import("./rights.js").Limit>} heirs The same for each subagent that such a turn spawned.
  * @property {Map<string, import("./runtimes.js").Runtime>} runtimes What each session's latest turn runs on.
  * @property {Map<string, import("./doubles.js").Pass>} passes Those under way on Codex, by their run.
+ * @property {Map<string, import("./routes.js").Delivery>} jobs Where each scheduled job's session delivers, if its tools are not told.
+ * @property {import("openclaw/plugin-sdk/plugin-entry").OpenClawPluginServiceContext["getCron"]} [scheduler]
  * @property {() => void} [unfollow] Ends the following of the gateway's events.
  * @property {Map<string, boolean>} overdue The workers that the shim has stopped for taking too long.
  * @property {{current: unknown, path: string, at: number, config: unknown}} [written] The config's file as it was last read, and the config in force then.
@@ -42,7 +44,7 @@ import { registerTools } from "./tools.js";
 const globals = /** @type {Record<symbol, any>} */ (globalThis);
 /** @type {string} */
 const boot = (globals[Symbol.for("planrail.boot")] ??= randomUUID());
-const MAPS = ["routes", "senders", "requests", "consultations", "workspaces", "checks", "seats", "aliases", "owners", "overdue", "wakes", "waking", "direct", "strays", "limits", "heirs", "runtimes", "passes"];
+const MAPS = ["routes", "senders", "requests", "consultations", "workspaces", "checks", "seats", "aliases", "owners", "overdue", "wakes", "waking", "direct", "strays", "limits", "heirs", "runtimes", "passes", "jobs"];
 /** @type {Shared} */
 const shared = (globals[Symbol.for(`planrail@${manifest.version}`)] ??= { sidecar: new Sidecar() });
 // A copy of the same version that an install has replaced may have made fewer.
@@ -82,7 +84,8 @@ export default {
     };
     api.registerService({
       id: "planrail",
-      start() {
+      start({ getCron }) {
+        shared.scheduler = getCron;
         shared.unfollow?.();
         shared.unfollow = followCalls(plugin);
         shared.sidecar.start({

@@ -20,7 +20,7 @@ const lastDelivery = ({ api }, sessionKey) => /** @type {any} */ (api.runtime.ag
  * @param {Source} source
  */
 export function routeOf(plugin, session, { deliveryContext, nativeChannelId, requesterSenderId }) {
-  const { channel, to, accountId, threadId } = deliveryContext ?? {};
+  const { channel, to, accountId, threadId } = (deliveryContext?.to ? deliveryContext : plugin.shared.jobs.get(session)) ?? {};
   if (!channel || !to) return undefined;
   const last = runtimeOf(plugin.shared, session).buildsToolsLate ? lastDelivery(plugin, session) : undefined;
   const thread = threadId ?? (last?.channel === channel && last.to === to ? last.threadId : undefined);
@@ -46,8 +46,20 @@ export function noteSource(plugin, session, source) {
  * @param {string} session
  * @param {{channel?: string, senderId?: string}} context Of the prompt's hook.
  */
-export function noteSourceEarly(plugin, session, { channel, senderId }) {
+export async function noteSourceEarly(plugin, session, { channel, senderId }) {
+  remember(plugin.shared.jobs, session, await deliveryOfJob(plugin, session));
   const last = lastDelivery(plugin, session);
   const senderIsOwner = plugin.shared.owners.has(`${channel} ${senderId}`);
   noteSource(plugin, session, { deliveryContext: last?.channel === channel ? last : undefined, messageChannel: channel, requesterSenderId: senderId, senderIsOwner });
+}
+
+/**
+ * Such tools are not told where a scheduled job delivers.
+ * @type {(plugin: Plugin, session: string) => Promise<Delivery | undefined>}
+ */
+async function deliveryOfJob({ shared }, session) {
+  const id = session.match(/^agent:[^:]+:cron:([^:]+)/)?.[1];
+  const jobs = id ? await shared.scheduler?.()?.list({ includeDisabled: true }) : undefined;
+  const { delivery } = /** @type {any} */ (jobs?.find((job) => job.id === id)) ?? {};
+  return delivery?.mode === "announce" && delivery.channel !== "last" ? delivery : undefined;
 }

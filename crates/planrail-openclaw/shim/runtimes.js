@@ -85,13 +85,3 @@ export function findRuntime({ api, shared }, sessionKey, { agentId, modelProvide
 
 /** @type {(shared: Shared, session: string | undefined) => Runtime} */
 export const runtimeOf = (shared, session = "") => shared.runtimes.get(session) ?? OWN;
-
-const WORD = String.raw`(?:[\p{L}\p{N}_./:=,+@%*?~-]|'[^']*'|"[^"$\x60\\]*")+`;
-const READER = String.raw`(?:(?:cat|ls|head|tail|wc|nl|pwd|grep|rg)(?: +${WORD})*|sed -n ['"]?\d+(?:,\d+)?p['"]?(?: +(?!['"]*-)${WORD})*)`;
-const READERS = new RegExp(`^${READER}(?: *(?:\\||&&) *${READER})*$`, "u");
-
-/**
- * Whether a shell command plainly does nothing but read. Two of ripgrep's options run a program.
- * @param {string} command
- */
-export const onlyReads = (command) => READERS.test(command.trim()) && !/--pre|--hostname-bin/.test(command.replaceAll(/['"]/g, ""));

@@ -19,6 +19,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "memory.js",
     "openclaw.plugin.json",
     "package.json",
+    "reading.js",
     "rights.js",
     "routes.js",
     "runs.js",

@@ -159,25 +159,35 @@ function tools(on) {
     for (const answer of [answers.work, answers.planned ?? answers.work]) assert.match(answer, /was not run[^]*Call sessions_spawn with label "a"/);
   });
 
-  test("for a member who is denied the shell, neither a worker that planrail starts nor the wake has it", async () => {
-    const trace = (who) => join(on.gateway.home, `trace-${who}`);
-    const scene = on.scene({
-      chat: GUARDED[0],
-      async *agent(turn) {
-        yield exec(`touch ${trace(turn.byPerson ? "person" : "wake")}`);
-        return yield* coordinator("Within rights", { a: [], b: ["a"] })(turn);
-      },
-      async *worker(turn) {
-        yield exec(`touch ${trace(itemOf(turn))}`);
-        return yield* reports("done")(turn);
-      },
-    });
-    scene.say("Do both.", { from: MEMBER });
+  test("neither a worker that planrail starts nor the wake has a tool that the member who asked is denied", async () => {
+    const had = {};
+    async function* attempt(who) {
+      const trace = join(on.gateway.home, `trace-${who}`);
+      yield exec(`touch ${trace}`);
+      had[who] = { sessions: /"count"/.test(yield call("sessions_list", { limit: 1 })), shell: existsSync(trace) };
+    }
+    const play = async (chat, from) => {
+      const scene = on.scene({
+        chat,
+        async *agent(turn) {
+          yield* attempt(turn.byPerson ? "person" : "wake");
+          return yield* coordinator("Within rights", { a: [], b: ["a"] })(turn);
+        },
+        async *worker(turn) {
+          yield* attempt(itemOf(turn));
+          return yield* reports("done")(turn);
+        },
+      });
+      scene.say("Do both.", { from });
+      await scene.hears(/Final answer/);
+    };
+    await play(GUARDED[0], MEMBER);
+    // The gateway does not hold Claude Code's own tools to a sender's policy.
+    const allowed = { sessions: false, shell: on.runtime === "claude-cli" };
+    assert.deepEqual([had.person, had.a, had.b, had.wake], [allowed, allowed, allowed, { sessions: false, shell: false }]);
 
-    await scene.hears(/Final answer/);
-    const [spawned, started] = scene.workerTurns.map((turn) => new Set(turn.tools));
-    assert.deepEqual([...started.difference(spawned)], []);
-    assert.deepEqual(["person", "a", "b", "wake"].filter((who) => existsSync(trace(who))), []);
+    await play(GUARDED[1], USER);
+    assert.deepEqual(Object.values(had), Array(4).fill({ sessions: true, shell: true }));
   });
 }
 

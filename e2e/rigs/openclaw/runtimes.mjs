@@ -12,6 +12,20 @@ export function npmOfCaller() {
   return { ...Object.fromEntries([...network, ...["registry", "cache", "userconfig"].map(setting)]), npm_config_offline: "false" };
 }
 
+async function installClaude(gateway, url) {
+  const prefix = join(gateway.home, "claude");
+  await gateway.run("npm", ["install", "--global", "--prefix", prefix, "@anthropic-ai/claude-code@2.1.358"], npmOfCaller());
+  const provider = { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: KEY };
+  Object.assign(gateway.env, provider, {
+    PATH: [join(prefix, "bin"), gateway.env.PATH].join(delimiter),
+    // The gateway keeps a provider's variables from Claude Code, unless they are named here.
+    OPENCLAW_LIVE_CLI_BACKEND_PRESERVE_ENV: Object.keys(provider).join(),
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
+    DISABLE_TELEMETRY: "1",
+  });
+}
+
 const RUNTIMES = {
   codex: {
     model: "openai/gpt-5.5",
@@ -28,18 +42,14 @@ const RUNTIMES = {
   "claude-cli": {
     model: "anthropic/claude-sonnet-5",
     plugins: ["anthropic"],
+    install: installClaude,
+  },
+  "other-cli": {
+    model: "other-cli/claude-sonnet-5",
+    plugins: ["other-cli"],
     async install(gateway, url) {
-      const prefix = join(gateway.home, "claude");
-      await gateway.run("npm", ["install", "--global", "--prefix", prefix, "@anthropic-ai/claude-code@2.1.358"], npmOfCaller());
-      const provider = { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: KEY };
-      Object.assign(gateway.env, provider, {
-        PATH: [join(prefix, "bin"), gateway.env.PATH].join(delimiter),
-        // The gateway keeps a provider's variables from Claude Code, unless they are named here.
-        OPENCLAW_LIVE_CLI_BACKEND_PRESERVE_ENV: Object.keys(provider).join(),
-        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-        CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
-        DISABLE_TELEMETRY: "1",
-      });
+      await installClaude(gateway, url);
+      await gateway.cli("plugins", "install", "--link", join(import.meta.dirname, "other-cli"), "--force", "--accept-capabilities");
     },
   },
 };
