@@ -22,7 +22,9 @@ export function stageOn(runtime) {
   async function install(env, gateway) {
     if (runtime !== "openclaw") await useRuntime(runtime, gateway, Object.keys(config.agents.entries));
     await gateway.planrail("install", "openclaw");
-    gateway.configure({ plugins: { entries: { planning: { config: { agents: { stepwise: { dispatch: "agent" } } } } } } });
+    // For an agent on Codex, the gateway puts the judge's question to the provider itself, past the scripted model.
+    const judge = runtime === "codex" ? "builtin" : "model";
+    gateway.configure({ plugins: { entries: { planning: { config: { judge, agents: { stepwise: { dispatch: "agent" } } } } } } });
   }
   before(async () => {
     const rig = await startRig({ config, install });

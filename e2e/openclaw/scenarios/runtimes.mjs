@@ -134,6 +134,7 @@ function tools(on) {
       async *agent(turn) {
         if (!turn.byPerson) return yield* obey(turn);
         const own = OWN_SUBAGENT[on.runtime] ?? call("sessions_spawn", { task: "Look around" });
+        if (on.runtime === "codex") yield call("tool_search", { query: "spawn_agent" });
         answers.unplanned = yield own;
         yield exec("echo hello > notes.txt; mkdir -p elsewhere; echo hello > elsewhere/proof.txt");
         const saved = yield* writePlan({ title: "Tools", items: [{ id: "a", content: "Step a" }, { id: "b", content: "Step b", check: "grep -q hello proof.txt" }, { id: "c", content: "Step c", check: "grep -q hello notes.txt" }] });

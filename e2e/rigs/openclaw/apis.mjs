@@ -69,6 +69,7 @@ const responses = {
       }
       // Codex runs a deferred tool of the gateway's whether or not the model has searched for it.
       const { type, namespace } = tool ?? { namespace: "openclaw" };
+      if (type === "tool_search") return { type: "tool_search_call", call_id, execution: "client", arguments: args };
       return type === "custom" ? { type: "custom_tool_call", call_id, name, namespace, input: json } : { type: "function_call", call_id, name, namespace, arguments: json };
     });
     const counted = { input_tokens: usage.input, output_tokens: usage.output, total_tokens: usage.input + usage.output };

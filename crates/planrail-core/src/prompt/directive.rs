@@ -251,14 +251,12 @@ impl Directive<'_> {
             _ => " planrail then starts the other items itself, and their workers know only what the plan says."
                 .to_owned(),
         };
-        let end = match self.audience {
-            _ if self.cx.host.abilities.waits_in_turn => "",
+        let end = match (self.audience, self.voice) {
+            _ if self.cx.host.abilities.waits_in_turn => String::new(),
             // Silence towards a person who has just written is an error in their chat.
-            Audience::Requester | Audience::Bystander if self.voice == Voice::Messages => {
-                " Then end your turn with a short message."
-            }
-            Audience::Requester | Audience::Bystander => " Then end your turn with a short reply.",
-            _ => " Then end your turn.",
+            (Audience::Requester | Audience::Bystander, Voice::Reply) => " Then end your turn with a short reply.".into(),
+            (Audience::Requester | Audience::Bystander, _) => format!(" Then say so briefly. {}", self.how_to_speak()),
+            _ => " Then end your turn.".into(),
         };
         format!(
             "Call {} now for {}, all in this turn, with {} as the label. Each worker is given its agentTask and the \

@@ -65,7 +65,7 @@ fn where_a_reply_is_not_sent_the_agent_is_told_and_its_question_is_passed_on() {
     for sends_it in [false, true] {
         let mut rig = Rig::new();
         says!(rig.turn_with(with_no_reply(), Origin::Person, REQUEST), "plan_available");
-        rig.write_plan(TITLE, "a b:a").unwrap();
+        says!(rig.write_plan(TITLE, "a b:a").unwrap(), "use the message tool"; not "short reply");
         let waiting = rig.write(json!({"title": TITLE, "waitingFor": "Which region?"})).unwrap();
         says!(waiting, "use the message tool"; not "Your reply reaches");
         if sends_it {
