@@ -3,11 +3,13 @@
 mod bench;
 mod chromium;
 mod dist;
-mod feishu;
+mod hosts;
 mod node;
+mod platforms;
 mod sabotage;
 mod screenshot;
 mod shell;
+mod steps;
 mod test;
 mod try_installs;
 
@@ -19,7 +21,9 @@ use clap::Parser;
 enum Task {
     /// Fetch what the tests need, then run every check and test
     Test(test::Args),
-    /// Run plans through the real Feishu channel plugin, which this fetches, against a fake Feishu
+    /// Run what is too slow for `test`: other chats and runtimes on a real gateway, and other platforms' code
+    Hosts(hosts::Args),
+    /// The same as `hosts feishu`
     Feishu,
     /// Run the benchmarks, and print each figure beside its floor and its target
     Bench(bench::Args),
@@ -36,7 +40,8 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test(args) => test::run(&args),
-        Task::Feishu => feishu::run(),
+        Task::Hosts(args) => hosts::run(&args.names),
+        Task::Feishu => hosts::run(&["feishu".to_owned()]),
         Task::Bench(args) => bench::run(&args),
         Task::Sabotage(args) => sabotage::run(&args),
         Task::Dist(args) => dist::run(&args),

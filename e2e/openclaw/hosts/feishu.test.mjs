@@ -1,9 +1,9 @@
-// Run by `cargo xtask feishu`: the real gateway and its real Feishu channel plugin, against a fake Feishu.
+// The real gateway and its real Feishu channel plugin, against a fake Feishu.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { after, before, test } from "node:test";
-import { DIRECT_CHAT, GROUP_CHAT, PERSON, startFeishu } from "../rigs/openclaw/feishu.mjs";
-import { call, startRig, until } from "../rigs/openclaw/index.mjs";
+import { DIRECT_CHAT, GROUP_CHAT, PERSON, startFeishu } from "../../rigs/openclaw/feishu.mjs";
+import { call, startRig, until } from "../../rigs/openclaw/index.mjs";
 
 // The gateway lets a channel plugin keep its queue only when it was installed from a registry.
 const PLUGIN = "npm:@openclaw/feishu@2026.9.5";
