@@ -1,4 +1,5 @@
 # Pushing a tag such as v0.1.0 builds planrail for each platform, makes a GitHub release and publishes to npm.
+# Any job can be run again. docs/development.md says what npm needs before the first release.
 name: Release
 
 on:
@@ -25,8 +26,18 @@ jobs:
       - run: cargo xtask test
       - run: cargo xtask try-installs
 
+  hosts:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: cargo xtask hosts
+
   build:
     strategy:
+      fail-fast: false
       matrix:
         include:
           # Linked statically, so that one binary runs on every distribution.
@@ -54,28 +65,27 @@ jobs:
       - name: Run the demo
         run: |
           "$BINARY" demo --once
+      - name: Check that it needs no Visual C++ runtime, which this machine has and a user's may lack
+        if: runner.os == 'Windows'
+        run: test "$(grep --count --text --ignore-case 'vcruntime[0-9_]*\.dll' "$BINARY")" = 0
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
           path: ${{ env.BINARY }}
           if-no-files-found: error
+          overwrite: true
 
-  publish:
-    needs: [test, build]
+  package:
+    needs: build
     runs-on: ubuntu-24.04
     timeout-minutes: 20
-    permissions:
-      contents: write
-      id-token: write # npm's trusted publishing, which needs no stored token
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v5
-        with:
-          node-version-file: package.json
       - uses: actions/download-artifact@v5
         with:
+          pattern: "*-*64" # on a second run, this job's own artifact is there too
           path: binaries
       - name: Build the packages
         run: |
@@ -86,12 +96,56 @@ jobs:
           cargo xtask dist "${arguments[@]}"
           cd target/dist
           sha256sum -- *.tgz > SHA256SUMS
-      - name: Publish to npm, the binaries before the plugin that needs them
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist
+          path: target/dist
+          if-no-files-found: error
+          overwrite: true
+
+  github:
+    needs: [test, hosts, package]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          name: dist
+      - name: Make the release, as a draft until it has every archive
         run: |
-          for package in ./target/dist/npm/planrail-[a-z]*.tgz ./target/dist/npm/planrail-[0-9]*.tgz; do
-            npm publish "$package" --access public
-          done
-      - name: Make the GitHub release
-        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes target/dist/*.tgz target/dist/SHA256SUMS
+          draft=$(gh release view "$TAG" --json isDraft --jq .isDraft) ||
+            gh release create "$TAG" --draft --verify-tag --generate-notes --prerelease="$PRERELEASE"
+          # People may hold the checksums of a release that is out.
+          if [ "$draft" != false ]; then
+            gh release upload "$TAG" --clobber ./*.tgz SHA256SUMS
+            gh release edit "$TAG" --draft=false
+          fi
         env:
           GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+          TAG: ${{ github.ref_name }}
+          PRERELEASE: ${{ contains(github.ref_name, '-') }}
+
+  npm:
+    needs: [test, hosts, package]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    permissions:
+      contents: read
+      id-token: write # npm's trusted publishing
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version-file: package.json
+      - uses: actions/download-artifact@v5
+        with:
+          name: dist
+          path: dist
+      - run: .github/publish-npm.sh dist/npm
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }} # only for a package that does not exist yet

@@ -54,6 +54,8 @@ fn build_release() -> Result<Binary> {
 fn plugin_package(node: &Node, binaries: &[Binary], out: &Path) -> Result<PathBuf> {
     let (folder, mut manifest) = stage_plugin()?;
     manifest["optionalDependencies"] = binaries.iter().map(|binary| (binary.package(), VERSION)).collect();
+    // npm leaves out an optional package that it failed to fetch, and says nothing. OpenClaw then refuses the install.
+    manifest["openclaw"]["install"]["requiredPlatformPackages"] = binaries.iter().map(Binary::package).collect();
     pack(node, folder.path(), &manifest, &out.join(format!("planrail-{VERSION}.tgz")))
 }
 
