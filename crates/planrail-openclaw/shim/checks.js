@@ -36,6 +36,8 @@ export function outcomeOf({ result, error = "" }) {
   if (details.status === "completed" && details.exitCode === 0) return "passed";
   const hasRun = "exitCode" in details;
   if (details.status === "approval-unavailable" || (!hasRun && error.startsWith("exec denied"))) return "forbidden";
+  // It needs an approval, and the gateway lets this subagent ask for none.
+  if (details.failureKind === "approval_required" || (!hasRun && error.includes("missing scope: operator.approvals"))) return "forbidden";
   const ending = hasRun ? `\n(exit code ${details.exitCode})` : error;
   return { failed: `${details.aggregated ?? content?.[0]?.text ?? ""}${ending}`.slice(-OUTPUT_CHARS) };
 }

@@ -1,5 +1,6 @@
 // The OpenClaw plugin. It holds no rule: it forwards what happens to the sidecar, and applies the answers.
 import { randomUUID } from "node:crypto";
+import { watchApprovals } from "./approvals.js";
 import { findBinary } from "./binary.js";
 import { registerCommands } from "./commands.js";
 import { carryOut } from "./effects.js";
@@ -91,5 +92,6 @@ export default {
     registerTools(plugin);
     registerHooks(plugin);
     registerCommands(plugin);
+    watchApprovals(plugin);
   },
 };

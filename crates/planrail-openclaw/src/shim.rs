@@ -6,6 +6,7 @@ macro_rules! embed {
 
 /// Name and content.
 pub const FILES: &[(&str, &str)] = embed![
+    "approvals.js",
     "binary.js",
     "checks.js",
     "cli.js",

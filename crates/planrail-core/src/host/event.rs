@@ -71,6 +71,11 @@ pub enum Event {
         call: String,
         outcome: CheckOutcome,
     },
+    /// The host holds a call until somebody allows or denies it, or no longer does. `request` is the host's id.
+    CallHeld {
+        request: String,
+        is_held: bool,
+    },
     /// In place of `ToolReturned`, when the call put a message in the chat.
     MessageSent {
         call: String,

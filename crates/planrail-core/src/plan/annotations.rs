@@ -1,6 +1,6 @@
 //! What is stored with each item and execution of a steered plan. As in [`super::Notes`], a field is never renamed.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
@@ -97,6 +97,9 @@ pub struct ExecutionNotes {
     /// Its latest tool calls, oldest first.
     #[serde(skip_serializing_if = "VecDeque::is_empty")]
     pub(crate) calls: VecDeque<ToolCall>,
+    /// The host's requests for approval of its calls that nobody has answered. They count only while it runs.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) held_calls: BTreeSet<String>,
 }
 
 /// One of a worker's tool calls. Its arguments and its answer never leave the host.

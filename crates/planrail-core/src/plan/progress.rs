@@ -32,6 +32,11 @@ impl Plan {
         line.take(self.executions.len()).last()
     }
 
+    /// The host waits for somebody to allow one of its calls.
+    pub(crate) fn has_held_call(&self, id: &ExecutionId) -> bool {
+        self.notes.executions.get(id).is_some_and(|notes| !notes.held_calls.is_empty())
+    }
+
     /// A subagent that the main agent waits for is running.
     pub(crate) fn has_workers(&self) -> bool {
         self.executions.iter().rev().any(|execution| execution.status.is_live() && execution.parent.is_none())

@@ -18,8 +18,10 @@ impl Schedule {
     fn stall_times(&self, cx: Context) -> impl Iterator<Item = (&ExecutionId, Moment)> {
         let after = cx.settings.stall_after();
         self.workers.iter().filter_map(move |(id, worker)| {
-            let run = self.plan(&worker.plan)?.execution(id).filter(|run| run.remark.is_none())?;
+            let plan = self.plan(&worker.plan)?;
+            let run = plan.execution(id).filter(|run| run.remark.is_none())?;
             let excused = !worker.evidence()?.calls_in_flight.is_empty()
+                || plan.has_held_call(id)
                 || worker.boot != *self.boot
                 || matches!(run.pulse.activity, Activity::Queued | Activity::Waiting)
                 || self.workers.values().any(|other| other.parent() == Some(id));

@@ -109,6 +109,7 @@ impl Schedule {
             evidence.last_pass = LastPass::default();
             evidence.hear_of_change();
         });
+        self.release_calls(id);
     }
 
     /// Its report is taken, nobody reads its reply, and it waits for no subagent of its own.
@@ -130,6 +131,7 @@ impl Schedule {
                 evidence.last_pass = LastPass::Erred;
             }
         }
+        self.release_calls(id);
         self.hurry_poll(cx.now);
     }
 
@@ -163,7 +165,31 @@ impl Schedule {
         if let Some(known) = calls.and_then(|calls| calls.iter_mut().rfind(|known| known.call == call)) {
             (known.call, known.end) = (String::new(), Some((cx.now.wall, succeeded)));
         }
+        if self.workers.get(id).and_then(Worker::evidence).is_some_and(|it| it.calls_in_flight.is_empty()) {
+            self.release_calls(id);
+        }
         was_in_flight
+    }
+
+    pub fn call_held(&mut self, cx: Context, id: &ExecutionId, request: String, is_held: bool) {
+        self.sign_of_life(cx, id, |_, _| {});
+        match self.edit_held_calls(id) {
+            Some(held) if !is_held => _ = held.remove(&request),
+            Some(held) if held.len() < CALLS_KEPT => _ = held.insert(request),
+            _ => {}
+        }
+    }
+
+    /// With no call under way none is held, though word of an answer may have been lost.
+    fn release_calls(&mut self, id: &ExecutionId) {
+        if self.plan_of(id).is_some_and(|plan| plan.has_held_call(id)) {
+            self.edit_held_calls(id).into_iter().for_each(BTreeSet::clear);
+        }
+    }
+
+    fn edit_held_calls(&mut self, id: &ExecutionId) -> Option<&mut BTreeSet<String>> {
+        let plan = self.plans.get_mut(&self.workers.get(id)?.plan)?;
+        Some(&mut plan.edit_execution_notes(id, Shown::OnCard)?.held_calls)
     }
 
     /// Returns whether the worker's item has been edited since it was last told. It is now to be told.

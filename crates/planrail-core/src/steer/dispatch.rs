@@ -56,6 +56,8 @@ fn of_main_agent(supervisor: &mut Supervisor, event: Event) -> Reply {
         Event::Reset => supervisor.reset(),
         Event::Compacted => supervisor.compacted(),
         Event::HostStarted { boot } => supervisor.host_started(boot),
+        // The host asks for the main agent in the chat that it is answering.
+        Event::CallHeld { .. } => {}
         Event::Tick => {}
     }
     Reply::None

@@ -50,6 +50,7 @@ pub(super) fn of_subagent(supervisor: &mut Supervisor, from: &SessionKey, event:
         Event::ToolReturned { call, tool, succeeded } if schedule.call_returned(cx, &id, &call, succeeded) => {
             schedule.witness_return(Some(&id), &tool);
         }
+        Event::CallHeld { request, is_held } => schedule.call_held(cx, &id, request, is_held),
         Event::MessageSent { call, .. } => _ = schedule.call_returned(cx, &id, &call, true),
         Event::SpawnReturned { spawn, child } => {
             schedule.call_returned(cx, &id, &spawn.call, child.is_some());

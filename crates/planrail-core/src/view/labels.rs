@@ -24,6 +24,11 @@ impl Language {
         self.pick(en.to_owned(), format!("正在 {zh}"))
     }
 
+    /// In place of the activity, while the host holds a call.
+    pub(super) fn held_call(self) -> &'static str {
+        self.pick("Waiting for approval", "等待批准")
+    }
+
     pub fn steps(self, count: u32) -> String {
         self.pick(format!("{count} step{}", if count == 1 { "" } else { "s" }), format!("已执行 {count} 步"))
     }

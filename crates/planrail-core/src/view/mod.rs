@@ -78,7 +78,7 @@ pub struct LiveLine {
 impl<'a> PlanView<'a> {
     pub fn new(plan: &'a Plan, now: Timestamp) -> Self {
         let language = plan.display.language.unwrap_or_else(|| Language::of_plan(plan));
-        let mut forest = Forest { children: HashMap::new(), language, now };
+        let mut forest = Forest { children: HashMap::new(), held: held_executions(plan), language, now };
         let mut roots: HashMap<Option<&str>, Vec<&Execution>> = HashMap::new();
         let known: HashSet<&ExecutionId> = plan.executions.iter().map(|execution| &execution.id).collect();
         for execution in &plan.executions {
@@ -130,6 +130,10 @@ impl<'a> PlanView<'a> {
             (_, Standing::Waiting) if self.plan.waits_for_a_word() => say(
                 "Waiting: it is not clear that you want this to go on. Press Resume, or say so.",
                 "等待中：不确定你是否希望继续。点“继续”，或直接说继续",
+            ),
+            (_, Standing::Running) if !held_executions(self.plan).is_empty() => say(
+                "A subagent waits for approval of a command or tool. Answer it where the gateway asked.",
+                "子任务在等待批准命令或工具：请到网关发出请求的地方答复",
             ),
             (_, Standing::Running | Standing::Idle | Standing::Completed | Standing::Ended) => None,
             (Phase::Waiting { question }, _) if !question.is_empty() => {
@@ -265,9 +269,9 @@ impl ExecutionView<'_> {
 }
 
 impl LiveLine {
-    fn new(pulse: &Pulse, remark: Option<Remark>, since: Timestamp, language: Language, now: Timestamp) -> Self {
-        let activity =
-            remark.map_or_else(|| language.activity(&pulse.activity), |remark| language.remark(remark).into());
+    /// `instead` takes the place of the activity.
+    fn new(pulse: &Pulse, instead: Option<&str>, since: Timestamp, language: Language, now: Timestamp) -> Self {
+        let activity = instead.map_or_else(|| language.activity(&pulse.activity), str::to_owned);
         let doing = match pulse.steps {
             0 => activity,
             steps => format!("{activity} · {}", language.steps(steps)),
@@ -284,6 +288,7 @@ impl std::fmt::Display for LiveLine {
 
 struct Forest<'a> {
     children: HashMap<&'a ExecutionId, Vec<&'a Execution>>,
+    held: HashSet<&'a ExecutionId>,
     language: Language,
     now: Timestamp,
 }
@@ -298,15 +303,24 @@ impl<'a> Forest<'a> {
             }
             let Execution { pulse, remark, started_at, .. } = execution;
             let running = execution.status == ExecutionStatus::Running;
+            let held = self.held.contains(&execution.id).then(|| self.language.held_call());
+            let instead = held.or(remark.map(|remark| self.language.remark(remark)));
             views.push(ExecutionView {
                 execution,
                 elapsed: execution.ended_at.unwrap_or(self.now).since(*started_at),
-                live: running.then(|| LiveLine::new(pulse, *remark, *started_at, self.language, self.now)),
+                live: running.then(|| LiveLine::new(pulse, instead, *started_at, self.language, self.now)),
                 children: self.grow(children, depth + 1),
             });
         }
         views
     }
+}
+
+/// Those that wait for approval of a call, and the top-level ones above them: a card shows no others.
+fn held_executions(plan: &Plan) -> HashSet<&ExecutionId> {
+    let held =
+        plan.executions.iter().filter(|run| run.status == ExecutionStatus::Running && plan.has_held_call(&run.id));
+    held.flat_map(|run| [run].into_iter().chain(plan.root_of(&run.id))).map(|run| &run.id).collect()
 }
 
 /// The first few, and how many more there are.

@@ -10,6 +10,7 @@ mod delegates;
 mod dispatch;
 mod ends;
 mod gate;
+mod held_calls;
 mod hosts;
 mod judge;
 mod lifecycle;

@@ -91,6 +91,10 @@ pub enum Hook {
         /// Where `sent` went, unless that is the chat which the turn came from.
         target: Option<String>,
     },
+    Approval {
+        id: String,
+        pending: bool,
+    },
     Announcing(SessionKey),
     Seat(Seat),
     StartFailed(SessionKey),
@@ -264,6 +268,7 @@ impl Hook {
                     None => Event::ToolReturned { tool: call.tool(), call: call.id, succeeded },
                 }
             }
+            Hook::Approval { id, pending } => Event::CallHeld { request: id, is_held: pending },
             Hook::Announcing(child) => Event::Announcing(child),
             Hook::Seat(seat) => Event::SeatOffered(seat),
             Hook::StartFailed(child) => Event::StartFailed(child),
