@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
-import { readJson, write, writeEarlierPlugin, writeOldOpenClaw } from "../rigs/openclaw/files.mjs";
+import { resolveEffectiveAgentRuntime } from "openclaw/plugin-sdk/command-auth-native";
+import { readJson, write, writeEarlierPlugin, writeNewerOpenClaw, writeOldOpenClaw } from "../rigs/openclaw/files.mjs";
 import { PLANRAIL, startRig } from "../rigs/openclaw/index.mjs";
 
 /** Runs doctor, and checks that it finds exactly these problems, in order. Each is matched together with its fix. */
@@ -52,8 +53,40 @@ describe("after an install", () => {
 
   test("all is well", async () => {
     const output = await assertProblems(rig.gateway, {}, []);
-    for (const subject of ["store", "gateway", "plugin", "permissions", "agent main", "dispatch +auto:"])
+    for (const subject of ["store", "gateway", "plugin", "permissions", "agent main", "runtime +agent main runs rig/scripted on", "dispatch +auto:"])
       assert.match(output, new RegExp(`^ok +${subject} `, "m"));
+    assert.doesNotMatch(output, /^warn|warning/m);
+  });
+
+  test("each agent's runtime is the gateway's own choice, and an unknown one or a newer gateway only warns", async (t) => {
+    const { gateway } = rig;
+    const original = gateway.config();
+    t.after(() => write(gateway.configPath, original));
+    const on = (id) => ({ agentRuntime: { id } });
+    const [scripted] = original.models.providers.rig.models;
+    const rows = [{ ...scripted, id: "row", ...on("claude-cli") }, { ...scripted, id: "named", ...on("claude-cli") }, { ...scripted, id: "plain" }];
+    const provider = { ...original.models.providers.rig, models: rows, ...on("copilot") };
+    const entries = {
+      main: { model: "rig/scripted" },
+      own: { model: "one/named", models: { "one/named": on("openclaw") } },
+      named: { model: "one/named" },
+      row: { model: "one/row" },
+      wildcard: { model: "one/plain" },
+      provider: { model: "two/plain" },
+      implied: { model: "openai/gpt-5.5" },
+    };
+    const defaults = { models: { "one/named": on("codex"), "one/*": on("openclaw") } };
+    gateway.configure({ models: { providers: { one: provider, two: provider } }, agents: { ownership: "explicit", defaults, entries } });
+    const output = await assertProblems(gateway, writeNewerOpenClaw(join(gateway.home, "newer"), gateway.env.PATH), []);
+
+    for (const [agentId, { model }] of Object.entries(entries)) {
+      const [provider, modelId] = model.split("/");
+      const runtime = resolveEffectiveAgentRuntime({ cfg: gateway.config(), agentId, provider, modelId });
+      assert.match(output, new RegExp(`^${agentId === "provider" ? "warn" : "ok"} +runtime +agent ${agentId} runs ${model} on ${runtime}\\b`, "m"));
+    }
+    assert.match(output, /on copilot, .*blocks no tool/);
+    assert.match(output, /^warn +gateway +OpenClaw 2099\.1\.1 is newer than/m);
+    assert.match(output, /^All is well\. 2 warnings\.$/m);
   });
 
   test("each later fault is found, with its fix", async () => {

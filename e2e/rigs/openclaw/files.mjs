@@ -1,6 +1,6 @@
 // Files that the install and doctor tests put in a gateway's home.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 
 /** Anything but a string is written as JSON. */
 export function write(path, content, mode = 0o600) {
@@ -25,4 +25,11 @@ export function writeEarlierPlugin(folder) {
 export function writeOldOpenClaw(folder) {
   write(join(folder, "openclaw"), "#!/bin/sh\necho 'OpenClaw 2026.3.28 (f9b1079)'", 0o755);
   return { PATH: folder };
+}
+
+/** An `openclaw` that claims a later version, and leaves all else to the one on `path`. Returns the environment that finds it. */
+export function writeNewerOpenClaw(folder, path) {
+  const script = `#!/bin/sh\nif [ "$1" = --version ]; then echo 'OpenClaw 2099.1.1 (f9b1079)'; else PATH=\${PATH#*:} exec openclaw "$@"; fi`;
+  write(join(folder, "openclaw"), script, 0o755);
+  return { PATH: [folder, path].join(delimiter) };
 }

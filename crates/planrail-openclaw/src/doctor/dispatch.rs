@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Finding;
+use super::runtime::{Model, Runtime};
 use crate::install::tool_policy;
 use crate::sidecar::dispatch::{Dispatch, obstacle};
 
@@ -28,17 +29,11 @@ fn why_not(config: &Value, agent: &str, version: &str) -> Option<String> {
 
 /// As far as the config tells, for the agent's default model. The plugin asks the gateway in each turn.
 fn foreign_runtime(config: &Value, agent: &str) -> Option<String> {
-    let scopes = [&config["agents"]["entries"][agent], &config["agents"]["defaults"]];
-    let model = scopes.iter().find_map(|scope| scope["model"].as_str().or(scope["model"]["primary"].as_str()))?;
-    let provider = model.split('/').next()?;
-    let by_model = [model.to_owned(), format!("{provider}/*")].map(|key| scopes.map(|scope| &scope["models"][&key]));
-    let mut policies = by_model.into_iter().flatten().chain([&config["models"]["providers"][provider]]);
-    match policies.find_map(|policy| policy["agentRuntime"]["id"].as_str()).unwrap_or("auto") {
-        "auto" if provider == "openai" => {
-            Some(format!("the gateway can run {model} on Codex, where auto has not been shown"))
-        }
-        "auto" | "openclaw" => None,
-        runtime => Some(format!("{model} runs on {runtime}, where auto has not been shown")),
+    let model = Model::of_agent(config, agent);
+    match model.runtime() {
+        Runtime::Own => None,
+        Runtime::CodexOrOwn => Some(format!("the gateway can run {model} on Codex, where auto has not been shown")),
+        Runtime::Other(runtime) => Some(format!("{model} runs on {runtime}, where auto has not been shown")),
     }
 }
 
@@ -50,7 +45,7 @@ mod tests {
 
     #[test]
     fn each_reason_for_the_fallback_is_named() {
-        let set = |settings| json!({"plugins": {"entries": {"planning": {"config": settings}}}});
+        let set = |settings| json!({"agents": {"defaults": {"model": "a/b"}}, "plugins": {"entries": {"planning": {"config": settings}}}});
         let on = |model: &str, runtime| json!({"agents": {"defaults": {"model": model, "models": {model: {"agentRuntime": {"id": runtime}}}}}});
         let cases = [
             (set(json!({"agents": {"main": {"dispatch": "agent"}}})), "2026.9.6", Some("set to agent")),

@@ -2,6 +2,9 @@
 
 use std::fmt::Display;
 
+/// A warning is an unchecked finding whose text begins so, because `Verdict` is released and can gain no variant.
+const WARNING: &str = "warning: ";
+
 pub struct Finding {
     /// What was checked, in a word or two.
     pub subject: String,
@@ -20,6 +23,15 @@ pub enum Verdict {
 }
 
 impl Finding {
+    /// Its text, if it tells of something that may go wrong and yet is no fault of the set-up.
+    pub fn as_warning(&self) -> Option<&str> {
+        self.text.strip_prefix(WARNING).filter(|_| self.verdict == Verdict::Unchecked)
+    }
+
+    pub(super) fn warning(subject: &str, text: impl Display) -> Self {
+        Self::unchecked(subject, format!("{WARNING}{text}"))
+    }
+
     pub(super) fn well(subject: &str, text: impl Display) -> Self {
         Self { subject: subject.to_owned(), text: text.to_string(), verdict: Verdict::Well }
     }

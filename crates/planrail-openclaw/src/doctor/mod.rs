@@ -1,16 +1,18 @@
 //! The checks of `planrail doctor`. They change nothing in the gateway, and send nothing to a chat.
 
+mod approvals;
 mod chat;
 mod dispatch;
 mod finding;
 mod plugin;
+mod runtime;
 mod settings;
 mod store;
 
 use anyhow::Result;
 
 pub use self::finding::{Finding, Verdict};
-use crate::install::cli::{MINIMUM_VERSION, OpenClaw};
+use crate::install::cli::{LAST_TRIED, MINIMUM_VERSION, OpenClaw};
 use crate::install::config::Config;
 use crate::install::copies;
 
@@ -35,6 +37,13 @@ fn examine_gateway(report: &mut dyn FnMut(Finding)) -> Result<()> {
         report(Finding::problem("gateway", text, "Run `openclaw update`."));
         return Ok(());
     }
+    if openclaw.is_untried() {
+        let text = format!(
+            "OpenClaw {version} is newer than {LAST_TRIED}, the last that this planrail was tried on. If plans \
+             misbehave, look for a newer planrail"
+        );
+        report(Finding::warning("gateway", text));
+    }
     let validation = openclaw.validate_config()?;
     if validation.is_missing() {
         report(Finding::unchecked("gateway", format!("OpenClaw {version} is not set up for this user")));
@@ -58,6 +67,8 @@ fn examine_gateway(report: &mut dyn FnMut(Finding)) -> Result<()> {
     }
     report(plugin::health(&openclaw.inspect_plugin()?));
     settings::findings(&config.value).into_iter().chain(store::shared_with(&config.value)).for_each(&mut *report);
+    runtime::findings(&config.value).into_iter().for_each(&mut *report);
+    approvals::findings(&config.value).into_iter().for_each(&mut *report);
     dispatch::findings(&config.value, version).into_iter().for_each(&mut *report);
     chat::examine(&config.value, report);
     Ok(())

@@ -12,6 +12,8 @@ use super::PLUGIN_ID;
 
 /// The oldest gateway that planrail is tested on.
 pub const MINIMUM_VERSION: &str = "2026.9.6";
+/// The newest, which is the one that the tests install.
+pub const LAST_TRIED: &str = "2026.9.6";
 
 const PROGRAM: &str = if cfg!(windows) { "openclaw.cmd" } else { "openclaw" };
 
@@ -38,6 +40,10 @@ impl OpenClaw {
 
     pub fn is_supported(&self) -> bool {
         release_of(&self.version) >= release_of(MINIMUM_VERSION)
+    }
+
+    pub fn is_untried(&self) -> bool {
+        self.version != LAST_TRIED && release_of(&self.version) >= release_of(LAST_TRIED)
     }
 
     /// Where the config is, and why the gateway would refuse it, if it would.
@@ -168,5 +174,24 @@ mod tests {
         for version in ["2026.9.5", "2026.9.6-beta.2", "2026.3.28", "2025.12.30"] {
             assert!(!supported(version), "{version}");
         }
+    }
+
+    #[test]
+    fn whatever_came_after_the_last_tried_is_untried() {
+        let untried = |version: &str| OpenClaw { version: version.to_owned() }.is_untried();
+        assert!(untried(&format!("{LAST_TRIED}-1")) && untried("2099.1.1-beta.1"));
+        assert!(!untried(LAST_TRIED) && !untried(&format!("{LAST_TRIED}-beta.1")) && !untried("2026.3.28"));
+    }
+
+    #[test]
+    fn the_plugins_package_and_the_tests_name_the_same_gateways() {
+        let read = |path: &str| -> Value {
+            serde_json::from_slice(&std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()).unwrap()
+        };
+        let declared = &read("shim/package.json")["openclaw"];
+        let floor = format!(">={MINIMUM_VERSION}");
+        assert_eq!([&declared["compat"]["pluginApi"], &declared["install"]["minHostVersion"]], [floor.as_str(); 2]);
+        let tested = &read("../../package.json")["devDependencies"]["openclaw"];
+        assert_eq!([&declared["build"]["openclawVersion"], tested], [LAST_TRIED, LAST_TRIED]);
     }
 }
