@@ -103,7 +103,7 @@ fn a_plan_update_follows_the_call_that_wrote_it_unless_that_line_is_torn() {
 #[cfg(unix)]
 #[test]
 fn with_tools_adds_the_server_and_changes_no_other_byte() {
-    let tools = ToolServer::new(std::path::Path::new("/bin/planrail"), Path::new("/plans")).unwrap();
+    let tools = ToolServer::new("/bin/planrail".as_ref(), "/plans".as_ref()).unwrap();
     let offered =
         |line: &str| String::from_utf8(relayed(Side::Client, line.as_bytes(), &[99], Some(tools.clone()))).unwrap();
     let entry = r#"{"name":"planrail","command":"/bin/planrail","args":["mcp","--session","acp:s"],"env":[{"name":"PLANRAIL_HOME","value":"/plans"}]}"#;
