@@ -97,6 +97,10 @@ pub enum Hook {
         /// Where `sent` went, unless that is the chat which the turn came from.
         target: Option<String>,
     },
+    Approval {
+        id: String,
+        pending: bool,
+    },
     Announcing {
         child: SessionKey,
         #[serde(default)]
@@ -281,6 +285,7 @@ impl Hook {
                     None => Event::ToolReturned { tool: call.tool(), call: call.id, succeeded },
                 }
             }
+            Hook::Approval { id, pending } => Event::CallHeld { request: id, is_held: pending },
             Hook::Announcing { child, runtime } => {
                 Event::Announcing { child, has_tools: runtime.means(Origin::Announce).has_tools }
             }
