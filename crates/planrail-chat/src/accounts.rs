@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use planrail_core::plan::Route;
 use serde_json::{Map, Value};
 
 use crate::service::{self, Service};
@@ -69,6 +70,21 @@ impl Accounts {
         self.0.iter().flat_map(|(name, channel)| {
             channel.accounts.iter().map(|(id, account)| (*name, id.as_str(), account.as_ref().err()))
         })
+    }
+
+    /// Whether a card can be sent along the route. A config that has no account of its channel rules nothing out.
+    pub fn reach(&self, route: &Route) -> bool {
+        service::named(&route.channel).is_some_and(|service| {
+            let channel = service.name();
+            let is_unknown = self.0.get(channel).is_none_or(|channel| channel.accounts.is_empty());
+            service.place(route).is_some()
+                && (is_unknown || self.get(channel, &self.id(channel, route.account.as_deref())).is_ok())
+        })
+    }
+
+    /// What an owner should know of an account's buttons and commands.
+    pub fn advice(&self, channel: &str, id: &str) -> Option<String> {
+        service::named(channel)?.advice(&*self.get(channel, id).ok()?)
     }
 
     /// The id of the account that a route names. A route that names none came through the channel's default.
@@ -147,7 +163,9 @@ impl Source<'_> {
 
     pub fn account(&self, bot: String, secret: String, root: &str) -> Account {
         let layers = self.layers.iter().rev().filter_map(|layer| layer.as_object());
-        let settings: Map<_, _> = layers.flatten().map(|(key, value)| (key.clone(), value.clone())).collect();
+        // An account's empty list of capabilities is one that it inherits.
+        let set = layers.flatten().filter(|(key, value)| *key != "capabilities" || **value != Value::Array(Vec::new()));
+        let settings: Map<_, _> = set.map(|(key, value)| (key.clone(), value.clone())).collect();
         // The usual variables are the HTTP client's business, and they beat the gateway's own.
         let usual = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
         let managed = self.variable("OPENCLAW_PROXY_URL").filter(|_| usual.iter().all(|v| self.variable(v).is_none()));

@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 
 use crate::accounts::Account;
 use crate::http::{NoAnswer, World};
-use crate::service::{Call, Lookup, Outcome, Reply, Service};
+use crate::service::{Call, Outcome, Question, Reply, Service};
 
 const DETAIL_CHARS: usize = 300;
 
@@ -32,8 +32,21 @@ impl<'a, W: World> Client<'a, W> {
         if reply.outcome == Outcome::Expired {
             (reply, _) = self.attempt(service, account, call, Some(&used)).await;
         }
-        // A proxy's error page can quote the request.
-        Reply { detail: brief(&reply.detail.replace(&account.secret, "…"), DETAIL_CHARS), ..reply }
+        Reply { detail: disclosable(&reply.detail, account), ..reply }
+    }
+
+    /// Whether the service sends the account's presses on, or why that is not known. `None` if it never tells.
+    pub async fn ask_about_presses(&self, service: &dyn Service, account: &Account) -> Option<Result<bool, String>> {
+        let found = match self.find(service, account, &Call::Greet, None).await {
+            Ok(found) => found,
+            Err(reply) => return Some(Err(disclosable(&reply.detail, account))),
+        };
+        let Question { request, read } = service.ask_about_presses(account, &found)?;
+        let answer = match self.world.exchange(request, account.proxy.as_deref()).await {
+            Ok(response) => read(&response).ok_or_else(|| service.read(&Call::Greet, &response).detail),
+            Err(NoAnswer::Unsent(cause) | NoAnswer::Lost(cause)) => Err(cause),
+        };
+        Some(answer.map_err(|cause| disclosable(&cause, account)))
     }
 
     /// Also returns the looked-up value that it used, which is never the `expired` one's cached copy.
@@ -44,12 +57,9 @@ impl<'a, W: World> Client<'a, W> {
         call: &Call,
         expired: Option<&str>,
     ) -> (Reply, String) {
-        let found = match service.lookup(account, call) {
-            None => String::new(),
-            Some(lookup) => match self.look_up(service, account, call, lookup, expired).await {
-                Ok(found) => found,
-                Err(reply) => return (reply, String::new()),
-            },
+        let found = match self.find(service, account, call, expired).await {
+            Ok(found) => found,
+            Err(reply) => return (reply, String::new()),
         };
         let reply = match self.world.exchange(service.request(account, call, &found), account.proxy.as_deref()).await {
             Ok(response) => service.read(call, &response),
@@ -59,14 +69,15 @@ impl<'a, W: World> Client<'a, W> {
         (reply, found)
     }
 
-    async fn look_up(
+    /// Empty where the call needs nothing looked up.
+    async fn find(
         &self,
         service: &dyn Service,
         account: &Account,
         call: &Call,
-        lookup: Lookup,
         expired: Option<&str>,
     ) -> Result<String, Reply> {
+        let Some(lookup) = service.lookup(account, call) else { return Ok(String::new()) };
         let slot = self.slots.borrow_mut().entry(lookup.key).or_default().clone();
         let mut slot = slot.lock().await;
         if slot.1 <= self.world.now() || expired == Some(&slot.0) {
@@ -84,4 +95,9 @@ impl<'a, W: World> Client<'a, W> {
         }
         Ok(slot.0.clone())
     }
+}
+
+/// A proxy's error page can quote the request.
+fn disclosable(detail: &str, account: &Account) -> String {
+    brief(&detail.replace(&account.secret, "…"), DETAIL_CHARS)
 }

@@ -1,9 +1,10 @@
 //! The forms that a card falls back through when a service refuses it.
 
-use planrail_core::view::{Button, Card, PlanView};
+use planrail_core::view::{Card, PlanView};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::controls::{Commands, Controls};
 use crate::service::Service;
 
 const FOLDED_CHARS: usize = 1_200;
@@ -23,10 +24,11 @@ pub enum Form {
 }
 
 impl Form {
-    pub fn draw(self, service: &dyn Service, view: &PlanView, ticking: bool) -> Value {
+    pub fn draw(self, service: &dyn Service, view: &PlanView, ticking: bool, controls: Controls) -> Value {
         let draw = |card: &Card| match self {
-            Form::Full | Form::Folded | Form::Counts => service.draw(card, ticking),
-            Form::Plain | Form::PlainCounts => service.draw_plain(&with_commands(card)),
+            Form::Plain | Form::PlainCounts => service.draw_plain(&card.to_string(), &controls.commands_for(card)),
+            _ if controls.takes_presses => service.draw(card, ticking, &Commands::default()),
+            _ => service.draw(&Card { buttons: Vec::new(), ..card.clone() }, ticking, &controls.commands_for(card)),
         };
         let is_short = |card: &Card| card.to_string().chars().count() <= FOLDED_CHARS;
         draw(&match self {
@@ -52,9 +54,4 @@ impl Form {
             Form::Counts | Form::PlainCounts => None,
         }
     }
-}
-
-fn with_commands(card: &Card) -> String {
-    let commands: Vec<String> = card.buttons.iter().map(Button::command).collect();
-    format!("{card}\n\n{}", commands.join("\n")).trim_end().to_owned()
 }

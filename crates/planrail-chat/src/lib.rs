@@ -6,6 +6,7 @@
 mod accounts;
 mod client;
 mod clock;
+mod controls;
 mod courier;
 mod drawing;
 mod http;
@@ -20,9 +21,10 @@ mod tests;
 mod trust;
 
 pub use accounts::{Accounts, Missing};
+pub use controls::with_command_hint;
 pub use courier::{Config, Courier, Error};
 pub use ledger::{Ledger, Trouble};
-pub use probe::{Probe, probe};
+pub use probe::{Presses, Probe, probe, probe_presses};
 
 /// Whether plans in this channel of the gateway get a card.
 pub fn has_card(channel: &str) -> bool {

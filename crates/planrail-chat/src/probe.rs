@@ -1,4 +1,4 @@
-//! Trying an account's credentials, for `planrail doctor`.
+//! Trying an account's credentials and buttons, for `planrail doctor`.
 
 use crate::client::Client;
 use crate::network::Network;
@@ -12,17 +12,40 @@ pub enum Probe {
     Unanswered(String),
 }
 
+/// What a service says of whether it sends presses of buttons to the gateway.
+#[derive(Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Presses {
+    Sent,
+    NotSent,
+    Untold(String),
+}
+
 /// Asks the service who the bot is. It blocks, and sends nothing to a chat.
 pub fn probe(accounts: &Accounts, channel: &str, id: &str) -> Result<Probe, Missing> {
     let (service, account) = (service::named(channel).ok_or(Missing::Account)?, accounts.get(channel, id)?);
-    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-        Ok(runtime) => runtime,
+    let reply = match wait_for(Client::new(&Network::default()).call(service, &account, &Call::Greet)) {
+        Ok(reply) => reply,
         Err(error) => return Ok(Probe::Unanswered(error.to_string())),
     };
-    let reply = runtime.block_on(Client::new(&Network::default()).call(service, &account, &Call::Greet));
     Ok(match reply.outcome {
         Outcome::Done => Probe::Accepted,
         Outcome::Unauthorized | Outcome::Expired | Outcome::Barred => Probe::Refused(reply.detail),
         _ => Probe::Unanswered(reply.detail),
     })
+}
+
+/// `None` for a service that has no way to tell. It blocks, and sends nothing to a chat.
+pub fn probe_presses(accounts: &Accounts, channel: &str, id: &str) -> Option<Presses> {
+    let (service, account) = (service::named(channel)?, accounts.get(channel, id).ok()?);
+    let answer = wait_for(Client::new(&Network::default()).ask_about_presses(service, &account));
+    Some(match answer.unwrap_or_else(|error| Some(Err(error.to_string())))? {
+        Ok(true) => Presses::Sent,
+        Ok(false) => Presses::NotSent,
+        Err(cause) => Presses::Untold(cause),
+    })
+}
+
+fn wait_for<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
+    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work))
 }

@@ -44,11 +44,25 @@ export function registerCommands({ api, shared }) {
   api.registerInteractiveHandler({
     channel: "slack",
     namespace: "planning",
-    async handler(/** @type {any} */ { senderId, interaction, respond }) {
+    async handler(/** @type {any} */ { senderId, interaction }) {
       const press = interaction.payload.split(":").slice(-2).join(":");
       const { refusal, error } = await send("", { channel: "slack", id: senderId }, `press ${press}`);
-      if (error ?? refusal) await respond.reply({ text: error ?? refusal, responseType: "ephemeral" });
+      const answer = error ?? refusal;
+      if (answer) await whisper(interaction, answer).catch((cause) => api.logger.warn(`planrail: a press on Slack got no answer: ${cause}`));
       return { handled: true };
     },
   });
+}
+
+/**
+ * Answers the presser alone. The gateway's own `respond` cannot say `replace_original`, so its words would take the card's place.
+ * @param {{responseUrl: string, threadTs?: string}} interaction
+ * @param {string} words
+ */
+async function whisper({ responseUrl, threadTs }, words) {
+  const text = words.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  const body = JSON.stringify({ text, mrkdwn: false, response_type: "ephemeral", replace_original: false, thread_ts: threadTs });
+  const response = await fetch(responseUrl, { method: "POST", headers: { "content-type": "application/json" }, body, redirect: "error", signal: AbortSignal.timeout(PATIENCE_MS) });
+  await response.body?.cancel();
+  if (!response.ok) throw new Error(`HTTP ${response.status}`);
 }

@@ -150,14 +150,14 @@ export function registerHooks(plugin) {
     tell(ctx.sessionKey, success || error ? { ended: { run, error } } : { aborted: { run } });
   });
 
-  api.on("message_received", ({ content, senderId, messageId, metadata }, { sessionKey, channelId }) => {
+  api.on("message_received", ({ content, from, threadId, senderId, messageId, metadata }, { sessionKey, channelId, accountId }) => {
     if (!isOn(sessionKey)) return;
     const { senderName, senderUsername, senderE164 } = /** @type {import("./rights.js").Aliases} */ (metadata ?? {});
     remember(shared.aliases, `${channelId} ${senderId}`, { senderName, senderUsername, senderE164 });
     remember(shared.requests, sessionKey, messageId);
     // This hook has no owner's mark, so the sidecar goes by the gateway's list of owners.
     const sender = { channel: channelId, id: senderId };
-    if (isAbortRequestText(content)) insist(sessionKey, { stop: { sender } });
+    if (isAbortRequestText(content)) insist(sessionKey, { stop: { sender, chat: { channel: channelId, account: accountId, to: from, thread: threadId?.toString() } } });
     else if (isAbortRequestText(content.replace(MENTION, ""))) insist(sessionKey, { stop: { sender, afterMention: true } });
     else if (!content.startsWith("/")) tell(sessionKey, { received: { text: text(content), sender } });
   });

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::job::{Context, MAX_LOST_SENDS, STALE};
 use crate::clock::Jump;
+use crate::controls::{Commands, Controls};
 use crate::drawing::Form;
 use crate::pacer::Rank;
 use crate::service::{Call, Message, Outcome, Place};
@@ -114,7 +115,7 @@ impl CardJob {
         };
         self.learn(&stored, &plan);
         let was_posted = self.is_posted();
-        self.record.follow(stored.reposts, self.has_ended, context.bot);
+        self.record.follow(stored.reposts, self.has_ended, &context.account.bot);
         if was_posted && !self.is_posted() {
             self.become_due();
         }
@@ -134,7 +135,9 @@ impl CardJob {
         if tick.is_none() && !self.is_due() {
             return Ok(None);
         }
-        let content = self.record.form.draw(context.service, &view, tick.is_some());
+        let requester = plan.route.as_ref().and_then(|route| route.requester.as_deref());
+        let controls = Controls::of(context.service, context.account, place, requester);
+        let content = self.record.form.draw(context.service, &view, tick.is_some(), controls);
         let mut fingerprint = DefaultHasher::new();
         content.to_string().hash(&mut fingerprint);
         self.carried = (self.changes, fingerprint.finish());
@@ -263,7 +266,7 @@ impl Old {
         let pointer = language.pick("🗂 This plan's card has moved down.", "🗂 计划卡片已移到下方");
         match self.is_undeletable {
             false => Call::Delete { message },
-            true => Call::Edit { message, content: context.service.draw_plain(pointer) },
+            true => Call::Edit { message, content: context.service.draw_plain(pointer, &Commands::default()) },
         }
     }
 }

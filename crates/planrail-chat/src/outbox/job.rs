@@ -8,6 +8,7 @@ use planrail_store::{Notice, Result, Store};
 
 use super::card::CardJob;
 use super::warn_of;
+use crate::accounts::Account;
 use crate::clock::Jump;
 use crate::pacer::Rank;
 use crate::service::{Call, Outcome, Place, Service};
@@ -43,7 +44,7 @@ pub enum Task {
 pub struct Context<'a> {
     pub store: &'a Store,
     pub service: &'static dyn Service,
-    pub bot: &'a str,
+    pub account: &'a Account,
     pub may_tick: bool,
     pub now: Timestamp,
 }

@@ -185,7 +185,7 @@ impl<'a> Line<'a> {
     {
         let has_budget = self.ledger.ticks_this_month(now) < self.monthly_ticks && !self.ledger.is_quota_gone(now);
         let may_tick = has_budget || !self.service.pace().is_metered;
-        Context { store: self.store, service: self.service, bot: &account.bot, may_tick, now }
+        Context { store: self.store, service: self.service, account, may_tick, now }
     }
 
     fn save_ledger(&mut self) {

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::accounts::{Account, Missing, Source};
+use crate::controls::Commands;
 use crate::http::{Request, Response};
 use crate::pacer::Pace;
 
@@ -41,14 +42,34 @@ pub trait Service: Sync {
 
     fn place(&self, route: &Route) -> Option<Place>;
 
-    /// `ticking` says whether edits will keep the card's clocks moving.
-    fn draw(&self, card: &Card, ticking: bool) -> Value;
+    /// False where the account's settings show that the gateway would not pass on a press of the requester's.
+    fn takes_presses(&self, _account: &Account, _place: &Place, _requester: Option<&str>) -> bool {
+        true
+    }
+
+    /// Whether a message that begins with `/plan` may not reach the gateway from there.
+    fn needs_mention(&self, _is_group: bool) -> bool {
+        false
+    }
+
+    /// What an owner should know of the account's buttons and commands.
+    fn advice(&self, _account: &Account) -> Option<String> {
+        None
+    }
+
+    /// How to ask the service whether it sends presses to the gateway, where it tells. `found` is as for a request.
+    fn ask_about_presses(&self, _account: &Account, _found: &str) -> Option<Question> {
+        None
+    }
+
+    /// `ticking` says whether edits will keep the card's clocks moving. `commands` go where buttons would.
+    fn draw(&self, card: &Card, ticking: bool, commands: &Commands) -> Value;
 
     /// Text with no markup, which can take a card's place.
-    fn draw_plain(&self, text: &str) -> Value;
+    fn draw_plain(&self, text: &str, commands: &Commands) -> Value;
 
     fn draw_notice(&self, text: &str) -> Value {
-        self.draw_plain(text)
+        self.draw_plain(text, &Commands::default())
     }
 
     fn fits(&self, drawn: &Value) -> bool;
@@ -113,6 +134,12 @@ pub struct Lookup {
     pub request: Request,
     /// The value, and how long it lasts.
     pub read: fn(&Response) -> Option<(String, Duration)>,
+}
+
+/// A request whose answer says yes or no, if it can be read.
+pub struct Question {
+    pub request: Request,
+    pub read: fn(&Response) -> Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

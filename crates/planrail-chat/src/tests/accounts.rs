@@ -57,6 +57,18 @@ fn an_account_inherits_the_channel_s_address_and_proxy() {
 }
 
 #[test]
+fn a_slack_account_that_posts_as_a_person_uses_that_person_s_token() {
+    let listed = json!({"me": {"userToken": "me"}, "bot": {"postAs": "bot", "botToken": "bot", "userToken": "reader"}, "bare": {"botToken": "bot"}});
+    let accounts = read(json!({"slack": {"postAs": "user", "accounts": listed}}));
+    assert_eq!(secret(&accounts, "slack", Some("me")).unwrap(), "me");
+    assert_eq!(secret(&accounts, "slack", Some("bot")).unwrap(), "bot");
+    assert_eq!(secret(&accounts, "slack", Some("bare")), Err(Missing::Setting("userToken")));
+    let from_variable = |name: &str| (name == "SLACK_USER_TOKEN").then(|| "variable".to_owned());
+    let accounts = Accounts::read_with(&json!({"slack": {"postAs": "user"}}), &from_variable);
+    assert_eq!(secret(&accounts, "slack", None).unwrap(), "variable");
+}
+
+#[test]
 fn any_config_is_read_and_no_secret_is_printed() {
     for channels in
         [Value::Null, json!([]), json!({"telegram": 1, "feishu": {"accounts": [1]}, "slack": {"accounts": {"a": 1}}})]

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::fake::{EPOCH, shown};
 use super::rig::{CHANNELS, plan_of};
+use crate::controls::Controls;
 use crate::drawing::Form;
 use crate::service;
 
@@ -47,7 +48,11 @@ fn at(seconds: u64) -> Timestamp {
 }
 
 fn draw(channel: &str, form: Form, plan: &Plan, ticking: bool) -> (Value, String) {
-    let drawn = form.draw(service::named(channel).unwrap(), &PlanView::new(plan, at(204)), ticking);
+    draw_with(channel, form, plan, ticking, Controls { takes_presses: channel != "discord", needs_mention: false })
+}
+
+fn draw_with(channel: &str, form: Form, plan: &Plan, ticking: bool, controls: Controls) -> (Value, String) {
+    let drawn = form.draw(service::named(channel).unwrap(), &PlanView::new(plan, at(204)), ticking, controls);
     let shown = shown(channel, &drawn).unwrap_or_else(|refusal| panic!("{channel} refuses {form:?}: {refusal}"));
     (drawn, shown)
 }
@@ -180,6 +185,25 @@ fn no_plan_outgrows_its_channel() {
 }
 
 #[test]
+fn a_command_can_be_copied_as_it_stands_and_an_item_s_id_stays_text() {
+    let mut plan = plan_of(
+        "Odd",
+        vec![Item::new("<!channel><b>&`", "Step", Status::Failed), Item::new("b", "B", Status::Pending)],
+        EPOCH,
+    );
+    plan.phase = Phase::Paused;
+    let controls = Controls { takes_presses: false, needs_mention: true };
+    for (channel, form) in
+        ["telegram", "slack", "discord"].into_iter().flat_map(|it| [(it, Form::Full), (it, Form::Plain)])
+    {
+        let (drawn, shown) = draw_with(channel, form, &plan, true, controls);
+        assert!(drawn.to_string().contains(&format!("/plan resume {}", plan.id)), "{channel} {form:?}: {drawn}");
+        assert!(shown.contains("/plan retry <!channel><b>&") && shown.contains("Mention me"), "{channel}:\n{shown}");
+        assert!(!shown.contains('⟦') && !shown.contains("[Resume]"), "{channel}:\n{shown}");
+    }
+}
+
+#[test]
 fn the_fakes_refuse_what_the_services_refuse() {
     let refused = |channel: &str, pointer: &str, value: Value| {
         let mut drawn = draw(channel, Form::Full, &english(), true).0;
@@ -195,7 +219,28 @@ fn the_fakes_refuse_what_the_services_refuse() {
     assert!(refused("feishu", "/body/elements", many(serde_json::json!({"tag": "hr"}), 201)).contains("11310"));
     assert!(refused("feishu", "/body/elements/0/tag", "note".into()).contains("200621"));
     assert!(refused("feishu", "/body/elements/1/content", "完".repeat(10_000).into()).contains("230025"));
-    assert!(refused("slack", "/blocks/0/text/text", "x".repeat(151).into()).contains("invalid_blocks"));
+    for (pointer, value) in [
+        ("/header/template", "pink".into()),
+        ("/body/vertical_spacing", "100px".into()),
+        ("/body/elements/0/height", "0px".into()),
+        ("/body/elements/1/content", "<font color='yellow-750'>a</font>".into()),
+        ("/body/elements/3/columns/0/weight", 6.into()),
+        ("/body/elements/3/columns/0/tag", "markdown".into()),
+        ("/config/update_multi", false.into()),
+    ] {
+        assert!(refused("feishu", pointer, value).contains("200621"), "{pointer}");
+    }
+    let button = draw("slack", Form::Full, &english(), true).0["blocks"][3]["elements"][0].clone();
+    for (pointer, value) in [
+        ("/blocks/0/text/text", "x".repeat(151).into()),
+        ("/blocks/0", button.clone()),
+        ("/blocks/1/elements/0/elements/1/style", serde_json::json!({"colour": true})),
+        ("/blocks/3/elements", many(button, 2)),
+        ("/blocks/3/elements/1/style", "default".into()),
+        ("/blocks/3/elements/1/confirm/deny/text", "x".repeat(31).into()),
+    ] {
+        assert!(refused("slack", pointer, value).contains("invalid_blocks"), "{pointer}");
+    }
     assert!(refused("discord", "/components/0/components/0/content", "x".repeat(4_000).into()).contains("50035"));
     assert!(refused("discord", "/flags", 0.into()).contains("50035"));
 }

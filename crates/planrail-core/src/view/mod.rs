@@ -125,11 +125,11 @@ impl<'a> PlanView<'a> {
         match (&self.plan.phase, self.standing) {
             (Phase::Open, _) if !approvals.is_empty() => Some(PlanView::request_for_approval(self.plan, approvals)),
             (_, Standing::Proposed) if self.plan.waits_for_a_word() => {
-                say("Not started. Press Start, or tell the agent to go ahead.", "尚未开始：点“开始”，或告诉智能体开始")
+                say("Not started. Use Start, or tell the agent to go ahead.", "尚未开始：用“开始”，或告诉智能体开始")
             }
             (_, Standing::Waiting) if self.plan.waits_for_a_word() => say(
-                "Waiting: it is not clear that you want this to go on. Press Resume, or say so.",
-                "等待中：不确定你是否希望继续。点“继续”，或直接说继续",
+                "Waiting: it is not clear that you want this to go on. Use Resume, or say so.",
+                "等待中：不确定你是否希望继续。用“继续”，或直接说继续",
             ),
             (_, Standing::Running | Standing::Idle | Standing::Completed | Standing::Ended) => None,
             (Phase::Waiting { question }, _) if !question.is_empty() => {

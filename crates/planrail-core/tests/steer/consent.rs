@@ -56,7 +56,7 @@ fn a_plan_that_the_agent_promised_to_start_is_nudged() {
 fn doubt_says_so_on_the_card_and_sends_one_notice() {
     let mut rig = asked("Please fix the monitor.", "a b");
     rig.say("The steps are on the card.");
-    says!(rig.card(), "Not started. Press Start");
+    says!(rig.card(), "Not started. Use Start");
     says!(rig.person("What is the weather?"), "resume: true"; not "Call sessions_spawn now");
     (0..5).for_each(|_| drop(rig.tool("web_search").unwrap()));
     rig.say("Sunny.");

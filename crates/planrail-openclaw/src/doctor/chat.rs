@@ -1,8 +1,8 @@
-//! Each chat account: its credentials, and how its last cards went.
+//! Each chat account: its credentials, its buttons, and how its last cards went.
 
 use std::time::Duration;
 
-use planrail_chat::{Accounts, Ledger, Missing, Probe, Trouble, probe};
+use planrail_chat::{Accounts, Ledger, Missing, Presses, Probe, Trouble, probe, probe_presses};
 use planrail_core::Timestamp;
 use planrail_core::view::duration;
 use planrail_store::Store;
@@ -27,6 +27,12 @@ pub fn examine(gateway: &Value, report: &mut dyn FnMut(Finding)) {
         let ledger = store.as_ref().and_then(|store| Ledger::load(store, channel, id).ok()).unwrap_or_default();
         let probe = probe(&accounts, channel, id);
         report(credentials(channel, id, &probe, ledger.ticks_this_month(now)));
+        if let Some(advice) = accounts.advice(channel, id) {
+            report(Finding::unchecked(channel, format!("account {id}: {advice}")));
+        }
+        if let Some(answer) = (probe == Ok(Probe::Accepted)).then(|| probe_presses(&accounts, channel, id)).flatten() {
+            report(presses(channel, id, &answer));
+        }
         let works = probe == Ok(Probe::Accepted) && !ledger.is_quota_gone(now);
         ledger.troubles().for_each(|trouble| report(delivery(channel, id, trouble, works, now)));
     }
@@ -57,6 +63,23 @@ fn credentials(channel: &str, id: &str, probe: &Result<Probe, Missing>, ticks: u
     }
 }
 
+/// Only Feishu tells. Without the subscription, a press shows its error 200340.
+fn presses(channel: &str, id: &str, answer: &Presses) -> Finding {
+    let say = |text: &str| format!("account {id}: {text}");
+    match answer {
+        Presses::Sent => Finding::well(channel, say("the app subscribes to presses of buttons")),
+        Presses::Untold(why) => Finding::unchecked(
+            channel,
+            say(&format!("buttons need the app's card.action.trigger callback, which could not be looked up ({why})")),
+        ),
+        _ => Finding::problem(
+            channel,
+            say("the app does not subscribe to presses, so buttons fail with error 200340"),
+            "Add the callback card.action.trigger in the developer console, and publish the app. /plan works without it.",
+        ),
+    }
+}
+
 /// `works` says that the account has just answered, which settles a failure of the whole account.
 fn delivery(channel: &str, id: &str, trouble: &Trouble, works: bool, now: Timestamp) -> Finding {
     let age = now.since(trouble.at);
@@ -81,6 +104,16 @@ mod tests {
         assert!(verdict("slack", "ops", Ok(Probe::Refused("invalid_auth".into()))) == Verdict::Problem { fix });
         assert!(verdict("slack", "default", Err(Missing::Setting("botToken"))) == Verdict::Unchecked);
         assert!(verdict("feishu", "ops", Err(Missing::Reference("appSecret"))) == Verdict::Unchecked);
+    }
+
+    #[test]
+    fn buttons_are_a_problem_only_when_feishu_says_so() {
+        let finding = |answer| presses("feishu", "default", &answer);
+        assert!(
+            matches!(finding(Presses::NotSent).verdict, Verdict::Problem { fix } if fix.contains("card.action.trigger"))
+        );
+        assert!(finding(Presses::Untold("99991672".into())).verdict == Verdict::Unchecked);
+        assert!(finding(Presses::Sent).verdict == Verdict::Well);
     }
 
     #[test]

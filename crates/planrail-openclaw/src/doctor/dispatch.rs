@@ -11,7 +11,7 @@ pub fn findings(config: &Value, version: &str) -> Vec<Finding> {
     let finding = |agent| {
         let text = match why_not(config, agent, version) {
             Some(why) => format!("agent: agent {agent} spawns each step itself, because {why}"),
-            None => format!("auto: planrail starts agent {agent}'s ready steps, except in Slack and Discord channels"),
+            None => format!("auto: planrail starts agent {agent}'s ready steps"),
         };
         Finding::well("dispatch", text)
     };

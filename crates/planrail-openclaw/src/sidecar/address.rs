@@ -15,8 +15,21 @@ pub fn is_same_chat(one: &Route, other: &Route) -> bool {
         |route: &Route| route.thread.clone().or(route.to.split_once(":topic:").map(|(_, topic)| topic.to_owned()));
     let addresses = || [Some(&other.to), other.chat.as_ref()].into_iter().flatten();
     let is_there = addresses().any(|address| id(address, other).eq_ignore_ascii_case(id(&one.to, one)));
+    has_same_account(one, other) && thread(one) == thread(other) && is_there
+}
+
+/// Whether it leads to that chat or to one of its threads. A Discord thread is a chat of its own.
+pub fn is_within(route: &Route, chat: &Route) -> bool {
+    has_same_account(route, chat) && chat_of(route).eq_ignore_ascii_case(chat_of(chat))
+}
+
+pub fn chat_of(route: &Route) -> &str {
+    id(&route.to, route)
+}
+
+fn has_same_account(one: &Route, other: &Route) -> bool {
     let account = |route: &Route| route.account.clone().unwrap_or_else(|| "default".to_owned());
-    one.channel == other.channel && account(one) == account(other) && thread(one) == thread(other) && is_there
+    one.channel == other.channel && account(one) == account(other)
 }
 
 /// Nobody is in it but the person who asked.
@@ -24,9 +37,10 @@ pub fn is_direct(route: &Route) -> bool {
     route.requester.as_ref().is_some_and(|person| id(&route.to, route).eq_ignore_ascii_case(person))
 }
 
-/// `-100` of `telegram:group:-100:topic:7`.
+/// `-100` of `telegram:group:-100:topic:7`, and `C2` of Slack's `team:T1:channel:C2`.
 fn id<'a>(address: &'a str, route: &Route) -> &'a str {
-    address.trim().split(':').find(|part| *part != route.channel && !KINDS.contains(part)).unwrap_or(address)
+    let mut parts = address.trim().split(':').filter(|part| *part != route.channel && !KINDS.contains(part));
+    parts.next().and_then(|first| if first == "team" { parts.nth(1) } else { Some(first) }).unwrap_or(address)
 }
 
 #[cfg(test)]
@@ -39,5 +53,12 @@ mod tests {
         let route = Route { channel, to, requester: Some("42".into()), ..Route::default() };
         assert!(["-100", "telegram:group:-100", "-100:topic:7", "user:42"].iter().all(|to| reaches(to, &route)));
         assert!(!["-1001", "7", "@bob", "telegram:43"].iter().any(|to| reaches(to, &route)));
+    }
+
+    #[test]
+    fn two_channels_of_a_slack_workspace_are_two_chats() {
+        let route = Route { channel: "slack".into(), to: "team:T1:channel:C2".into(), ..Route::default() };
+        assert!(["C2", "slack:channel:team:T1:channel:C2"].iter().all(|to| reaches(to, &route)));
+        assert!(!reaches("team:T1:channel:C3", &route));
     }
 }

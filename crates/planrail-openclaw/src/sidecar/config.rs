@@ -66,6 +66,7 @@ struct Agent {
 #[derive(Clone)]
 pub struct Config {
     pub(super) shared: Shared,
+    pub(super) accounts: Arc<Accounts>,
     boot: String,
     channels: Value,
     owners: Vec<String>,
@@ -110,6 +111,7 @@ impl Config {
             shared: serde_json::from_value(settings.into()).context("a setting is wrong")?,
             owners: owners.iter().map(as_text).collect(),
             main_key: main_key.map_or("main".to_owned(), |key| key.trim().to_lowercase()),
+            accounts: Arc::new(Accounts::read(&channels)),
             gateway,
             boot,
             channels,
@@ -130,7 +132,7 @@ impl Config {
     }
 
     pub(super) fn courier(&self) -> planrail_chat::Config {
-        let accounts = Accounts::read(&self.channels);
+        let accounts = Accounts::clone(&self.accounts);
         planrail_chat::Config { accounts, feishu_monthly_ticks: self.shared.feishu_monthly_ticks }
     }
 

@@ -25,8 +25,7 @@ pub fn obstacle(setting: Dispatch, gateway: &str) -> Option<String> {
     }
 }
 
-/// A subagent is told of its children in its own way. In a Slack or Discord channel, the service's own `/stop` shows
-/// only by the workers that it kills, and it would miss planrail's.
+/// A subagent is told of its children in its own way.
 pub fn suits(session: &str) -> bool {
-    !keys::is_subagent(session) && !matches!(keys::rest(session).split(':').next(), Some("slack" | "discord"))
+    !keys::is_subagent(session)
 }

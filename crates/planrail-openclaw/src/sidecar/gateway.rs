@@ -1,11 +1,13 @@
 //! OpenClaw's side of the engine: lines from the shim in, answers and effects out. It has no thread, pipe or clock, so
 //! the simulation can drive it too.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use planrail_chat::has_card;
-use planrail_core::host::{CommandLine, Event, Reply, Sender};
+use planrail_chat::{Accounts, with_command_hint};
+use planrail_core::host::{CommandLine, Reply};
+use planrail_core::plan::Route;
 use planrail_core::view::PlanView;
 use planrail_core::{SessionKey, Timestamp, recall};
 use planrail_engine::{Engine, Handled, Host, Now};
@@ -14,7 +16,7 @@ use planrail_store::Store;
 use super::config::{Config, Configure};
 use super::waking::Waking;
 use super::wire::{self, Body, Hook, Message, Unreadable};
-use super::{address, keys, repeating};
+use super::{address, keys, repeating, slash};
 use crate::import::unclaimed_session;
 
 const NO_PLANS_HERE: &str = "An incognito session has no plans.";
@@ -96,7 +98,10 @@ impl Gateway {
             _ if keys::is_incognito(&from) || body.child().is_some_and(keys::is_incognito) => {}
             Body::Configure(configure) => self.configure(*configure)?,
             Body::Spawned(child) => self.engine.link(now, &from, &child)?,
-            Body::Hook(hook) => return self.handle_hook(&from, *hook, now),
+            Body::Hook(hook) => {
+                let asker = hook.asker();
+                return self.handle_hook(&from, *hook, now).map(|reply| for_asker(reply, asker));
+            }
         }
         Ok(Reply::None)
     }
@@ -104,8 +109,9 @@ impl Gateway {
     fn handle_hook(&mut self, from: &SessionKey, hook: Hook, now: Now) -> Result<Reply> {
         let mut is_own_chat = true;
         match hook {
-            Hook::Stop { sender, .. } if self.engine.host().is_slash_session(from) => {
-                return self.slash_stop(sender.into_sender(self.engine.host()), now).map(|()| Reply::None);
+            Hook::Stop { sender, chat, .. } if self.engine.host().is_slash_session(from) => {
+                slash::stop(&mut self.engine, now, sender, chat.as_ref())?;
+                return Ok(Reply::None);
             }
             Hook::Prompt { ref session_id, ref route, .. } => {
                 if let Some(id) = session_id {
@@ -134,20 +140,11 @@ impl Gateway {
             }
             _ => {}
         }
-        let asker = if let Hook::Command { sender, .. } = &hook { sender.place() } else { None };
+        let asker = hook.asker();
         let event = hook.into_event(from, self.engine.host(), is_own_chat);
         let event = repeating::with_source(&mut self.engine, now, from, event, asker)?;
-        Ok(with_cards_as_text(self.engine.handle(now, from, event)?, now.wall))
-    }
-
-    /// Slack's and Discord's own `/stop` comes in a session of the sender's, and does not say which one it is for.
-    fn slash_stop(&mut self, sender: Sender, now: Now) -> Result<()> {
-        // Each is told before any failure is returned, so that one damaged session does not keep the stop from the rest.
-        let mut outcome = Ok(());
-        for key in self.engine.active_sessions(now)? {
-            outcome = outcome.and(self.engine.handle(now, &key, Event::StopElsewhere(sender.clone())).map(drop));
-        }
-        Ok(outcome?)
+        let accounts = Arc::clone(&self.engine.host().accounts);
+        Ok(with_cards_as_text(self.engine.handle(now, from, event)?, &accounts, now.wall))
     }
 
     fn configure(&mut self, configure: Configure) -> Result<()> {
@@ -165,12 +162,29 @@ impl From<Engine<Config>> for Gateway {
     }
 }
 
-fn with_cards_as_text(Handled { reply, session, .. }: Handled<'_>, now: Timestamp) -> Reply {
+impl Hook {
+    /// Where a command came from.
+    fn asker(&self) -> Option<Route> {
+        if let Hook::Command { sender, .. } = self { sender.place() } else { None }
+    }
+}
+
+fn for_asker(reply: Reply, asker: Option<Route>) -> Reply {
+    match (reply, asker) {
+        (Reply::Answer { text, plans }, Some(asker)) => {
+            Reply::Answer { text: with_command_hint(&asker.channel, text), plans }
+        }
+        (Reply::Refusal(text), Some(asker)) => Reply::Refusal(with_command_hint(&asker.channel, text)),
+        (reply, _) => reply,
+    }
+}
+
+fn with_cards_as_text(Handled { reply, session, .. }: Handled<'_>, accounts: &Accounts, now: Timestamp) -> Reply {
     let Reply::Answer { text, plans } = reply else { return reply };
     let cardless = session
         .into_iter()
         .flat_map(|session| session.plans())
-        .filter(|plan| plans.contains(&plan.id) && !plan.route.as_ref().is_some_and(|route| has_card(&route.channel)));
+        .filter(|plan| plans.contains(&plan.id) && !plan.route.as_ref().is_some_and(|route| accounts.reach(route)));
     let cards = cardless.map(|plan| PlanView::new(plan, now).card_text());
     let parts: Vec<String> = Some(text).filter(|text| !text.is_empty()).into_iter().chain(cards).collect();
     Reply::Answer { text: parts.join("\n\n"), plans }

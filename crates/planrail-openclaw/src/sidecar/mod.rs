@@ -8,6 +8,9 @@ pub(crate) mod dispatch;
 mod gateway;
 mod keys;
 mod repeating;
+mod slash;
+#[cfg(test)]
+mod tests;
 mod waking;
 mod wire;
 

@@ -124,6 +124,8 @@ pub enum Hook {
         sender: Who,
         #[serde(default)]
         after_mention: bool,
+        /// Where it was given.
+        chat: Option<Route>,
     },
     Command {
         sender: Who,
@@ -276,7 +278,7 @@ impl Hook {
                 Event::PersonWrote { sender: sender.and_then(|who| who.into_writer(config)), text }
             }
             Hook::Runs(runs) => Event::Runs(runs.into_iter().map(Into::into).collect()),
-            Hook::Stop { sender, after_mention: true } => Event::StopAfterMention(sender.into_sender(config)),
+            Hook::Stop { sender, after_mention: true, .. } => Event::StopAfterMention(sender.into_sender(config)),
             Hook::Stop { sender, .. } => Event::StopHeard(sender.into_sender(config)),
             Hook::Command { sender, arguments } => {
                 Event::Command { sender: sender.into_sender(config), line: CommandLine::read(&arguments) }

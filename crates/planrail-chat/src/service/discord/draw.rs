@@ -1,8 +1,10 @@
-//! A card in Discord's components. The gateway gives a plugin no press of its own buttons, so it shows commands.
+//! A card in Discord's components.
 
 use planrail_core::plan::Status;
-use planrail_core::view::{Button, Card, Language, Row, Standing};
+use planrail_core::view::{Card, Language, Row, Standing};
 use serde_json::{Value, json};
+
+use crate::controls::Commands;
 
 const IS_COMPONENTS_V2: u64 = 1 << 15;
 const SUPPRESS_EMBEDS: u64 = 1 << 2;
@@ -15,7 +17,7 @@ const MAX_BYTES: usize = 9_000;
 const MAX_CONTENT_UNITS: usize = 2_000;
 const SMALL: &str = "-# ";
 
-pub fn card(card: &Card) -> Value {
+pub fn card(card: &Card, commands: &Commands) -> Value {
     let rows: Vec<String> = card.rows.iter().map(|item| row(item, card.language)).collect();
     let mut parts = vec![text(format!("### 🗂 {}\n{} **{}**", escape(&card.title), card.bar, card.progress))];
     parts.extend((!rows.is_empty()).then(|| text(rows.join("\n"))));
@@ -24,7 +26,8 @@ pub fn card(card: &Card) -> Value {
         card.notice.as_deref().map(|notice| format!("**{}**", escape(notice))),
         card.footer.as_deref().map(|footer| format!("{SMALL}{footer}")),
     ];
-    let commands = card.button_rows().map(|row| row.iter().map(command).collect::<Vec<_>>().join(" · "));
+    let rows = commands.rows.iter().map(|row| row.iter().map(|one| command(one)).collect::<Vec<_>>().join(" · "));
+    let commands = rows.chain(commands.hint.map(escape));
     let below: Vec<String> = below.into_iter().flatten().chain(commands.map(|row| format!("{SMALL}{row}"))).collect();
     if !below.is_empty() {
         parts.extend([json!({"type": SEPARATOR}), text(below.join("\n"))]);
@@ -86,9 +89,8 @@ fn row(row: &Row, language: Language) -> String {
 }
 
 /// A code span has no escapes, so an item id with a backtick goes without one.
-fn command(button: &Button) -> String {
-    let command = button.command();
-    if command.contains('`') { escape(&command) } else { format!("`{command}`") }
+fn command(command: &str) -> String {
+    if command.contains('`') { escape(command) } else { format!("`{command}`") }
 }
 
 fn escape(line: &str) -> String {

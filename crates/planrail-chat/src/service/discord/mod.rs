@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Call, Lookup, Message, Outcome, Place, Reply, Scope, Service, id, merged, target};
 use crate::accounts::{Account, Missing, Source};
+use crate::controls::Commands;
 use crate::http::{Method, Request, Response, seconds};
 use crate::pacer::{Pace, Rate};
 
@@ -59,12 +60,26 @@ impl Service for Discord {
         Some(Place { chat, is_group, thread: None })
     }
 
-    fn draw(&self, card: &Card, _: bool) -> Value {
-        draw::card(card)
+    /// The gateway answers "expired" to any button that it did not send itself.
+    fn takes_presses(&self, _: &Account, _: &Place, _: Option<&str>) -> bool {
+        false
     }
 
-    fn draw_plain(&self, text: &str) -> Value {
-        draw::plain(text)
+    /// Where the gateway wants a mention, it spares only its own commands that.
+    fn needs_mention(&self, is_group: bool) -> bool {
+        is_group
+    }
+
+    fn advice(&self, _: &Account) -> Option<String> {
+        Some("cards show commands. Give one through the app's own /plan, or after a mention of the bot".to_owned())
+    }
+
+    fn draw(&self, card: &Card, _: bool, commands: &Commands) -> Value {
+        draw::card(card, commands)
+    }
+
+    fn draw_plain(&self, text: &str, commands: &Commands) -> Value {
+        draw::plain(&commands.under(text))
     }
 
     fn draw_notice(&self, text: &str) -> Value {

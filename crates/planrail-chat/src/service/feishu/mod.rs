@@ -8,8 +8,9 @@ use planrail_core::plan::Route;
 use planrail_core::view::Card;
 use serde_json::{Value, json};
 
-use super::{Call, Lookup, Message, Outcome, Place, Reply, Scope, Service, Thread, id, target};
+use super::{Call, Lookup, Message, Outcome, Place, Question, Reply, Scope, Service, Thread, id, target};
 use crate::accounts::{Account, Missing, Source};
+use crate::controls::Commands;
 use crate::http::{Method, Request, Response, seconds};
 use crate::pacer::{Pace, Rate};
 
@@ -66,12 +67,26 @@ impl Service for Feishu {
         Some(Place { chat: with("oc_", &route.chat).or_else(|| id(to))?, is_group, thread })
     }
 
-    fn draw(&self, card: &Card, ticking: bool) -> Value {
+    /// Reading an app's settings takes a permission that cards do not need, so only `doctor` asks.
+    fn ask_about_presses(&self, account: &Account, token: &str) -> Option<Question> {
+        let url = format!("{}/open-apis/application/v6/applications/{}?lang=en_us", account.root, id(&account.bot)?);
+        let authorization = Some(format!("Bearer {token}"));
+        Some(Question {
+            request: Request { method: Method::GET, url, authorization, body: Value::Null },
+            read: |Response { body, .. }| {
+                let app = Some(&body["data"]["app"]).filter(|app| app.is_object())?;
+                let mut callbacks = app["callback_info"]["subscribed_callbacks"].as_array().into_iter().flatten();
+                Some(callbacks.any(|name| name == "card.action.trigger"))
+            },
+        })
+    }
+
+    fn draw(&self, card: &Card, ticking: bool, _: &Commands) -> Value {
         draw::card(card, ticking)
     }
 
-    fn draw_plain(&self, text: &str) -> Value {
-        draw::plain(text)
+    fn draw_plain(&self, text: &str, commands: &Commands) -> Value {
+        draw::plain(&commands.under(text))
     }
 
     fn draw_notice(&self, text: &str) -> Value {

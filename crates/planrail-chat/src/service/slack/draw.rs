@@ -6,6 +6,7 @@ use planrail_core::text::clip;
 use planrail_core::view::{Button, Card, Command, Language, Row};
 use serde_json::{Value, json};
 
+use crate::controls::Commands;
 use crate::service::PRESS_NAMESPACE;
 
 const MAX_HEADER_UNITS: usize = 150;
@@ -14,7 +15,7 @@ const MAX_BLOCKS_CHARS: usize = 12_000;
 const MAX_TEXT_BYTES: usize = 3_900;
 const INDENT: &str = "\n      ";
 
-pub fn card(card: &Card) -> Value {
+pub fn card(card: &Card, commands: &Commands) -> Value {
     let mut title = format!("🗂 {}", card.title);
     if title.encode_utf16().count() > MAX_HEADER_UNITS {
         title = clip(&title, MAX_HEADER_UNITS / 2).into_owned();
@@ -23,6 +24,9 @@ pub fn card(card: &Card) -> Value {
     runs.extend(card.rows.iter().flat_map(|item| row(item, card.language)));
     runs.extend(card.message.iter().map(|message| run(format!("\n\n{message}"))));
     runs.extend(card.notice.iter().flat_map(|notice| [run("\n\n"), styled(notice, "bold")]));
+    runs.extend((!commands.rows.is_empty()).then(|| run("\n")));
+    runs.extend(commands.rows.iter().flatten().flat_map(|command| [run("\n"), styled(command, "code")]));
+    runs.extend(commands.hint.iter().flat_map(|hint| [run("\n"), styled(hint, "italic")]));
     let mut blocks = vec![
         json!({"type": "header", "text": plain_text(&title)}),
         json!({"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": runs}]}),

@@ -1,6 +1,7 @@
 //! Slack's Web API.
 
 mod draw;
+mod presses;
 
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Call, Message, Outcome, Place, Reply, Scope, Service, Thread, id, merged, target};
 use crate::accounts::{Account, Missing, Source};
+use crate::controls::Commands;
 use crate::http::{Method, Request, Response};
 use crate::pacer::{Pace, Rate};
 
@@ -40,9 +42,13 @@ impl Service for Slack {
     }
 
     fn account(&self, source: &Source) -> Result<Account, Missing> {
-        let token = source.secret("botToken", None, Some("SLACK_BOT_TOKEN"))?;
+        // Only a message's author can edit it, so a change of identity needs new cards.
+        let (author, token) = match source.text("postAs").as_deref() {
+            Some("user") => ("user", source.secret("userToken", None, Some("SLACK_USER_TOKEN"))?),
+            _ => ("", source.secret("botToken", None, Some("SLACK_BOT_TOKEN"))?),
+        };
         let root = source.variable("SLACK_API_URL").unwrap_or_else(|| "https://slack.com/api".to_owned());
-        Ok(source.account(String::new(), token, &root))
+        Ok(source.account(author.to_owned(), token, &root))
     }
 
     fn place(&self, route: &Route) -> Option<Place> {
@@ -51,12 +57,25 @@ impl Service for Slack {
         Some(Place { is_group: !chat.starts_with(['D', 'U', 'W']), chat, thread })
     }
 
-    fn draw(&self, card: &Card, _: bool) -> Value {
-        draw::card(card)
+    fn takes_presses(&self, account: &Account, place: &Place, requester: Option<&str>) -> bool {
+        presses::arrive(&account.settings, requester.filter(|_| place.is_group))
     }
 
-    fn draw_plain(&self, text: &str) -> Value {
-        draw::plain(text)
+    /// Slack keeps what begins with a slash, unless the app has that command. In a thread it always does.
+    fn needs_mention(&self, _: bool) -> bool {
+        true
+    }
+
+    fn advice(&self, account: &Account) -> Option<String> {
+        Some(format!("{}. Mention the bot before /plan", presses::advice(&account.settings)))
+    }
+
+    fn draw(&self, card: &Card, _: bool, commands: &Commands) -> Value {
+        draw::card(card, commands)
+    }
+
+    fn draw_plain(&self, text: &str, commands: &Commands) -> Value {
+        draw::plain(&commands.under(text))
     }
 
     fn draw_notice(&self, text: &str) -> Value {

@@ -4,6 +4,7 @@ use planrail_core::plan::Status;
 use planrail_core::view::{Button, Card, Row};
 use serde_json::{Value, json};
 
+use crate::controls::Commands;
 use crate::service::PRESS_NAMESPACE;
 
 const MAX_UTF16_UNITS: usize = 4_096;
@@ -11,7 +12,7 @@ const MAX_UTF16_UNITS: usize = 4_096;
 const MAX_ENTITIES: usize = 100;
 const WORD_JOINER: char = '\u{2060}';
 
-pub fn card(card: &Card, ticking: bool) -> Value {
+pub fn card(card: &Card, ticking: bool, commands: &Commands) -> Value {
     let mut lines = vec![format!("🗂 <b>{}</b>", escape(&card.title)), format!("{} {}", card.bar, card.progress)];
     lines.push(String::new());
     lines.extend(card.rows.iter().map(|item| row(item, ticking)));
@@ -24,6 +25,11 @@ pub fn card(card: &Card, ticking: bool) -> Value {
         lines.push(String::new());
         lines.extend(below);
     }
+    if !commands.rows.is_empty() {
+        // A tap copies a code span, and nothing in one is live.
+        lines.push(String::new());
+        lines.extend(commands.lines().map(|command| format!("<code>{}</code>", entities(command))));
+    }
     let keyboard: Vec<Vec<Value>> = card.button_rows().map(|row| row.iter().map(button).collect()).collect();
     json!({
         "text": lines.join("\n"),
@@ -33,8 +39,12 @@ pub fn card(card: &Card, ticking: bool) -> Value {
     })
 }
 
-pub fn plain(text: &str) -> Value {
-    json!({"text": disarm(text), "link_preview_options": {"is_disabled": true}})
+/// A command is copied from here, so its own slash stays as it is.
+pub fn plain(text: &str, commands: &Commands) -> Value {
+    let spell =
+        |command: &String| command.strip_prefix('/').map_or(disarm(command), |rest| format!("/{}", disarm(rest)));
+    let rows = commands.rows.iter().map(|row| row.iter().map(spell).collect()).collect();
+    json!({"text": Commands { rows, ..*commands }.under(&disarm(text)), "link_preview_options": {"is_disabled": true}})
 }
 
 /// Tags are counted too, which errs on the safe side.
@@ -68,7 +78,11 @@ fn button(button: &Button) -> Value {
 }
 
 fn escape(text: &str) -> String {
-    disarm(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    entities(&disarm(text))
+}
+
+fn entities(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
 /// Telegram finds `@name` and `/command` even in escaped text. An invisible character inside them stops that. Addresses

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Call, Message, Outcome, Place, Reply, Scope, Service, Thread, id, merged};
 use crate::accounts::{Account, Missing, Source};
+use crate::controls::Commands;
 use crate::http::{Method, Request, Response, seconds};
 use crate::pacer::{Pace, Rate};
 
@@ -66,12 +67,26 @@ impl Service for Telegram {
         Some(Place { chat, is_group, thread })
     }
 
-    fn draw(&self, card: &Card, ticking: bool) -> Value {
-        draw::card(card, ticking)
+    fn takes_presses(&self, account: &Account, place: &Place, _: Option<&str>) -> bool {
+        takes_presses(account, place.is_group)
     }
 
-    fn draw_plain(&self, text: &str) -> Value {
-        draw::plain(text)
+    fn advice(&self, account: &Account) -> Option<String> {
+        let chats = match [false, true].map(|is_group| takes_presses(account, is_group)) {
+            [true, true] => return None,
+            [true, false] => "groups",
+            [false, true] => "direct chats",
+            [false, false] => "all chats",
+        };
+        Some(format!("capabilities.inlineButtons rules out buttons in {chats}, so cards show commands there"))
+    }
+
+    fn draw(&self, card: &Card, ticking: bool, commands: &Commands) -> Value {
+        draw::card(card, ticking, commands)
+    }
+
+    fn draw_plain(&self, text: &str, commands: &Commands) -> Value {
+        draw::plain(text, commands)
     }
 
     fn fits(&self, drawn: &Value) -> bool {
@@ -108,6 +123,15 @@ impl Service for Telegram {
             (Some(false), ..) => refusal(body["error_code"].as_u64().unwrap_or(response.status.into()), body),
             _ => Reply::of_status(response),
         }
+    }
+}
+
+/// The gateway drops a press from a chat that `capabilities` leaves out. The older form of that setting is a list.
+fn takes_presses(account: &Account, is_group: bool) -> bool {
+    let is = |value: &Value, word: &str| value.as_str().is_some_and(|text| text.trim().eq_ignore_ascii_case(word));
+    match &account.settings["capabilities"] {
+        Value::Array(listed) => listed.iter().any(|entry| is(entry, "inlineButtons")),
+        other => !["off", if is_group { "dm" } else { "group" }].iter().any(|scope| is(&other["inlineButtons"], scope)),
     }
 }
 

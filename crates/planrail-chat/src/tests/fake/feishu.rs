@@ -1,4 +1,4 @@
-//! From the Open Platform's pages on messages, rate limits and Card JSON 2.0.
+//! From the Open Platform's pages on messages and rate limits.
 
 use super::*;
 use crate::http::Method;
@@ -68,10 +68,9 @@ impl Fake for Feishu {
             return Err(refusal(230025, "The length of the message content reaches its limit"));
         }
         let (mut lines, mut count) = (Vec::new(), 0);
-        let is_shared = card["schema"] == "2.0" && card["config"]["update_multi"] == true;
-        let mut elements = card["header"].get("title").into_iter().chain(list(&card["body"]["elements"]));
-        let is_valid = is_shared && elements.all(|element| walk(element, &mut lines, &mut count));
-        match (is_valid, count) {
+        let elements = card["header"].get("title").into_iter().chain(list(&card["body"]["elements"]));
+        elements.for_each(|element| walk(element, &mut lines, &mut count));
+        match (feishu_card::is_valid(card), count) {
             (false, _) => Err(refusal(230099, "Failed to create card content, ErrCode: 200621; unknown property")),
             (_, 201..) => Err(refusal(230099, "Failed to create card content, ErrCode: 11310; too many elements")),
             _ => Ok(lines.join("\n")),
@@ -97,24 +96,14 @@ impl Fake for Feishu {
     }
 }
 
-/// False for an unknown tag or property, which Card JSON 2.0 treats as an error.
-fn walk(element: &Value, lines: &mut Vec<String>, count: &mut usize) -> bool {
+fn walk(element: &Value, lines: &mut Vec<String>, count: &mut usize) {
     *count += 1;
-    let (properties, line) = match text(&element["tag"]).as_str() {
-        "plain_text" => ("content", Some(text(&element["content"]))),
-        "markdown" => ("content text_size text_align icon", Some(markdown::shown(&text(&element["content"])))),
-        "button" => {
-            ("text type size width behaviors confirm", Some(format!("[{}]", text(&element["text"]["content"]))))
-        }
-        "chart" => ("chart_spec height aspect_ratio preview color_theme", None),
-        "column_set" => ("columns flex_mode horizontal_spacing horizontal_align", None),
-        "column" => ("elements width weight vertical_align", None),
-        "div" => ("text", Some(text(&element["text"]["content"]))),
-        "hr" => ("", None),
-        _ => return false,
-    };
-    lines.extend(line);
-    let is_known = |key: &String| ["tag", "margin"].into_iter().chain(properties.split(' ')).any(|known| known == key);
-    element.as_object().is_some_and(|element| element.keys().all(is_known))
-        && list(&element["columns"]).iter().chain(list(&element["elements"])).all(|child| walk(child, lines, count))
+    lines.extend(match text(&element["tag"]).as_str() {
+        "plain_text" => Some(text(&element["content"])),
+        "markdown" => Some(markdown::shown(&text(&element["content"]))),
+        "button" => Some(format!("[{}]", text(&element["text"]["content"]))),
+        "div" => Some(text(&element["text"]["content"])),
+        _ => None,
+    });
+    list(&element["columns"]).iter().chain(list(&element["elements"])).for_each(|child| walk(child, lines, count));
 }

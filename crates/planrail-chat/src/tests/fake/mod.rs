@@ -4,6 +4,7 @@
 
 mod discord;
 mod feishu;
+mod feishu_card;
 mod markdown;
 mod slack;
 mod telegram;

@@ -1,4 +1,4 @@
-//! From the Web API's pages on `chat.*` and rate limits, and the Block Kit reference.
+//! From the Web API's pages on `chat.*` and rate limits, and the fields and limits in Slack's `@slack/types`.
 
 use super::*;
 use serde_json::json;
@@ -42,6 +42,7 @@ impl Fake for Slack {
         if content["blocks"].to_string().chars().count() > 13_000 {
             return Err(refusal("msg_blocks_too_long"));
         }
+        let block = |block| part(block, &["actions", "context", "header", "rich_text", "section"]);
         let lines = blocks.iter().map(block).collect::<Option<Vec<_>>>().filter(|lines| lines.len() <= 50);
         let lines = lines.ok_or_else(|| refusal("invalid_blocks"))?;
         Ok(match lines.is_empty() {
@@ -71,20 +72,44 @@ impl Fake for Slack {
     }
 }
 
-/// `None` where Slack finds it invalid.
-fn block(block: &Value) -> Option<String> {
-    let sized = |value: &Value, most| Some(text(value)).filter(|text| (1..=most).contains(&units(text)));
-    let plain = |object: &Value, most| sized(&object["text"], most).filter(|_| object["type"] == "plain_text");
-    let inner = |most| Some(list(&block["elements"])).filter(|inner| (1..=most).contains(&inner.len()));
-    match block["type"].as_str()? {
-        "header" => plain(&block["text"], 150),
-        "section" => plain(&block["text"], 3_000),
-        "context" => inner(10)?.iter().map(|element| plain(element, 3_000)).collect(),
-        "actions" => inner(25)?.iter().map(self::block).collect(),
-        "rich_text" | "rich_text_section" => inner(usize::MAX)?.iter().map(self::block).collect(),
-        "button" => sized(&block["action_id"], 255).and(plain(&block["text"], 75)).map(|label| format!("[{label}]")),
-        "text" => sized(&block["text"], usize::MAX),
-        "date" => block["timestamp"].as_u64().and(sized(&block["format"], 255)),
-        _ => None,
-    }
+/// What a reader sees of a block or an element, or `None` where it is invalid or is not one of the `kinds` that may stand there.
+fn part(part: &Value, kinds: &[&str]) -> Option<String> {
+    let sized = |value: &Value, most| Some(value.as_str()?.to_owned()).filter(|text| (1..=most).contains(&units(text)));
+    let plain = |object: &Value, most| self::part(object, &["plain_text"]).filter(|text| units(text) <= most);
+    let inner = |kinds: &[&str], most| {
+        let elements = Some(list(&part["elements"])).filter(|inner| (1..=most).contains(&inner.len()))?;
+        let ids: Vec<_> = elements.iter().filter_map(|element| element["action_id"].as_str()).collect();
+        let are_unique = ids.iter().enumerate().all(|(at, id)| !ids[..at].contains(id));
+        elements.iter().map(|element| self::part(element, kinds).filter(|_| are_unique)).collect::<Option<String>>()
+    };
+    let has_scheme = |it: &Value| it.get("style").is_none_or(|style| style == "primary" || style == "danger");
+    let is_styled = part.get("style").is_none_or(|style| has_only(style, "bold code italic strike underline"));
+    let asks_well = part.get("confirm").is_none_or(|dialog| {
+        let texts = [("title", 100), ("text", 300), ("confirm", 30), ("deny", 30)];
+        let are_sized = texts.iter().all(|(key, most)| plain(&dialog[key], *most).is_some());
+        are_sized && has_scheme(dialog) && has_only(dialog, "title text confirm deny style")
+    });
+    let (fields, shown) = match part["type"].as_str().filter(|kind| kinds.contains(kind))? {
+        "header" => ("block_id text", plain(&part["text"], 150)),
+        "section" => ("block_id text", plain(&part["text"], 3_000)),
+        "context" => ("block_id elements", inner(&["plain_text"], 10)),
+        "actions" => ("block_id elements", inner(&["button"], 25)),
+        "rich_text" => ("block_id elements", inner(&["rich_text_section"], usize::MAX)),
+        "rich_text_section" => ("elements", inner(&["text", "date"], usize::MAX)),
+        "plain_text" => ("text emoji", sized(&part["text"], 3_000)),
+        "button" if has_scheme(part) && asks_well => {
+            let label = sized(&part["action_id"], 255).and(plain(&part["text"], 75));
+            ("text action_id value style confirm", label.map(|label| format!("[{label}]")))
+        }
+        "text" if is_styled => ("text style", sized(&part["text"], usize::MAX)),
+        "date" if is_styled => {
+            ("timestamp format url fallback style", part["timestamp"].as_u64().and(sized(&part["format"], 255)))
+        }
+        _ => return None,
+    };
+    shown.filter(|_| has_only(part, &format!("type {fields}")))
+}
+
+fn has_only(object: &Value, fields: &str) -> bool {
+    object.as_object().is_some_and(|object| object.keys().all(|key| fields.split(' ').any(|known| known == key)))
 }

@@ -79,7 +79,7 @@ fn without_tags(html: &str) -> Option<String> {
     for part in parts {
         let (tag, after) = part.split_once('>')?;
         match tag.split(' ').next()? {
-            name @ ("b" | "i" | "s" | "tg-time") => open.push(name),
+            name @ ("b" | "code" | "i" | "s" | "tg-time") => open.push(name),
             name if name.strip_prefix('/').is_some_and(|name| open.pop() == Some(name)) => {}
             _ => return None,
         }
