@@ -116,6 +116,15 @@ test("the group heard only cards and final answers", () => {
   assert.deepEqual(feishu.messages.filter(({ chat, text }) => chat === GROUP_CHAT && !/100%|两步都已完成/.test(text)), []);
 });
 
+test("doctor asks whether the app subscribes to presses", async () => {
+  assert.match(await rig.gateway.planrail("doctor"), /ok +feishu +account default: the app subscribes to presses/);
+  const callback = feishu.callbacks.pop();
+  await assert.rejects(rig.gateway.planrail("doctor"), { stdout: /FAIL +feishu .*200340\s+Fix: .*card\.action\.trigger/ });
+  feishu.callbacks.push(callback);
+});
+
+test("planrail's calls, and the fake's answers and events, have the types of Feishu's SDK", () => feishu.assertTyped(rig.gateway));
+
 test("doctor tries the app's credentials", async () => {
   assert.match(await rig.gateway.planrail("doctor"), /ok +feishu +account default: its credentials work\. Live-line edits this month: \d+/);
   rig.gateway.configure({ channels: { feishu: { appSecret: "wrong" } } });

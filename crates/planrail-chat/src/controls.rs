@@ -9,8 +9,11 @@ use crate::service::{self, Place, Service};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Controls {
     pub takes_presses: bool,
-    pub needs_mention: bool,
+    pub hint: Option<Hint>,
 }
+
+/// How a command must be sent, in English and in Chinese.
+pub type Hint = (&'static str, &'static str);
 
 /// What to type in place of a card's buttons, in the same rows. The words of an item's id are still unescaped.
 #[derive(Default)]
@@ -21,15 +24,12 @@ pub struct Commands {
 
 impl Controls {
     pub fn of(service: &dyn Service, account: &Account, place: &Place, requester: Option<&str>) -> Controls {
-        Controls {
-            takes_presses: service.takes_presses(account, place, requester),
-            needs_mention: service.needs_mention(place.is_group),
-        }
+        Controls { takes_presses: service.takes_presses(account, place, requester), hint: service.hint(place.is_group) }
     }
 
     pub fn commands_for(self, card: &Card) -> Commands {
         let rows: Vec<Vec<String>> = card.button_rows().map(|row| row.iter().map(Button::command).collect()).collect();
-        Commands { hint: (self.needs_mention && !rows.is_empty()).then(|| hint(card.language)), rows }
+        Commands { hint: self.hint.filter(|_| !rows.is_empty()).map(|(en, zh)| card.language.pick(en, zh)), rows }
     }
 }
 
@@ -46,12 +46,8 @@ impl Commands {
 
 /// An answer for a person in that channel. If it offers commands that never work there as they stand, it says how they do.
 pub fn with_command_hint(channel: &str, answer: String) -> String {
-    match service::named(channel).is_some_and(|service| service.needs_mention(false)) && answer.contains("/plan ") {
-        true => format!("{answer}\n\n{}", hint(Language::of_text(answer.chars()))),
-        false => answer,
+    match service::named(channel).and_then(|service| service.hint(false)).filter(|_| answer.contains("/plan ")) {
+        Some((en, zh)) => format!("{answer}\n\n{}", Language::of_text(answer.chars()).pick(en, zh)),
+        None => answer,
     }
-}
-
-fn hint(language: Language) -> &'static str {
-    language.pick("Mention me before a command.", "发命令时请先 @ 我。")
 }

@@ -16,19 +16,20 @@ export function registerCommands({ api, shared }) {
     requireAuth: false,
     async handler({ sessionKey = "", channel, senderId, gatewayClientScopes, args = "" }) {
       const owner = gatewayClientScopes?.includes("operator.admin");
-      const { text, refusal, error } = await send(sessionKey, { channel, id: senderId, owner }, args);
+      const { text, refusal, error } = await send(sessionKey, { channel, id: asWritten(shared, channel, senderId), owner }, args);
       const answer = error ?? refusal ?? text;
       return answer ? { text: answer } : { suppressReply: true };
     },
   });
 
-  // A press on Feishu arrives as the command `/plan press …`, which would wait for the agent's turn to end. This hook does
-  // not wait. A group has no private answer.
+  // A press on Feishu arrives as the command `/plan press …`. That, and one typed on Slack or Discord, would wait for the
+  // agent's turn to end. This hook does not wait. A group has no private answer to a press.
   api.on("before_dispatch", async ({ content, channel, senderId, isGroup }, { sessionKey = "" }) => {
-    const [, words] = content.trim().match(/^\/plan (press \S+)$/) ?? [];
-    if (!words) return;
-    const { refusal, error } = await send(sessionKey, { channel, id: senderId }, words);
-    return { handled: true, text: error ?? (isGroup ? undefined : refusal) };
+    const [command, words = ""] = content.trim().match(/^\/plan(?:\s+([^]*))?$/) ?? [];
+    const isPress = /^press \S+$/.test(words);
+    if (!command || !(isPress || mayAnswerEarly(api.runtime.config.current(), channel, isGroup))) return;
+    const { text, refusal, error } = await send(sessionKey, { channel, id: senderId }, words);
+    return { handled: true, text: error ?? (isPress ? (isGroup ? undefined : refusal) : (refusal ?? text)) };
   });
 
   // Telegram's gateway answers the press itself, with no text, so the card is the only answer there.
@@ -52,6 +53,29 @@ export function registerCommands({ api, shared }) {
       return { handled: true };
     },
   });
+}
+
+/**
+ * A command's sender comes in the spelling of the gateway's lists, which on Slack is lower case. Their message had the real id.
+ * @param {Plugin["shared"]} shared
+ * @param {string} channel
+ * @param {string | undefined} id
+ */
+function asWritten({ aliases }, channel, id) {
+  const wanted = `${channel} ${id}`;
+  if (!id || aliases.has(wanted)) return id;
+  return [...aliases.keys()].findLast((key) => key.toLowerCase() === wanted)?.slice(channel.length + 1) ?? id;
+}
+
+/**
+ * Not where typed commands are turned off, or where the gateway would drop a hook's answer.
+ * @param {ReturnType<Plugin["api"]["runtime"]["config"]["current"]>} config
+ * @param {string | undefined} channel
+ * @param {boolean | undefined} isGroup
+ */
+function mayAnswerEarly({ commands, messages }, channel, isGroup) {
+  const replies = (isGroup ? messages?.groupChat?.visibleReplies : undefined) ?? messages?.visibleReplies;
+  return (channel === "slack" || channel === "discord") && commands?.text !== false && replies !== "message_tool";
 }
 
 /**

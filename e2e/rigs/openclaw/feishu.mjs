@@ -4,6 +4,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { assertTyped } from "./channel-plugins.mjs";
 import { sendJson, serve, until } from "./util.mjs";
 
 export const PERSON = "ou_person";
@@ -13,6 +14,19 @@ export const GROUP_CHAT = "oc_group";
 const APP = { appId: "cli_rig", appSecret: "rig-secret", verificationToken: "rig-verify", encryptKey: "rig-encrypt" };
 const TOKEN = "t-rig";
 const BOT = { open_id: "ou_bot", app_name: "Rig" };
+
+const SDK = `import type { Client, EventHandles, RawCardActionEvent } from "@larksuiteoapi/node-sdk";
+type Message = Client["im"]["v1"]["message"]; type App = Client["application"]["v6"]["application"];
+type Asked<Call extends (...args: any) => any> = Parameters<Call>[0]; type Answered<Call extends (...args: any) => any> = Awaited<ReturnType<Call>>;`;
+/** The SDK's method for each call, and the name of the id in its path. */
+const METHODS = [
+  [/^POST im\/v1\/messages$/, 'Message["create"]'],
+  [/^POST im\/v1\/messages\/(\w+)\/reply$/, 'Message["reply"]', "message_id"],
+  [/^PATCH im\/v1\/messages\/(\w+)$/, 'Message["patch"]', "message_id"],
+  [/^DELETE im\/v1\/messages\/(\w+)$/, 'Message["delete"]', "message_id"],
+  [/^GET application\/v6\/applications\/(\w+)$/, 'App["get"]', "app_id"],
+];
+const EVENTS = { "im.message.receive_v1": 'Asked<NonNullable<EventHandles["im.message.receive_v1"]>>', "card.action.trigger": "RawCardActionEvent" };
 
 class Refusal extends Error {
   constructor(code, message) {
@@ -45,6 +59,8 @@ export async function startFeishu() {
   const messages = []; // the bot's: { id, chat, thread, type, text, history, deleted }
   const said = []; // people's: { id, chat, thread, type, text }
   const refused = [];
+  const callbacks = ["card.action.trigger"]; // what the app subscribes to
+  const traffic = []; // [the SDK's type, a value]: what planrail asked, and what this fake has answered or sent
   const nextId = () => `om_${messages.length + said.length + 1}`;
 
   function find(id) {
@@ -64,6 +80,7 @@ export async function startFeishu() {
     const [, id, more] = path.match(/^im\/v1\/messages\/([^/]+)(.*)$/) ?? [];
     if (path === "bot/v3/info") return { bot: BOT };
     if (path === "bot/v1/openclaw_bot/ping") return { data: { pingBotInfo: { botID: BOT.open_id, botName: BOT.app_name } } };
+    if (path.startsWith("application/v6/")) return { data: { app: { app_id: APP.appId, callback_info: { callback_type: "webhook", subscribed_callbacks: [...callbacks] } } } };
     if (path.startsWith("im/v1/chats/")) return { data: { name: "Team", chat_mode: path.endsWith(DIRECT_CHAT) ? "p2p" : "group" } };
     if (method === "POST" && path === "im/v1/messages")
       return { data: post(body, body.receive_id === PERSON ? DIRECT_CHAT : body.receive_id) };
@@ -77,6 +94,15 @@ export async function startFeishu() {
     return { data: {} };
   }
 
+  function note(req, path, body, answered) {
+    const [pattern, method, idName] = METHODS.find(([call]) => call.test(`${req.method} ${path}`)) ?? [];
+    if (!method || !req.headers["user-agent"].includes("planrail")) return answered;
+    const [, id] = `${req.method} ${path}`.match(pattern);
+    const parts = { data: body, params: Object.fromEntries(new URL(req.url, server.url).searchParams), path: id ? { [idName]: id } : {} };
+    traffic.push([`Asked<${method}>`, Object.fromEntries(Object.entries(parts).filter(([, part]) => Object.keys(part).length))], [`Answered<${method}>`, answered]);
+    return answered;
+  }
+
   const server = await serve((req, res, raw) => {
     const path = new URL(req.url, "https://127.0.0.1").pathname.replace("/open-apis/", "");
     const body = raw.length ? JSON.parse(raw) : {};
@@ -86,7 +112,7 @@ export async function startFeishu() {
         return sendJson(res, 200, { code: 0, tenant_access_token: TOKEN, expire: 7200 });
       }
       if (req.headers.authorization !== `Bearer ${TOKEN}`) throw new Refusal(99991663, "Invalid access token");
-      sendJson(res, 200, { code: 0, msg: "ok", ...answer(req.method, path, body) });
+      sendJson(res, 200, note(req, path, body, { code: 0, msg: "ok", ...answer(req.method, path, body) }));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       refused.push(`${req.method} ${path}: ${error.message}`);
@@ -99,6 +125,7 @@ export async function startFeishu() {
 
   /** Waits for the gateway to listen, and delivers a signed event. */
   async function deliver(event_type, event) {
+    traffic.push([EVENTS[event_type], event]);
     const header = { event_id: randomUUID(), event_type, token: APP.verificationToken, app_id: APP.appId };
     const body = JSON.stringify({ schema: "2.0", header, event });
     const [timestamp, nonce] = [String(Math.floor(Date.now() / 1000)), randomUUID()];
@@ -116,6 +143,7 @@ export async function startFeishu() {
   return {
     messages,
     refused,
+    callbacks,
     /** The gateway's `channels.feishu`, and what its environment needs. */
     channel: { ...APP, enabled: true, domain: server.url, connectionMode: "webhook", webhookPort: webhook.port },
     env: { NODE_EXTRA_CA_CERTS: tls.path },
@@ -146,6 +174,13 @@ export async function startFeishu() {
 
     /** Waits for a message of the bot whose present content, as JSON, matches. */
     waitFor: (pattern) => until(() => messages.find((m) => !m.deleted && pattern.test(m.text)), { what: `Feishu message ${pattern}` }),
+
+    /** Holds every kind of call and event, as they went, to the SDK in the gateway's Feishu plugin. */
+    assertTyped(gateway) {
+      const unseen = [...METHODS.map(([, method]) => `Asked<${method}>`), ...Object.values(EVENTS)].filter((type) => !traffic.some(([seen]) => seen === type));
+      if (unseen.length) throw new Error(`there was no ${unseen.join(", ")}`);
+      return assertTyped(gateway, "feishu", { header: SDK, values: traffic, wrong: [['Asked<Message["patch"]>', { data: { content: "{}" } }]] });
+    },
 
     async stop() {
       await server.close();

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::accounts::{Account, Missing, Source};
-use crate::controls::Commands;
+use crate::controls::{Commands, Hint};
 use crate::http::{Request, Response};
 use crate::pacer::Pace;
 
@@ -47,9 +47,9 @@ pub trait Service: Sync {
         true
     }
 
-    /// Whether a message that begins with `/plan` may not reach the gateway from there.
-    fn needs_mention(&self, _is_group: bool) -> bool {
-        false
+    /// For where a message that begins with `/plan` may not reach the gateway.
+    fn hint(&self, _is_group: bool) -> Option<Hint> {
+        None
     }
 
     /// What an owner should know of the account's buttons and commands.

@@ -16,10 +16,10 @@ async fn offer(channel: &str, chat: u32, settings: &Value) -> &'static str {
     rig.run(pass(2)).await;
     let card = rig.only_message();
     let has = |text: &str| card.text().contains(text);
-    match (has("[Pause]"), has(&format!("/plan pause {}", plan.id)), has("Mention me")) {
+    match (has("[Pause]"), has(&format!("/plan pause {}", plan.id)), has("Mention me") || has("as a reply")) {
         (true, false, false) => "button",
         (false, true, false) => "command",
-        (false, true, true) => "mention",
+        (false, true, true) => "hinted",
         _ => panic!("{}", card.text()),
     }
 }
@@ -57,8 +57,8 @@ async fn telegram_follows_the_gateway_s_inline_buttons_setting() {
 async fn slack_has_buttons_unless_the_gateway_is_sure_to_refuse_the_requester() {
     let cases = [
         (json!({}), ["button", "button"]),
-        (json!({"mode": "relay"}), ["mention", "mention"]),
-        (json!({"allowFrom": ["U8", "slack:U9"]}), ["button", "mention"]),
+        (json!({"mode": "relay"}), ["hinted", "hinted"]),
+        (json!({"allowFrom": ["U8", "slack:U9"]}), ["button", "hinted"]),
         (json!({"allowFrom": ["U8", "user:U7"]}), ["button", "button"]),
         (json!({"allowFrom": ["U8", "*"]}), ["button", "button"]),
         (json!({"allowFrom": ["accessGroup:ops"]}), ["button", "button"]),
@@ -68,6 +68,6 @@ async fn slack_has_buttons_unless_the_gateway_is_sure_to_refuse_the_requester() 
 }
 
 #[tokio::test(start_paused = true)]
-async fn discord_has_commands_and_asks_for_a_mention_in_a_channel() {
-    assert_offers("discord", &[(json!({}), ["command", "mention"])]).await;
+async fn discord_has_commands_and_says_how_to_send_them_in_a_channel() {
+    assert_offers("discord", &[(json!({}), ["command", "hinted"])]).await;
 }

@@ -48,7 +48,7 @@ fn at(seconds: u64) -> Timestamp {
 }
 
 fn draw(channel: &str, form: Form, plan: &Plan, ticking: bool) -> (Value, String) {
-    draw_with(channel, form, plan, ticking, Controls { takes_presses: channel != "discord", needs_mention: false })
+    draw_with(channel, form, plan, ticking, Controls { takes_presses: channel != "discord", hint: None })
 }
 
 fn draw_with(channel: &str, form: Form, plan: &Plan, ticking: bool, controls: Controls) -> (Value, String) {
@@ -192,7 +192,7 @@ fn a_command_can_be_copied_as_it_stands_and_an_item_s_id_stays_text() {
         EPOCH,
     );
     plan.phase = Phase::Paused;
-    let controls = Controls { takes_presses: false, needs_mention: true };
+    let controls = Controls { takes_presses: false, hint: Some(("Mention me", "@ 我")) };
     for (channel, form) in
         ["telegram", "slack", "discord"].into_iter().flat_map(|it| [(it, Form::Full), (it, Form::Plain)])
     {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Call, Lookup, Message, Outcome, Place, Reply, Scope, Service, id, merged, target};
 use crate::accounts::{Account, Missing, Source};
-use crate::controls::Commands;
+use crate::controls::{Commands, Hint};
 use crate::http::{Method, Request, Response, seconds};
 use crate::pacer::{Pace, Rate};
 
@@ -65,13 +65,13 @@ impl Service for Discord {
         false
     }
 
-    /// Where the gateway wants a mention, it spares only its own commands that.
-    fn needs_mention(&self, is_group: bool) -> bool {
-        is_group
+    /// Where the gateway wants a mention, a reply counts as one. Behind a written one, it sees no command.
+    fn hint(&self, is_group: bool) -> Option<Hint> {
+        is_group.then_some(("Send a command as a reply to this card.", "发命令时请回复这张卡片。"))
     }
 
     fn advice(&self, _: &Account) -> Option<String> {
-        Some("cards show commands. Give one through the app's own /plan, or after a mention of the bot".to_owned())
+        Some("cards show commands. Give one through the app's own /plan, or as a reply to the card".to_owned())
     }
 
     fn draw(&self, card: &Card, _: bool, commands: &Commands) -> Value {

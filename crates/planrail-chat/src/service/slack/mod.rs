@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Call, Message, Outcome, Place, Reply, Scope, Service, Thread, id, merged, target};
 use crate::accounts::{Account, Missing, Source};
-use crate::controls::Commands;
+use crate::controls::{Commands, Hint};
 use crate::http::{Method, Request, Response};
 use crate::pacer::{Pace, Rate};
 
@@ -62,8 +62,8 @@ impl Service for Slack {
     }
 
     /// Slack keeps what begins with a slash, unless the app has that command. In a thread it always does.
-    fn needs_mention(&self, _: bool) -> bool {
-        true
+    fn hint(&self, _: bool) -> Option<Hint> {
+        Some(("Mention me before a command.", "发命令时请先 @ 我。"))
     }
 
     fn advice(&self, account: &Account) -> Option<String> {
