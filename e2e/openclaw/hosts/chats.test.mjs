@@ -210,9 +210,11 @@ describe("one at a time", () => {
 
   test("planrail's calls have the types of Discord's API", () => {
     assert.equal(new Set(discord.traffic.map(([type]) => type)).size, 2);
+    // The types take one flag at a time.
+    const bitsOf = (flags) => Array.from({ length: 31 }, (_, at) => flags & (1 << at)).filter(Boolean);
     return assertTyped(rig.gateway, "discord", {
       header: 'import type * as api from "discord-api-types/v10";',
-      values: discord.traffic,
+      values: discord.traffic.flatMap(([type, body]) => [undefined, ...bitsOf(body.flags)].map((flags) => [type, { ...body, flags }])),
       wrong: [["api.RESTPostAPIChannelMessageJSONBody", { components: [{ type: 17, components: [{ type: 10 }] }] }]],
     });
   });

@@ -22,7 +22,7 @@ export const installChannel = (gateway, name, version) =>
  * `header` imports those types. A value that must not pass shows that the types were found, and are no `any`.
  */
 export async function assertTyped(gateway, name, { header, values, wrong }) {
-  const [manifest] = globSync(join(gateway.stateDir, `**/@openclaw/${name}/package.json`));
+  const [manifest] = globSync(join(gateway.stateDir, `npm/**/@openclaw/${name}/package.json`));
   const file = join(dirname(manifest), "traffic.mts");
   const line = ([type, value]) => `(${JSON.stringify(value, (_, inner) => (inner === undefined ? "<undefined>" : inner))}) satisfies ${type};`.replaceAll('"<undefined>"', "undefined");
   writeFileSync(file, [header, ...new Set(values.map(line)), ...wrong.flatMap((pair) => ["// @ts-expect-error", line(pair)])].join("\n"));

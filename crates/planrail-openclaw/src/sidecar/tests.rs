@@ -77,8 +77,8 @@ fn a_service_s_own_stop_is_for_the_chat_that_it_was_given_in() {
         ("discord", "channel:10", None, "U1"),
         ("discord", "channel:11", Some("11"), "U1"),
     ];
-    let stops: [(&str, Option<&str>, &str, &str, &[usize]); 12] = [
-        ("slack:channel:C1", None, "U1", "default", &[0, 1]),
+    let stops = [
+        ("slack:channel:C1", None, "U1", "default", &[0, 1][..]),
         ("slack:channel:C1", None, "U2", "default", &[2]),
         ("slack:channel:C1", None, "U3", "default", &[]),
         ("slack:channel:C1", None, OWNER, "default", &[0]),
