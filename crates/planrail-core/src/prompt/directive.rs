@@ -254,7 +254,9 @@ impl Directive<'_> {
         let end = match (self.audience, self.voice) {
             _ if self.cx.host.abilities.waits_in_turn => String::new(),
             // Silence towards a person who has just written is an error in their chat.
-            (Audience::Requester | Audience::Bystander, Voice::Reply) => " Then end your turn with a short reply.".into(),
+            (Audience::Requester | Audience::Bystander, Voice::Reply) => {
+                " Then end your turn with a short reply.".into()
+            }
             (Audience::Requester | Audience::Bystander, _) => format!(" Then say so briefly. {}", self.how_to_speak()),
             _ => " Then end your turn.".into(),
         };

@@ -31,9 +31,12 @@ impl Schedule {
 
     /// A slot stays free for each question that the agent has yet to see, or its answer would wait behind all other items.
     pub fn room_for_routine(&self, cx: Context, plan: &Plan) -> usize {
-        let is_open = |id: &&ItemId| plan.items.get(id).is_some_and(|item| item.status.is_open());
-        self.room(cx)
-            .saturating_sub(plan.notes.own.unseen.iter().filter(is_open).filter(|id| plan.has_asked(id)).count())
+        let asked: Vec<&ItemId> = plan.notes.own.unseen.iter().filter(|id| plan.has_asked(id)).collect();
+        if asked.is_empty() {
+            return self.room(cx);
+        }
+        // Only an item that could start brings a turn in which the question is seen.
+        self.room(cx).saturating_sub(self.free_items(plan).iter().filter(|item| asked.contains(&&item.id)).count())
     }
 
     /// The worker is stored before the host hears of it, so a crash or a stop in between can leave none unseen.

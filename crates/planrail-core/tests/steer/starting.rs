@@ -286,3 +286,13 @@ fn a_workers_question_does_not_wait_behind_the_other_items() {
     rig.ends_with("a1", "needs_input", "Which region?");
     says!(rig.woken(), "Which region?", "with \"a\" as the label");
 }
+
+#[test]
+fn a_question_whose_item_cannot_start_holds_no_slot() {
+    let mut rig = Rig::with(|settings| settings.slots = 1).auto().planned("a b").running("a");
+    rig.person("How is it going?");
+    rig.ends_with("a1", "needs_input", "Which region?");
+    rig.command("ask a").unwrap();
+    rig.say("One moment.");
+    assert_eq!(rig.marks(), "○◉");
+}
