@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Finding;
-use super::runtime::{Model, Runtime};
+use super::runtime::{KNOWN, Model, Runtime};
 use crate::install::tool_policy;
 use crate::sidecar::dispatch::{Dispatch, obstacle};
 
@@ -24,17 +24,14 @@ fn why_not(config: &Value, agent: &str, version: &str) -> Option<String> {
     let setting = |name| settings["agents"][agent].get(name).unwrap_or(&settings[name]);
     let dispatch = Dispatch::deserialize(setting("dispatch")).unwrap_or(Dispatch::Auto);
     let by_mode = || (*setting("coordinatorMode") == false).then(|| "coordinatorMode is off".to_owned());
-    obstacle(dispatch, version).or_else(by_mode).or_else(|| foreign_runtime(config, agent))
+    obstacle(dispatch, version).or_else(by_mode).or_else(|| unknown_runtime(config, agent))
 }
 
 /// As far as the config tells, for the agent's default model. The plugin asks the gateway in each turn.
-fn foreign_runtime(config: &Value, agent: &str) -> Option<String> {
+fn unknown_runtime(config: &Value, agent: &str) -> Option<String> {
     let model = Model::of_agent(config, agent);
-    match model.runtime() {
-        Runtime::Own => None,
-        Runtime::CodexOrOwn => Some(format!("the gateway can run {model} on Codex, where auto has not been shown")),
-        Runtime::Other(runtime) => Some(format!("{model} runs on {runtime}, where auto has not been shown")),
-    }
+    let Runtime::Other(runtime) = model.runtime() else { return None };
+    (!KNOWN.contains(&runtime.as_str())).then(|| format!("{model} runs on {runtime}, which planrail does not know"))
 }
 
 #[cfg(test)]
@@ -52,8 +49,9 @@ mod tests {
             (set(json!({"dispatch": "agent", "agents": {"main": {"dispatch": "auto"}}})), "2026.9.6", None),
             (set(json!({"coordinatorMode": false})), "2026.9.6", Some("coordinatorMode")),
             (json!({}), "2027.1.1", Some("this is 2027.1.1")),
-            (on("anthropic/opus", "claude-cli"), "2026.9.6", Some("runs on claude-cli")),
-            (on("openai/gpt", "auto"), "2026.9.6", Some("on Codex")),
+            (on("anthropic/opus", "claude-cli"), "2026.9.6", None),
+            (on("google/gemini", "gemini-cli"), "2026.9.6", Some("runs on gemini-cli")),
+            (on("openai/gpt", "auto"), "2026.9.6", None),
             (on("openai/gpt", "openclaw"), "2026.9.6", None),
         ];
         for (config, version, reason) in cases {

@@ -9,7 +9,7 @@ const OWN: &str = "openclaw";
 const CODEX: &str = "codex";
 const CLAUDE_CLI: &str = "claude-cli";
 /// Those whose tools and hooks planrail knows.
-const KNOWN: [&str; 3] = [OWN, CODEX, CLAUDE_CLI];
+pub const KNOWN: [&str; 3] = [OWN, CODEX, CLAUDE_CLI];
 const OPENAI_ENDPOINTS: [&str; 2] = ["https://api.openai.com/", "https://chatgpt.com/"];
 
 #[derive(Debug, PartialEq)]
