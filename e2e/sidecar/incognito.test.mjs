@@ -22,6 +22,7 @@ function registered(host) {
     registerTool: (factory) => tools.push(factory),
     registerInteractiveHandler() {},
     registerService() {},
+    agent: { events: { registerAgentEventSubscription: ({ handle }) => hooks.push((_, { sessionKey }) => handle({ sessionKey, data: { phase: "waiting-approval", approvalId: "1" } })) } },
   });
   return async (sessionKey, content) => {
     const sender = { channel: "webchat", channelId: "webchat", senderId: "1" };
