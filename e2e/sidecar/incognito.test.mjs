@@ -16,7 +16,7 @@ function registered(host) {
   const [hooks, commands, tools] = [[], [], []];
   const runs = [{ childSessionKey: SECRET_CHILD, status: "running" }];
   plugin.register({
-    runtime: { config: { current: () => runs }, tasks: { async: { runs: { bindSession: () => ({ list: async () => runs }) } } } },
+    runtime: { agent: { session: { getSessionEntry() {} } }, config: { current: () => runs }, tasks: { async: { runs: { bindSession: () => ({ list: async () => runs }) } } } },
     on: (_, hook) => hooks.push(hook),
     registerCommand: ({ handler }) => commands.push(handler),
     registerTool: (factory) => tools.push(factory),
