@@ -16,12 +16,13 @@ function registered(host) {
   const [hooks, commands, tools] = [[], [], []];
   const runs = [{ childSessionKey: SECRET_CHILD, status: "running" }];
   plugin.register({
-    runtime: { config: { current: () => runs }, tasks: { async: { runs: { bindSession: () => ({ list: async () => runs }) } } } },
+    runtime: { agent: { session: { getSessionEntry() {} } }, config: { current: () => runs }, tasks: { async: { runs: { bindSession: () => ({ list: async () => runs }) } } } },
     on: (_, hook) => hooks.push(hook),
     registerCommand: ({ handler }) => commands.push(handler),
     registerTool: (factory) => tools.push(factory),
     registerInteractiveHandler() {},
     registerService() {},
+    agent: { events: { registerAgentEventSubscription: ({ handle }) => hooks.push((_, { sessionKey }) => handle({ sessionKey, data: { phase: "waiting-approval", approvalId: "1" } })) } },
   });
   return async (sessionKey, content) => {
     const sender = { channel: "webchat", channelId: "webchat", senderId: "1" };
