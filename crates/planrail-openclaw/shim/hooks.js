@@ -40,7 +40,7 @@ export function registerHooks(plugin) {
   api.on("before_prompt_build", ({ prompt, currentUserMessage }, context) => {
     const { sessionKey, sessionId, runId = "", trigger, inputProvenance, workspaceDir } = context;
     if (!sessionKey) return;
-    const runtime = findRuntime(plugin, sessionKey, context);
+    const runtime = findRuntime(plugin, sessionKey, context, { currentUserMessage });
     const build = async () => {
       remember(shared.workspaces, sessionKey, workspaceDir);
       if (runtime.buildsToolsLate) await noteSourceEarly(plugin, sessionKey, context);

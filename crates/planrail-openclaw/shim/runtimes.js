@@ -73,12 +73,15 @@ const unknown = (name) => ({ name, isKnown: false, nameOf: OWN.nameOf, delegates
  * @param {Plugin} plugin
  * @param {string} sessionKey
  * @param {{agentId?: string, modelProviderId?: string, modelId?: string}} context
+ * @param {{currentUserMessage?: string}} event
  */
-export function findRuntime({ api, shared }, sessionKey, { agentId, modelProviderId: provider = "", modelId = "" }) {
+export function findRuntime({ api, shared }, sessionKey, { agentId, modelProviderId: provider = "", modelId = "" }, { currentUserMessage }) {
   const [cfg, sessionEntry] = [/** @type {any} */ (api.runtime.config.current()), api.runtime.agent.session.getSessionEntry({ agentId, sessionKey })];
   // A command-line runtime gives its own name as the provider's.
   const name = provider.endsWith("-cli") ? provider : resolveEffectiveAgentRuntime({ cfg, provider, modelId, agentId, sessionKey, sessionEntry });
-  const runtime = [OWN, CODEX, CLAUDE].find((known) => known.name === name) ?? unknown(name);
+  // The gateway names Codex for an OpenAI model even without that plugin, and then runs the turn itself.
+  const isOwnAfterAll = name === CODEX.name && currentUserMessage === undefined;
+  const runtime = isOwnAfterAll ? OWN : ([OWN, CODEX, CLAUDE].find((known) => known.name === name) ?? unknown(name));
   remember(shared.runtimes, sessionKey, runtime);
   return runtime;
 }
