@@ -1,9 +1,10 @@
 // One real gateway with its real Slack and Discord plugins, against a fake of each service.
 import assert from "node:assert/strict";
 import { after, afterEach, before, describe, test } from "node:test";
-import { assertTyped, installChannel } from "../../rigs/openclaw/channel-plugins.mjs";
+import { assertTyped } from "../../rigs/openclaw/channel-plugins.mjs";
 import { DISCORD, startDiscord } from "../../rigs/openclaw/discord.mjs";
 import { startRig } from "../../rigs/openclaw/index.mjs";
+import { installPlugin } from "../../rigs/openclaw/npm.mjs";
 import { SLACK, startSlack } from "../../rigs/openclaw/slack.mjs";
 import shared, { asks, assertOpen, hangs, waiting } from "../scenarios/services.mjs";
 import { coordinator, createStage } from "../stage.mjs";
@@ -80,7 +81,7 @@ before(async () => {
     // The gateway obeys everybody's commands, and nobody here is its owner, so each refusal is planrail's.
     config: { channels: { telegram: undefined }, commands: { allowFrom: { "*": ["*"] } }, plugins: { allow: undefined } },
     async install(_, gateway) {
-      for (const name of Object.keys(channels)) await installChannel(gateway, name, PLUGINS);
+      for (const name of Object.keys(channels)) await installPlugin(gateway, name, PLUGINS);
       gateway.configure({ channels, bindings, agents: { ownership: "explicit", defaults, entries: { main: {}, approving: {} } }, plugins: { allow: Object.keys(channels) } });
       await gateway.planrail("install", "openclaw");
       gateway.configure({ plugins: { entries: { planning: { config: { agents: { approving: { confirmationGate: "approve", maxAttempts: 1 } } } } } } });

@@ -1,21 +1,11 @@
 // The real gateway and its real Feishu channel plugin, against a fake Feishu.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { after, before, test } from "node:test";
 import { DIRECT_CHAT, GROUP_CHAT, PERSON, startFeishu } from "../../rigs/openclaw/feishu.mjs";
 import { call, startRig, until } from "../../rigs/openclaw/index.mjs";
-
-// The gateway lets a channel plugin keep its queue only when it was installed from a registry.
-const PLUGIN = "npm:@openclaw/feishu@2026.9.5";
+import { installPlugin } from "../../rigs/openclaw/npm.mjs";
 
 let feishu, rig;
-
-/** The rig is offline. The one command that fetches the plugin gets the caller's own npm settings. */
-function npmOfCaller() {
-  const setting = (name) => [`npm_config_${name}`, execFileSync("npm", ["config", "get", name], { encoding: "utf8" }).trim()];
-  const network = Object.entries(process.env).filter(([name]) => /_proxy$|^NODE_EXTRA_CA_CERTS$/i.test(name));
-  return { ...Object.fromEntries([...network, ...["registry", "cache", "userconfig"].map(setting)]), npm_config_offline: "false" };
-}
 
 before(async () => {
   feishu = await startFeishu();
@@ -24,7 +14,7 @@ before(async () => {
     env: feishu.env,
     config: { channels: { telegram: undefined }, commands: { ownerAllowFrom: [`feishu:${PERSON}`] }, plugins: { allow: undefined } },
     async install(env, gateway) {
-      await gateway.run("openclaw", ["plugins", "install", PLUGIN, "--force", "--accept-capabilities"], npmOfCaller());
+      await installPlugin(gateway, "feishu", "2026.9.5");
       gateway.configure({ channels: { feishu: { ...feishu.channel, ...access } }, plugins: { allow: ["feishu"] } });
       await gateway.planrail("install", "openclaw");
     },

@@ -1,8 +1,8 @@
 // Claude Code's tools are not told of a thread, and on Slack nothing else in a chat's address names one.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { installChannel } from "../../rigs/openclaw/channel-plugins.mjs";
 import { startRig } from "../../rigs/openclaw/index.mjs";
+import { installPlugin } from "../../rigs/openclaw/npm.mjs";
 import { useRuntime } from "../../rigs/openclaw/runtimes.mjs";
 import { startSlack } from "../../rigs/openclaw/slack.mjs";
 import { coordinator, createStage } from "../stage.mjs";
@@ -14,7 +14,7 @@ test("on claude-cli, a plan in a Slack thread has its card and its result there"
     env: slack.env,
     config: { channels: { telegram: undefined }, plugins: { allow: undefined } },
     async install(_, gateway) {
-      await installChannel(gateway, "slack", "2026.9.6");
+      await installPlugin(gateway, "slack", "2026.9.6");
       const channel = { enabled: true, groupPolicy: "open", streaming: { mode: "off" }, accounts: { default: slack.accounts.default } };
       gateway.configure({ channels: { slack: channel }, plugins: { allow: ["slack"] } });
       await useRuntime("claude-cli", gateway);

@@ -23,5 +23,6 @@ test("on a runtime that planrail does not know, a plan has its card, and no call
   assert.match(scene.turns[0].user, /plan_available/);
   assert.match(answers[0], /Do the ready items yourself/);
   assert.doesNotMatch(answers[1], /was not run|No such tool/);
-  assert.match(answers[2], /"accepted"/);
+  // Only the gateway answers in JSON, so a spawn out of order has reached it.
+  assert.match(answers[2], /^\{\s+"status"/);
 });

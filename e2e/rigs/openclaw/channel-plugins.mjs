@@ -1,21 +1,10 @@
-// OpenClaw's channel plugins that are packages of their own, and the services' SDKs that come inside them.
+// The services' SDKs that come inside OpenClaw's channel plugins.
 import assert from "node:assert/strict";
-import { execFile, execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { globSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 const TSC = join(import.meta.dirname, "../../../node_modules/.bin/tsc");
-
-/** The rig is offline. The one command that fetches a plugin gets the caller's own npm settings. */
-function npmOfCaller() {
-  const setting = (name) => [`npm_config_${name}`, execFileSync("npm", ["config", "get", name], { encoding: "utf8" }).trim()];
-  const network = Object.entries(process.env).filter(([name]) => /_proxy$|^NODE_EXTRA_CA_CERTS$/i.test(name));
-  return { ...Object.fromEntries([...network, ...["registry", "cache", "userconfig"].map(setting)]), npm_config_offline: "false" };
-}
-
-/** The gateway lets a channel plugin keep its queue only when it was installed from a registry. */
-export const installChannel = (gateway, name, version) =>
-  gateway.run("openclaw", ["plugins", "install", `npm:@openclaw/${name}@${version}`, "--force", "--accept-capabilities"], npmOfCaller());
 
 /**
  * Has the compiler hold JSON to the types of the SDK in a channel plugin. `values` are pairs of a type and a value, and

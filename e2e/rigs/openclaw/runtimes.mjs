@@ -1,16 +1,9 @@
 // What puts an agent of the rig's gateway on another runtime than its own. Each runtime is the real program, fetched from npm.
-import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { installPlugin, npmOfCaller } from "./npm.mjs";
 
 const KEY = "scripted";
-
-/** The rig is offline. A command that fetches a package gets the caller's own npm settings. */
-export function npmOfCaller() {
-  const setting = (name) => [`npm_config_${name}`, execFileSync("npm", ["config", "get", name], { encoding: "utf8" }).trim()];
-  const network = Object.entries(process.env).filter(([name]) => /_proxy$|^NODE_EXTRA_CA_CERTS$/i.test(name));
-  return { ...Object.fromEntries([...network, ...["registry", "cache", "userconfig"].map(setting)]), npm_config_offline: "false" };
-}
 
 async function installClaude(gateway, url) {
   const prefix = join(gateway.home, "claude");
@@ -31,7 +24,7 @@ const RUNTIMES = {
     model: "openai/gpt-5.5",
     plugins: ["openai", "codex"],
     async install(gateway, url, agents) {
-      await gateway.run("openclaw", ["plugins", "install", "npm:@openclaw/codex@2026.9.5", "--force", "--accept-capabilities"], npmOfCaller());
+      await installPlugin(gateway, "codex", "2026.9.5");
       gateway.env.OPENAI_API_KEY = KEY;
       for (const home of agents.map((agent) => join(gateway.stateDir, "agents", agent, "agent/codex-home"))) {
         mkdirSync(home, { recursive: true });
