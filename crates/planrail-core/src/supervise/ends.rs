@@ -61,7 +61,10 @@ impl Supervisor<'_> {
         let question = question.filter(|_| is_open).map(|words| brief(words, 300));
         let turns = self.state.agent.turns();
         if let Some(watch) = self.watch(id) {
-            watch.count_progress(completed);
+            // The end brings a nudge of its own, which an older complaint would stand in the way of.
+            if watch.count_progress(completed) {
+                watch.drop_reminder();
+            }
             watch.moved_in(turns);
         }
         match (ended.ending, question) {

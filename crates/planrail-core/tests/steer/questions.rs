@@ -148,3 +148,15 @@ fn an_answer_that_joins_the_running_turn_ends_the_wait() {
     rig.say("NO_REPLY");
     says!(rig.woken(), "Ready:\n- a");
 }
+
+#[test]
+fn a_complaint_that_has_not_gone_out_lapses_when_an_item_is_completed() {
+    let mut rig = Rig::new().planned("a b");
+    rig.spawn("a").unwrap();
+    rig.draft("Shall I continue?").unwrap_err();
+    rig.end_pass("Shall I continue?");
+    rig.turn(Origin::Heartbeat);
+    rig.finish("a1");
+    rig.say("");
+    says!(rig.woken(), "Ready:\n- b"; not "do not ask whether to go on");
+}
