@@ -248,6 +248,30 @@ function jobs(on) {
   });
 }
 
+function reload(on) {
+  test("a plan and its chat carry on when the gateway's config is reloaded in mid-plan", async () => {
+    async function reconfigure(turn) {
+      if (itemOf(turn) !== "a") return;
+      const before = on.gateway.log().length;
+      on.gateway.configure({ agents: { defaults: { subagents: { runTimeoutSeconds: 3600 } } } });
+      await scene.until(() => /config (hot reload|change) applied/.test(on.gateway.log().slice(before)));
+    }
+    const scene = on.scene({
+      async *agent(turn) {
+        if (turn.byPerson && turn !== scene.turns[0]) return "You are welcome.";
+        return yield* coordinator("Reloaded", { a: [], b: ["a"] })(turn);
+      },
+      worker: reports("done", reconfigure),
+    });
+    scene.say("Run both steps.");
+    await scene.hears(/Final answer/);
+    scene.say("Thank you.");
+
+    await scene.hears(/You are welcome/);
+    assert.deepEqual([scene.workerTurns.map(itemOf), scene.said()], [[..."ab"], ["Under way.", "Final answer.", "You are welcome."]]);
+  });
+}
+
 function crash(on) {
   test("with the gateway killed in mid-plan, the same card reaches 100%", async () => {
     const scene = on.scene({
@@ -275,5 +299,7 @@ export default (on) => {
     for (const dispatch of ["auto", "agent"]) diamond(on, dispatch);
     for (const scenarios of [questions, promises, tools, stops, jobs]) scenarios(on);
   });
-  describe("alone", () => crash(on));
+  describe("alone", () => {
+    for (const scenarios of [reload, crash]) scenarios(on);
+  });
 };
