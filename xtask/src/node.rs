@@ -148,4 +148,16 @@ mod tests {
         assert!(verify("b.tar.gz", b"abc", checksums).is_err());
         assert!(verify("c.tar.gz", b"abc", checksums).is_err());
     }
+
+    /// npm leaves an empty entry for an optional package that it could not fetch, and `npm ci` fails on it once it can.
+    #[test]
+    fn the_lock_pins_every_package_and_names_no_registry() {
+        let lock = fs::read(shell::root().join("package-lock.json")).unwrap();
+        let lock: serde_json::Value = serde_json::from_slice(&lock).unwrap();
+        for (path, package) in lock["packages"].as_object().unwrap().iter().filter(|(path, _)| !path.is_empty()) {
+            assert!(package["version"].is_string(), "{path} has no version");
+            assert!(package["integrity"].is_string() || package["inBundle"] == true, "{path} has no checksum");
+            assert!(package["resolved"].is_null(), "{path} names a registry");
+        }
+    }
 }
