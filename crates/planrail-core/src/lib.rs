@@ -4,6 +4,7 @@
 
 pub mod classify;
 pub mod export;
+pub mod finding;
 pub mod host;
 pub mod hosts;
 pub mod limits;

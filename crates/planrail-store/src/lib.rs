@@ -11,6 +11,7 @@ mod emptied;
 mod error;
 mod file;
 mod history;
+mod hooks;
 mod inbox;
 mod outbox;
 mod outputs;

@@ -4,6 +4,7 @@ mod commands;
 mod demo;
 mod lookup;
 mod mcp;
+mod phone;
 mod terminal;
 
 use std::error::Error;

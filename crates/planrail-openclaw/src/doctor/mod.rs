@@ -3,15 +3,14 @@
 mod approvals;
 mod chat;
 mod dispatch;
-mod finding;
 mod plugin;
 mod runtime;
 mod settings;
 mod store;
 
 use anyhow::Result;
+pub use planrail_core::finding::{Finding, Verdict};
 
-pub use self::finding::{Finding, Verdict};
 use crate::install::cli::{LAST_TRIED, MINIMUM_VERSION, OpenClaw};
 use crate::install::config::Config;
 use crate::install::copies;

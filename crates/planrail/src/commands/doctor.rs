@@ -27,11 +27,13 @@ pub fn run(Args {}: Args) -> anyhow::Result<ExitCode> {
     let mut output = Output::new();
     let (mut problems, mut warnings) = (0, 0);
     // The exit status is the answer, so it must not depend on whether anyone reads the findings.
-    doctor::examine(&mut |finding| {
+    let mut report = |finding: Finding| {
         problems += usize::from(matches!(finding.verdict, Verdict::Problem { .. }));
         warnings += usize::from(finding.as_warning().is_some());
         let _ = print(&mut output, &finding);
-    });
+    };
+    doctor::examine(&mut report);
+    crate::phone::examine(&mut report);
     let summary = match problems {
         0 => "All is well.".to_owned(),
         1 => "1 problem.".to_owned(),

@@ -8,8 +8,10 @@ mod backup;
 mod board;
 mod classify;
 mod completions;
+mod courier;
 mod demo;
 mod doctor;
+mod hook;
 mod import;
 mod install;
 mod ls;
@@ -19,6 +21,8 @@ mod replay;
 mod rm;
 mod show;
 mod sidecar;
+mod status;
+mod steer;
 mod uninstall;
 
 use std::process::{ExitCode, Termination};
@@ -40,6 +44,9 @@ pub enum Command {
     Board(board::Args),
     Ls(ls::Args),
     Show(show::Args),
+    Status(status::Args),
+    #[command(flatten)]
+    Steer(steer::Command),
     Rm(rm::Args),
     Prune(prune::Args),
     Backup(backup::Args),
@@ -50,10 +57,15 @@ pub enum Command {
     Classify(classify::Args),
     Completions(completions::Args),
     Sidecar(sidecar::Args),
+    Hook(hook::Args),
+    Courier(courier::Args),
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
+        if matches!(self, Command::Mcp(_) | Command::Acp(_)) {
+            crate::phone::accompany();
+        }
         Ok(match self {
             Command::Demo(args) => demo::run(args)?.report(),
             Command::Install(args) => install::run(args)?.report(),
@@ -61,6 +73,10 @@ impl Command {
             Command::Board(args) => board::run(args)?.report(),
             Command::Ls(args) => ls::run(args)?.report(),
             Command::Show(args) => show::run(args)?.report(),
+            Command::Status(args) => status::run(args)?.report(),
+            Command::Steer(command) => steer::run(command)?.report(),
+            Command::Hook(args) => hook::run(args)?.report(),
+            Command::Courier(args) => courier::run(args)?.report(),
             Command::Rm(args) => rm::run(args)?.report(),
             Command::Prune(args) => prune::run(args)?.report(),
             Command::Backup(args) => backup::run(args)?.report(),

@@ -1,4 +1,4 @@
-//! What one check found.
+//! What one check of `planrail doctor` found.
 
 use std::fmt::Display;
 
@@ -15,7 +15,7 @@ pub struct Finding {
 #[derive(PartialEq)]
 pub enum Verdict {
     Well,
-    /// It does not apply here, or cannot be told from outside the gateway.
+    /// It does not apply here, or cannot be told from outside its host.
     Unchecked,
     Problem {
         fix: String,
@@ -28,19 +28,19 @@ impl Finding {
         self.text.strip_prefix(WARNING).filter(|_| self.verdict == Verdict::Unchecked)
     }
 
-    pub(super) fn warning(subject: &str, text: impl Display) -> Self {
+    pub fn warning(subject: &str, text: impl Display) -> Self {
         Self::unchecked(subject, format!("{WARNING}{text}"))
     }
 
-    pub(super) fn well(subject: &str, text: impl Display) -> Self {
+    pub fn well(subject: &str, text: impl Display) -> Self {
         Self { subject: subject.to_owned(), text: text.to_string(), verdict: Verdict::Well }
     }
 
-    pub(super) fn unchecked(subject: &str, text: impl Display) -> Self {
+    pub fn unchecked(subject: &str, text: impl Display) -> Self {
         Self { verdict: Verdict::Unchecked, ..Self::well(subject, text) }
     }
 
-    pub(super) fn problem(subject: &str, text: impl Display, fix: impl Display) -> Self {
+    pub fn problem(subject: &str, text: impl Display, fix: impl Display) -> Self {
         Self { verdict: Verdict::Problem { fix: fix.to_string() }, ..Self::well(subject, text) }
     }
 }

@@ -1,0 +1,1 @@
+//! Sets planrail up in terminal agents, checks that, and undoes it.
