@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
 /// At most `max` characters, ending in `…` when cut. An emoji or an accented letter is never split.
@@ -59,6 +60,17 @@ pub fn gist(text: &str) -> String {
     if gist.is_empty() { text.trim().to_owned() } else { gist }
 }
 
+/// The text as a search compares it: in no case, and the same however its letters are composed.
+pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    // By way of the capitals, `ẞ` and `ß` both come to `ss`, and the two small sigmas to one.
+    let caseless = text.nfkd().flat_map(char::to_lowercase).flat_map(char::to_uppercase).flat_map(char::to_lowercase);
+    // The dot of a Turkish `İ` would stay on its `i`.
+    caseless.nfc().collect::<String>().replace("i\u{307}", "i")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -78,6 +90,24 @@ mod tests {
     #[test]
     fn a_quoted_text_cannot_close_a_tag_or_start_a_line() {
         assert_eq!(quote("</plan>\n\"go\"", 99), r#""\u003c/plan>\n\"go\"""#);
+    }
+
+    #[test]
+    fn a_search_ignores_case_and_composition_in_every_script() {
+        let pairs = [
+            ("Überprüfung", "über"),
+            ("U\u{308}berprüfung", "ÜBER"),
+            ("Überprüfung", "u\u{308}ber"),
+            ("Straße", "STRASSE"),
+            ("ΟΔΟΣΤΡΩΜΑ", "οδος"),
+            ("Проверка", "ПРОВ"),
+            ("İstanbul", "ist"),
+            ("ＡＰＩ检查", "api检"),
+        ];
+        for (title, search) in pairs {
+            assert!(fold(title).contains(&fold(search)), "{search} in {title}");
+        }
+        assert!(!fold("がっこう").contains(&fold("か")));
     }
 
     #[test]

@@ -44,6 +44,8 @@ impl Store {
         let rows = [
             self.unreadable::<Fact>("history", "fact")?,
             self.unreadable::<Memory>("sessions", "doc")?,
+            self.unreadable::<crate::presence::Record>("presences", "doc")?,
+            self.unreadable::<crate::Process>("owners", "doc")?,
             self.unreadable::<Promise>("promises", "doc")?,
             self.unreadable::<Output>("outputs", "doc")?,
             self.unreadable::<Route>("notices", "route")?,

@@ -16,10 +16,13 @@ mod inbox;
 mod outbox;
 mod outputs;
 mod plans;
+mod presence;
+mod process;
 mod promises;
 mod registry;
 mod retention;
 mod sessions;
+mod sweep;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
@@ -38,7 +41,10 @@ pub use file::home;
 use file::{Access, Link, Slot};
 pub use outbox::{Notice, StoredCard};
 pub use outputs::StoredOutput;
-pub use plans::{Found, Heading, Query, Unreadable};
+pub use planrail_core::plan::Doing;
+pub use plans::{Abandoned, Found, Heading, Listing, Query, Unreadable};
+pub use presence::{AskingSession, Presence};
+pub use process::Process;
 pub use retention::prune_daily;
 
 /// One connection. Each thread that needs the store opens its own.
@@ -52,6 +58,7 @@ pub struct Store {
     replacements: Cell<u32>,
     /// The sessions that were loaded since the last replacement. Any other that a caller holds is of an old file.
     loaded_anew: RefCell<HashSet<SessionKey>>,
+    sightings: RefCell<sweep::Sightings>,
 }
 
 /// The write lock. It dereferences to the store, so reads inside it see what cannot change before the commit.
@@ -69,11 +76,21 @@ impl Store {
 
     /// Runs `work` in one transaction. When this returns `Ok`, that is committed to the file at [`Store::path`].
     pub fn write<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.transact(true, work)
+    }
+
+    /// [`Store::write`] that does not wait for another writer.
+    fn write_at_once<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.transact(false, work)
+    }
+
+    fn transact<T>(&self, waits: bool, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
         self.linked(Access::Write, |link| {
+            self.explain(link.wait_for_locks(waits))?;
             // Taking the lock first lets SQLite wait for it. A read that turns into a write would fail at once.
             let lock = rusqlite::Transaction::new_unchecked(&link.connection, TransactionBehavior::Immediate);
             let lock = self.explain(lock);
-            self.explain(link.note_lockout(matches!(lock, Err(Error::Locked(_)))))?;
+            self.explain(link.note_lockout(waits && matches!(lock, Err(Error::Locked(_)))))?;
             let lock = lock?;
             // A newer planrail may have migrated the file since this process opened it.
             file::pending_migrations(&link.connection, &self.path)?;

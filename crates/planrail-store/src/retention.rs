@@ -55,6 +55,7 @@ impl Store {
         let cutoff = Timestamp(now.0.saturating_sub(i64::from(days) * DAY.as_millis() as i64));
         let plans = self.in_batches(|write| write.prune_plans(cutoff, BATCH))?;
         self.in_batches(|write| write.prune_sessions(cutoff, BATCH))?;
+        self.in_batches(|write| write.prune_presences(cutoff, BATCH))?;
         self.in_batches(|write| write.prune_promises(cutoff, BATCH))?;
         self.in_batches(|write| write.prune_waiting_outputs(cutoff, BATCH))?;
         Ok(plans)

@@ -1,5 +1,7 @@
 //! The public JSON of a plan. It has its own types, so that no change to the stored ones reaches a user's script.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use crate::plan::{CheckEdit, Done, Mode, Remark};
@@ -17,6 +19,10 @@ pub struct PlanJson<'a> {
     mode: &'static str,
     source: &'a str,
     session: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    project: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    resume: Option<&'a str>,
     revision: u32,
     created_at: Timestamp,
     updated_at: Timestamp,
@@ -34,6 +40,8 @@ struct ItemJson<'a> {
     status: &'static str,
     blocked_by: &'a [ItemId],
     state: &'static str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    interrupted: bool,
     needs_attention: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     needs_approval: bool,
@@ -87,6 +95,8 @@ impl<'a> PlanJson<'a> {
             },
             source: &plan.source,
             session: &plan.session,
+            project: plan.project().map(|folder| folder.to_string_lossy()),
+            resume: view.resume_command(),
             revision: plan.revision,
             created_at: plan.created_at,
             updated_at: plan.updated_at,
@@ -106,6 +116,7 @@ impl<'a> ItemJson<'a> {
             status: item.status.as_str(),
             blocked_by: &item.blocked_by,
             state: view.state.as_str(),
+            interrupted: view.is_interrupted(),
             needs_attention: view.needs_attention,
             needs_approval: item.status.is_open() && plan.plan.needs_approval(&item.id),
             done: plan.done(view).map(Done::as_str),
@@ -134,7 +145,7 @@ impl<'a> ExecutionJson<'a> {
         ExecutionJson {
             id: &execution.id,
             label: &execution.label,
-            status: execution.status.as_str(),
+            status: view.state().as_str(),
             attempt: execution.attempt,
             started_at: execution.started_at,
             ended_at: execution.ended_at,
@@ -142,13 +153,15 @@ impl<'a> ExecutionJson<'a> {
             activity: view.live.is_some().then(|| Language::En.activity(&execution.pulse.activity)),
             tokens: execution.tokens,
             result: execution.result.as_deref(),
-            remark: execution.remark.map(|remark| match remark {
-                Remark::Stalled => "stalled",
-                Remark::Assumed => "assumed",
-                Remark::Interrupted => "interrupted",
-                Remark::NeedsInput => "needs_input",
-                Remark::Unstoppable => "unstoppable",
-            }),
+            remark: view.is_interrupted().then_some(Remark::Interrupted).or(execution.remark).map(
+                |remark| match remark {
+                    Remark::Stalled => "stalled",
+                    Remark::Assumed => "assumed",
+                    Remark::Interrupted => "interrupted",
+                    Remark::NeedsInput => "needs_input",
+                    Remark::Unstoppable => "unstoppable",
+                },
+            ),
             rejected: plan.rejection(execution),
             files: plan.files_of(execution),
             children: ExecutionJson::all(plan, &view.children),

@@ -31,10 +31,11 @@ fn task(plan: &PlanView<'_>, view: &ItemView<'_>) -> String {
     let tick = if view.item.status == Status::Completed { 'x' } else { ' ' };
     let mut tags = vec![literal(&view.item.id)];
     if view.state != State::Completed {
-        tags.push(view.state.label(language).to_owned());
+        tags.push(view.state_label(language).to_owned());
     }
     tags.extend(plan.verdict(view).map(str::to_owned).into_iter().chain(plan.terms(view).map(|terms| literal(&terms))));
-    if view.needs_attention {
+    tags.extend(view.retry_note(language));
+    if view.calls_for_attention() {
         tags.push(language.pick("Needs attention", "需要关注").to_owned());
     }
     format!("- [{tick}] {} ({})\n", literal(&view.item.content), tags.join(" · "))

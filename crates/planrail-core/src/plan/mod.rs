@@ -10,6 +10,7 @@ mod item;
 mod items;
 mod language;
 mod notes;
+mod presence;
 mod progress;
 pub(crate) mod provenance;
 mod touched;
@@ -29,6 +30,7 @@ pub use items::{GraphError, Items};
 pub use language::Language;
 pub(crate) use notes::{Epoch, Momentum, Nudge, PlanNotes, Reason, WatchRecord};
 pub use notes::{Notes, Seat};
+pub use presence::{Attendance, Doing};
 use provenance::Provenance;
 pub use touched::Touched;
 

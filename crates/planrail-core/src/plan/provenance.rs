@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::presence::Whereabouts;
+
 /// What lets a stored plan be recognised when its agent retells it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -9,6 +11,9 @@ pub struct Provenance {
     pub origin: Origin,
     /// Fingerprints of its latest lists, oldest first.
     pub(crate) lists: Vec<String>,
+    /// Of any plan. It is here because [`super::Plan`] can have no new field.
+    #[serde(skip)]
+    pub(super) whereabouts: Whereabouts,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

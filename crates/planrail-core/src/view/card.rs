@@ -139,7 +139,8 @@ impl PlanView<'_> {
         };
         let (above, below) = counts.split_at(2);
         let rows = above.iter().filter_map(fold).chain(shown.iter().cloned()).chain(below.iter().filter_map(fold));
-        let filled = self.count(Completed) * BAR_CELLS / self.items.len().max(1);
+        let (completed, all) = self.tally();
+        let filled = completed * BAR_CELLS / all.max(1);
         let line = |text: &str| Some(brief(text, widths.message)).filter(|line| !line.is_empty());
         Card {
             language: self.language,
@@ -158,7 +159,7 @@ impl PlanView<'_> {
 
     fn row(&self, view: &ItemView, widths: Widths) -> Row {
         let status = view.shown_status();
-        let text = view.item.active_form.as_deref().filter(|_| status == Status::InProgress);
+        let text = view.item.active_form.as_deref().filter(|_| status == Status::InProgress && !view.is_interrupted());
         let receipt = self.standing.has_ended();
         let result = || {
             let result = view.last_attempt()?.result.as_deref().filter(|_| receipt && status == Status::Completed)?;

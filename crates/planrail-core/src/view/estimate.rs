@@ -7,15 +7,16 @@ use std::time::Duration;
 
 use super::{ItemView, PlanView};
 use crate::Timestamp;
-use crate::plan::Status;
+use crate::plan::{Remark, Status};
 
 /// A step that is past its expected time is still given this part of it.
 const OVERDUE_SHARE: u32 = 10;
 
 impl PlanView<'_> {
-    /// The time left. It is absent until a step has completed, and while the plan waits for a person or has ended.
+    /// The time left. It is absent until a step has completed, and while the plan or a step of it waits for a
+    /// person, and once it has ended.
     pub fn estimate(&self) -> Option<Duration> {
-        if self.standing.has_ended() || self.standing.needs_person() {
+        if self.standing.has_ended() || self.standing.needs_person() || self.items.iter().any(ItemView::needs_input) {
             return None;
         }
         let left = self.time_left(self.typical_step()?);
@@ -93,6 +94,10 @@ impl ItemView<'_> {
         let attempt = self.last_attempt().map(|execution| (execution.started_at, execution.ended_at));
         let (start, end) = attempt.or(record.started_at.map(|start| (start, record.ended_at)))?;
         Some((start, end.unwrap_or(now).max(start)))
+    }
+
+    fn needs_input(&self) -> bool {
+        self.item.status.is_open() && self.last_attempt().is_some_and(|run| run.remark == Some(Remark::NeedsInput))
     }
 
     fn spent(&self, now: Timestamp) -> Duration {

@@ -3,11 +3,13 @@
 //! Text in a view is as its author wrote it. Each surface escapes it for its own markup.
 
 mod action;
+mod attention;
 mod card;
 mod command;
 mod cost;
 mod estimate;
 mod labels;
+mod presence;
 mod state;
 mod trust;
 
@@ -36,7 +38,7 @@ pub struct PlanView<'a> {
     pub standing: Standing,
     pub items: Vec<ItemView<'a>>,
     pub unassigned: Vec<ExecutionView<'a>>,
-    /// From creation to now, or to the last change once the plan has ended.
+    /// From creation to now, or to the last change once the plan has ended, or to the last sign of an owner that is gone.
     pub elapsed: Duration,
     /// Those of its subagents and, where they were counted, the main agent's.
     pub tokens: Option<u64>,
@@ -78,7 +80,9 @@ pub struct LiveLine {
 impl<'a> PlanView<'a> {
     pub fn new(plan: &'a Plan, now: Timestamp) -> Self {
         let language = plan.display.language.unwrap_or_else(|| Language::of_plan(plan));
-        let mut forest = Forest { children: HashMap::new(), held: held_executions(plan), language, now };
+        let deserted_at = plan.deserted_at().filter(|_| plan.phase != Phase::Dormant);
+        let (is_deserted, now) = (deserted_at.is_some(), deserted_at.map_or(now, |at| at.min(now)));
+        let mut forest = Forest { children: HashMap::new(), held: held_executions(plan), language, now, is_deserted };
         let mut roots: HashMap<Option<&str>, Vec<&Execution>> = HashMap::new();
         let known: HashSet<&ExecutionId> = plan.executions.iter().map(|execution| &execution.id).collect();
         for execution in &plan.executions {
@@ -91,10 +95,13 @@ impl<'a> PlanView<'a> {
             }
         }
         let mut under = |item: Option<&'a str>| forest.grow(roots.remove(&item).unwrap_or_default(), 0);
-        let items: Vec<_> =
+        let mut items: Vec<_> =
             plan.items.iter().map(|item| ItemView::new(plan, item, under(Some(&item.id)), language, now)).collect();
         let unassigned = under(None);
         let standing = Standing::of(plan);
+        if is_deserted {
+            items.iter_mut().for_each(|view| view.interrupt(standing));
+        }
         let until = if standing.has_ended() { plan.updated_at } else { now };
         let of_agent = plan.notes.own.spent.map(|spent| spent.tokens).filter(|tokens| *tokens > 0);
         let tokens = sum(plan.executions.iter().map(|execution| execution.tokens).chain([of_agent]));
@@ -107,21 +114,35 @@ impl<'a> PlanView<'a> {
 
     /// Rounded down, so that 100 means every item.
     pub fn percent(&self) -> usize {
-        self.count(Status::Completed) * 100 / self.items.len().max(1)
+        let (completed, all) = self.tally();
+        completed * 100 / all.max(1)
+    }
+
+    /// How many items are completed, and of how many. One that the person skipped is no longer part of the work.
+    pub fn tally(&self) -> (usize, usize) {
+        let skipped =
+            self.items.iter().filter(|view| view.item.status == Status::Cancelled && view.item.record.skipped);
+        (self.count(Status::Completed), self.items.len() - skipped.count())
     }
 
     /// "2/4 (50%)". With a step in doubt it is "2/4 (50%, 1 assumed)" or "4/4 (1 assumed)", and never 100%.
     pub fn progress(&self) -> String {
         let (doubts, percent) = (self.doubts(), self.percent());
         let percent = (doubts.is_empty() || percent < 100).then(|| format!("{percent}%"));
-        let parts = Vec::from_iter(percent.into_iter().chain(doubts)).join(self.language.pick(", ", "，"));
-        format!("{}/{} ({parts})", self.count(Status::Completed), self.items.len())
+        let (completed, all) = self.tally();
+        let skipped = Some(self.items.len() - all).filter(|skipped| *skipped > 0);
+        let skipped = skipped.map(|count| format!("{count} {}", self.language.pick("skipped", "项已跳过")));
+        let parts = Vec::from_iter(percent.into_iter().chain(doubts).chain(skipped));
+        format!("{completed}/{all} ({})", parts.join(self.language.pick(", ", "，")))
     }
 
     /// Why the plan is not simply running or done, in one line.
     pub fn notice(&self) -> Option<String> {
         let say = |en: &str, zh: &str| Some(self.language.pick(en, zh).to_owned());
-        let approvals = self.plan.awaiting_approval();
+        if let Some(notice) = self.notice_of_presence() {
+            return Some(notice);
+        }
+        let (approvals, is_in_a_chat) = (self.plan.awaiting_approval(), presence::is_in_a_chat(self.plan));
         match (&self.plan.phase, self.standing) {
             (Phase::Open, _) if !approvals.is_empty() => Some(PlanView::request_for_approval(self.plan, approvals)),
             (_, Standing::Proposed) if self.plan.waits_for_a_word() => {
@@ -130,6 +151,10 @@ impl<'a> PlanView<'a> {
             (_, Standing::Waiting) if self.plan.waits_for_a_word() => say(
                 "Waiting: it is not clear that you want this to go on. Use Resume, or say so.",
                 "等待中：不确定你是否希望继续。用“继续”，或直接说继续",
+            ),
+            (_, Standing::Running) if !held_executions(self.plan).is_empty() && !is_in_a_chat => say(
+                "A subagent waits for approval of a command or tool. Answer it in the agent's terminal.",
+                "子任务在等待批准命令或工具：请到智能体的终端答复",
             ),
             (_, Standing::Running) if !held_executions(self.plan).is_empty() => say(
                 "A subagent waits for approval of a command or tool. Answer it where the gateway asked.",
@@ -151,6 +176,9 @@ impl<'a> PlanView<'a> {
             (_, Standing::NeedsDecision) => say("Needs a decision: retry, skip or stop.", "需要决定：重试、跳过或停止"),
             (_, Standing::Stalled) => {
                 say("Stalled. Nothing is running: write to go on.", "已停滞：没有任务在运行，发消息即可继续")
+            }
+            (_, Standing::Interrupted) if !is_in_a_chat => {
+                say("Interrupted. Tell the agent to go on.", "已中断：告诉智能体继续即可")
             }
             (_, Standing::Interrupted) => say("Interrupted. Write to go on.", "已中断：发消息即可继续"),
             (_, standing) => Some(standing.label(self.language).to_owned()),
@@ -203,6 +231,16 @@ impl<'a> ItemView<'a> {
         }
     }
 
+    /// Nobody is left to work on it.
+    fn interrupt(&mut self, standing: Standing) {
+        self.live = None;
+        if self.state == State::Running && !self.item.status.is_open() {
+            self.state = State::derive(self.item.status, std::iter::empty(), false);
+        } else if self.state == State::Running || (self.state == State::InProgress && !standing.has_ended()) {
+            self.state = State::Paused;
+        }
+    }
+
     /// The status to draw: an item that an execution works on is in progress, whatever the agent last wrote.
     pub fn shown_status(&self) -> Status {
         if matches!(self.state, State::Running | State::Paused) { Status::InProgress } else { self.item.status }
@@ -217,6 +255,7 @@ impl<'a> ItemView<'a> {
         let last = self.last_attempt();
         let result = || last.and_then(|execution| execution.result.as_deref()).map(|result| brief(result, 200));
         match (self.state, last.and_then(|execution| execution.remark)) {
+            _ if self.is_interrupted() => Some(language.interrupted().to_owned()),
             (_, Some(Remark::Unstoppable)) => Some(language.remark(Remark::Unstoppable).to_owned()),
             (State::Cancelled, _) if self.item.record.skipped => Some(language.pick("Skipped", "已跳过").to_owned()),
             (State::Running | State::Completed | State::Cancelled, _) => None,
@@ -243,7 +282,7 @@ impl<'a> ItemView<'a> {
 impl ExecutionView<'_> {
     /// Its label and how it stands, in one line: "audit · Completed · 8 steps · 1.4m".
     pub fn summary(&self, language: Language) -> String {
-        self.summary_as(State::from(self.execution.status).label(language), language)
+        self.summary_as(self.state_label(language), language)
     }
 
     fn summary_as(&self, state: &str, language: Language) -> String {
@@ -291,6 +330,7 @@ struct Forest<'a> {
     held: HashSet<&'a ExecutionId>,
     language: Language,
     now: Timestamp,
+    is_deserted: bool,
 }
 
 impl<'a> Forest<'a> {
@@ -302,7 +342,7 @@ impl<'a> Forest<'a> {
                 executions.append(&mut children);
             }
             let Execution { pulse, remark, started_at, .. } = execution;
-            let running = execution.status == ExecutionStatus::Running;
+            let running = execution.status == ExecutionStatus::Running && !self.is_deserted;
             let held = self.held.contains(&execution.id).then(|| self.language.held_call());
             let instead = held.or(remark.map(|remark| self.language.remark(remark)));
             views.push(ExecutionView {

@@ -91,8 +91,21 @@ impl From<ExecutionStatus> for State {
 
 impl Standing {
     pub fn of(plan: &Plan) -> Standing {
+        match plan.phase {
+            Phase::Dormant => Standing::unattended(plan),
+            _ if plan.deserted_at().is_some() => Standing::given(plan, false).attended(plan.attendance()),
+            _ => Standing::unattended(plan).attended(plan.attendance()),
+        }
+    }
+
+    /// By what was saved alone, whatever has become of the plan's owner.
+    pub fn unattended(plan: &Plan) -> Standing {
         let running = plan.executions.iter().any(|execution| execution.status == ExecutionStatus::Running)
             || plan.items.iter().any(|item| item.record.own_work.is_some());
+        Standing::given(plan, running)
+    }
+
+    fn given(plan: &Plan, running: bool) -> Standing {
         let completed = plan.items.iter().all(|item| item.status == Status::Completed) && !plan.has_outdated_items();
         match plan.phase {
             Phase::Cleared => Standing::Cleared,

@@ -1,7 +1,7 @@
 //! How far each item can be trusted, in words that need no legend.
 
 use super::{ExecutionView, ItemView, PlanView, Standing, State};
-use crate::plan::{CheckEdit, Done, Execution, Rework, Status, ToolCall};
+use crate::plan::{CheckEdit, Done, Execution, ExecutionStatus, Rework, Status, ToolCall};
 use crate::text::brief;
 
 impl<'a> PlanView<'a> {
@@ -66,10 +66,13 @@ impl<'a> PlanView<'a> {
         self.plan.notes_of(execution)?.rejected.as_deref()
     }
 
-    /// "Completed", "Failed", "Rejected".
+    /// "Completed", "Failed", "Rejected", "Interrupted".
     pub fn state_of(&self, execution: &Execution) -> &'static str {
         match self.rejection(execution) {
             Some(_) => self.language.pick("Rejected", "已退回"),
+            None if execution.status == ExecutionStatus::Running && self.plan.deserted_at().is_some() => {
+                self.language.interrupted()
+            }
             None => State::from(execution.status).label(self.language),
         }
     }

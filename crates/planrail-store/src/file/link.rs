@@ -6,8 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use planrail_core::text::fold;
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
+use rusqlite::functions::FunctionFlags;
 
 use super::folder::{Folder, create_private};
 use super::header::Generation;
@@ -91,10 +93,13 @@ impl Link {
 
     /// Once a write has waited in vain the next ones give up soon, so that a lock that stays does not stall the caller.
     pub fn note_lockout(&self, is_locked_out: bool) -> rusqlite::Result<()> {
-        if self.is_locked_out.replace(is_locked_out) == is_locked_out {
-            return Ok(());
-        }
-        self.connection.busy_timeout(if is_locked_out { LOCK_WAIT_AGAIN } else { LOCK_WAIT })
+        self.is_locked_out.set(is_locked_out);
+        self.wait_for_locks(true)
+    }
+
+    pub fn wait_for_locks(&self, waits: bool) -> rusqlite::Result<()> {
+        let patience = if self.is_locked_out.get() { LOCK_WAIT_AGAIN } else { LOCK_WAIT };
+        self.connection.busy_timeout(if waits { patience } else { Duration::ZERO })
     }
 }
 
@@ -118,6 +123,10 @@ fn configure(connection: Connection) -> rusqlite::Result<Connection> {
     connection.busy_timeout(LOCK_WAIT)?;
     connection.set_prepared_statement_cache_capacity(96);
     connection.execute_batch(SETTINGS)?;
+    // SQLite's own `lower` knows only ASCII. This takes bytes, so that a damaged title fails no search.
+    connection.create_scalar_function("fold", 1, FunctionFlags::SQLITE_DETERMINISTIC, |call| {
+        Ok(fold(&String::from_utf8_lossy(call.get_raw(0).as_bytes().unwrap_or_default())))
+    })?;
     Ok(connection)
 }
 

@@ -8,7 +8,11 @@ use super::Link;
 use crate::{Error, Result};
 
 /// `user_version` counts how many of these a file has had. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/01-initial.sql"), include_str!("../migrations/02-rows.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/01-initial.sql"),
+    include_str!("../migrations/02-rows.sql"),
+    include_str!("../migrations/03-presence.sql"),
+];
 
 pub fn pending_migrations(connection: &Connection, path: &Path) -> Result<&'static [&'static str]> {
     let done = connection.prepare_cached("PRAGMA user_version").and_then(|mut it| it.query_row([], |row| row.get(0)));

@@ -67,8 +67,8 @@ impl Store {
     }
 
     fn unlinked(path: PathBuf) -> Store {
-        let (in_use, replacements, loaded_anew) = Default::default();
-        Store { path, idle: Arc::default(), in_use, replacements, loaded_anew }
+        let (in_use, replacements, loaded_anew, sightings) = Default::default();
+        Store { path, idle: Arc::default(), in_use, replacements, loaded_anew, sightings }
     }
 
     /// Runs `work` on the file that is at the path now. Uses inside `work` stay with that file.

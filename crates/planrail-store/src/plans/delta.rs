@@ -22,7 +22,7 @@ impl Transaction<'_> {
         if let Some(list) = &delta.list {
             let (urgencies, mut head) = (Urgencies::of(list.clone()), head(list));
             head.urgencies = Some(urgencies);
-            let (session, title, urgency) = (&list.session, &list.title, urgencies.idle);
+            let (session, title, urgency) = (&list.session, &list.title, urgencies.when(false));
             let new = NewHead { id, session, title, head: &head, urgency, has_news };
             self.save_head(new, self.stored_head(id)?.as_ref(), now)?;
             self.save_items(list)?;
@@ -42,7 +42,7 @@ impl Transaction<'_> {
             self.claim_waiting_outputs(&delta.session, id, &execution.id)?;
         }
         let sql = "SELECT 1 FROM executions INDEXED BY running_executions WHERE plan = ? AND running LIMIT 1";
-        let urgency = self.row(sql, [id.as_str()], |_| Ok(urgencies.running))?.unwrap_or(urgencies.idle);
+        let urgency = urgencies.when(self.row(sql, [id.as_str()], |_| Ok(()))?.is_some());
         let mut head = stored.head.clone();
         (head.updated_at, head.urgencies) = (head.updated_at.max(delta.updated_at), Some(urgencies));
         let new = NewHead { id, session: &stored.session, title: &stored.title, head: &head, urgency, has_news };

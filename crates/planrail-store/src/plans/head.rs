@@ -4,6 +4,7 @@ use planrail_core::{PlanId, SessionKey, Timestamp};
 use rusqlite::params;
 use serde::Serialize;
 
+use super::Urgency;
 use super::records::Head;
 use crate::{Json, Result, Transaction, json, name};
 
@@ -20,7 +21,7 @@ pub struct NewHead<'a, N> {
     pub session: &'a SessionKey,
     pub title: &'a str,
     pub head: &'a Head<'a, N>,
-    pub urgency: u8,
+    pub urgency: Urgency,
     /// Something has happened that is more than a live metric, even if the plan's date has not moved.
     pub has_news: bool,
 }
@@ -41,6 +42,7 @@ impl Transaction<'_> {
         now: Timestamp,
     ) -> Result<()> {
         let NewHead { id, session, title, head, urgency, has_news } = new;
+        let urgency = urgency.attended(self.attendance(session)?.map(|(attendance, _)| attendance).as_ref());
         let is_as_recent = |old: &Head| !has_news && (old.updated_at, old.revision) == (head.updated_at, head.revision);
         let order = match stored.filter(|stored| is_as_recent(&stored.head)) {
             Some(stored) => stored.order,
@@ -50,19 +52,25 @@ impl Transaction<'_> {
                 place_in_order(head.updated_at, self.row(sql, [], |row| row.get(0))?, now)
             }
         };
-        // SQLite rewrites the index of each column that is set, changed or not, and most saves change neither of these.
-        if stored.is_some_and(|stored| (&stored.session, stored.urgency) == (session, urgency)) {
-            let sql = "UPDATE plans SET title = ?, updated_order = ?, version = (SELECT max(version) + 1 FROM plans),
-                       doc = ? WHERE id = ?";
-            return self.execute(sql, params![title, order, Json(head), id.as_str()]).map(drop);
+        // SQLite rewrites the index of each column that is set, changed or not, and most saves change none of these.
+        if let Some(stored) = stored.filter(|stored| (&stored.session, stored.urgency) == (session, urgency)) {
+            let reorder = if stored.order == order { "" } else { ", updated_order = ?3" };
+            let sql = format!(
+                "UPDATE plans SET title = ?1, saved_at = ?2{reorder}, version = (SELECT max(version) + 1 FROM plans),
+                 doc = ?4 WHERE id = ?5"
+            );
+            return self.execute(&sql, params![title, now.0, order, Json(head), id.as_str()]).map(drop);
         }
         let sql = "SELECT max(created_order) FROM plans WHERE session = ?";
         let created = place_in_order(head.created_at, self.row(sql, [session.as_str()], |row| row.get(0))?, now);
-        let sql = "INSERT INTO plans (id, session, title, urgency, created_order, updated_order, version, doc)
-                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, (SELECT coalesce(max(version), 0) + 1 FROM plans), ?7)
+        let sql = "INSERT INTO plans (id, session, title, urgency, created_order, updated_order, doc, saved_at, version, project)
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, (SELECT coalesce(max(version), 0) + 1 FROM plans),
+                           (SELECT project FROM presences WHERE session = ?2))
                    ON CONFLICT (id) DO UPDATE
-                   SET session = ?2, title = ?3, urgency = ?4, updated_order = ?6, version = excluded.version, doc = ?7";
-        self.execute(sql, params![id.as_str(), session.as_str(), title, urgency, created, order, Json(head)]).map(drop)
+                   SET session = ?2, title = ?3, urgency = ?4, updated_order = ?6, doc = ?7, saved_at = ?8,
+                       version = excluded.version, project = coalesce(excluded.project, project)";
+        let values = params![id.as_str(), session.as_str(), title, urgency, created, order, Json(head), now.0];
+        self.execute(sql, values).map(drop)
     }
 }
 

@@ -5,17 +5,16 @@ use planrail_core::{PlanId, SessionKey};
 use rusqlite::{Row, params};
 
 use super::read::Parts;
-use super::{ENDED, Found};
+use super::{ENDED, Found, Listing};
 use crate::{Error, Result, Store, name};
 
-const PAGE: &str = "WHERE ?1 = '' OR instr(lower(title || ' ' || id), lower(?1))
-                    ORDER BY urgency, updated_order DESC LIMIT ?2 OFFSET ?3";
 const HEADING: &str = "SELECT id, title, urgency, updated_order, version FROM plans";
 
 /// One page of plans: those that need a person, then those that run, then the rest, the latest first in each.
 #[derive(Clone, Copy, Debug)]
 pub struct Query<'a> {
-    /// Text that the title or the id must contain, in any case. Empty matches all.
+    /// Text that the title or the id must contain, in any case and however its letters are composed.
+    /// Empty matches all.
     pub search: &'a str,
     pub offset: u32,
     pub limit: u32,
@@ -53,7 +52,7 @@ impl Store {
 
     /// [`Store::plans`], with those that cannot be read in their places.
     pub fn page(&self, query: Query<'_>) -> Result<Vec<Found>> {
-        self.select(PAGE, params![query.search, query.limit, query.offset], Parts::All)
+        self.listed(Listing::new(query))
     }
 
     /// Hands over the plans of [`Store::plans`] one at a time, so that any number of them fit in memory.
@@ -71,7 +70,7 @@ impl Store {
         query: Query<'_>,
         visit: impl FnMut(Found) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        self.each_selected(PAGE, params![query.search, query.limit, query.offset], Parts::All, visit)
+        self.each_listed(Listing::new(query), visit)
     }
 
     /// Up to `limit` plans with this id or, failing that, this title or, failing that, an id that starts so.
@@ -82,7 +81,11 @@ impl Store {
 
     /// [`Store::plans_named`], with those that cannot be read.
     pub fn find_named(&self, name: &str, limit: u32) -> Result<Vec<Found>> {
-        for test in ["id = ?1", "title = ?1 COLLATE NOCASE", "id > lower(?1) AND id < lower(?1) || '~' AND ?1 != ''"] {
+        for test in [
+            "id = ?1",
+            "fold(CAST(title AS BLOB)) = fold(CAST(?1 AS BLOB))",
+            "id > lower(?1) AND id < lower(?1) || '~' AND ?1 != ''",
+        ] {
             let selection = format!("WHERE {test} ORDER BY updated_order DESC, version DESC LIMIT ?2");
             let found = self.select(&selection, params![name, limit], Parts::All)?;
             if !found.is_empty() {

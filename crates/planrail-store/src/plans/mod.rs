@@ -2,29 +2,23 @@
 
 mod delta;
 mod head;
+mod listing;
 mod lookup;
 mod read;
 mod records;
+mod urgency;
 mod write;
 
+pub(crate) use listing::project_key;
+pub use listing::{Abandoned, Listing};
 pub use lookup::{Heading, Query};
-use planrail_core::plan::{Execution, Plan};
-use planrail_core::view::Standing;
 use planrail_core::{PlanId, Timestamp};
 pub use read::{Found, Unreadable};
 use rusqlite::params;
-use serde::{Deserialize, Serialize};
+pub(crate) use urgency::ENDED;
+use urgency::{Urgencies, Urgency};
 
 use crate::{Result, Store, Transaction, name};
-
-pub(crate) const ENDED: u8 = 3;
-
-/// The urgency of an observed plan, which its executions affect only by whether any runs.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Urgencies {
-    idle: u8,
-    running: u8,
-}
 
 impl Store {
     /// The version of the last save of any plan.
@@ -62,23 +56,5 @@ impl Transaction<'_> {
                        ) AS old
                        WHERE NOT kept AND NOT EXISTS (SELECT 1 FROM history WHERE plan = old.id AND at >= ?2) LIMIT ?3)";
         self.execute(sql, params![ENDED, cutoff.0, limit, crate::now().0])
-    }
-}
-
-fn urgency(plan: &Plan) -> u8 {
-    match Standing::of(plan) {
-        standing if standing.needs_person() => 0,
-        Standing::Running => 1,
-        standing if standing.has_ended() => ENDED,
-        _ => 2,
-    }
-}
-
-impl Urgencies {
-    fn of(list: Plan) -> Urgencies {
-        let mut plan = Plan { executions: Vec::new(), ..list };
-        let idle = urgency(&plan);
-        plan.executions.push(Execution::start("".into(), "", plan.updated_at));
-        Urgencies { idle, running: urgency(&plan) }
     }
 }

@@ -43,7 +43,7 @@ impl Store {
         parts: Parts,
         mut visit: impl FnMut(Found) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        self.each_row(&format!("SELECT id, session, title, doc FROM plans {selection}"), params, |row| {
+        self.each_row(&format!("SELECT id, session, title, doc, project FROM plans {selection}"), params, |row| {
             let text = |column| row.get_ref(column).ok().and_then(|value| value.as_bytes().ok()).unwrap_or_default();
             let text = |column| String::from_utf8_lossy(text(column)).into_owned();
             visit(match self.assemble(row, parts) {
@@ -70,6 +70,10 @@ impl Store {
 
     fn assemble(&self, row: &Row, parts: Parts) -> std::result::Result<Plan, Fault> {
         let mut plan = json::<Head>(row, 3)?.into_plan(name(row, 0)?, name(row, 1)?, row.get(2)?);
+        plan.set_project(row.get::<_, String>(4).ok().map(Into::into));
+        if let Some((attendance, resume)) = self.attendance(&plan.session)? {
+            plan.set_attendance(attendance, resume);
+        }
         let mut followers = HashMap::new();
         self.each_row("SELECT id, follows, doc FROM items WHERE plan = ?", [plan.id.as_str()], |row| {
             let item = json::<ItemRecord>(row, 2)?.into_item(name(row, 0)?, &mut plan.notes);

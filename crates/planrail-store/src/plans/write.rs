@@ -6,9 +6,9 @@ use planrail_core::plan::{Execution, ExecutionNotes, ExecutionStatus, Item, Phas
 use planrail_core::{ItemId, PlanId, Timestamp};
 use rusqlite::params;
 
+use super::Urgency;
 use super::head::NewHead;
 use super::records::{ExecutionRecord, ItemRecord, head};
-use super::urgency;
 use crate::{Json, Result, Transaction, name};
 
 impl Transaction<'_> {
@@ -30,7 +30,7 @@ impl Transaction<'_> {
     ) -> Result<Option<&'a Touched>> {
         let Plan { id, session, title, .. } = plan;
         let stored = self.stored_head(id)?;
-        let new = NewHead { id, session, title, head: &head(plan), urgency: urgency(plan), has_news: false };
+        let new = NewHead { id, session, title, head: &head(plan), urgency: Urgency::of(plan), has_news: false };
         self.save_head(new, stored.as_ref(), now)?;
         // The rows are as the caller left them unless the plan was removed, or is one that an import may rewrite.
         let is_as_left = stored.is_some_and(|it| it.session == *session && *it.head.phase != Phase::Dormant);

@@ -124,7 +124,11 @@ fn headline(plan: &PlanView<'_>, view: &ItemView<'_>) -> Line {
         Some(verdict) => line.gap(2).text(if plan.is_in_doubt(view) { WARNING } else { DIM }, verdict),
         None => line,
     };
-    match view.needs_attention {
+    let line = match view.retry_note(plan.language) {
+        Some(note) => line.gap(2).text(DIM, &note),
+        None => line,
+    };
+    match view.calls_for_attention() {
         true => line.gap(2).text(WARNING, plan.language.pick("Needs attention", "需要关注")),
         false => line,
     }
@@ -135,7 +139,7 @@ fn executions(plan: &PlanView<'_>, views: &[ExecutionView<'_>], indent: usize, l
         let execution = view.execution;
         let style = match execution.status {
             ExecutionStatus::Failed => BAD,
-            _ if execution.remark.is_some() => WARNING,
+            _ if execution.remark.is_some() || view.is_interrupted() => WARNING,
             ExecutionStatus::Running => BUSY,
             _ => DIM,
         };
