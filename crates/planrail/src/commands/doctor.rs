@@ -17,8 +17,9 @@ Examples:
 
 /// Check the set-up, and name the fix for each problem
 ///
-/// Checks the store and, if there is an `openclaw` on PATH, the gateway, the plugin, each agent's tools and runtime, and
-/// each chat account. The exit status is 1 if there is a problem. A warning leaves it 0.
+/// Checks the store, each terminal agent's set-up and whether its hooks have fired, and the card on your phone. If there
+/// is an `openclaw` on PATH, it checks the gateway, the plugin, each agent's tools and runtime, and each chat account.
+/// The exit status is 1 if there is a problem. A warning leaves it 0.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {}
@@ -33,6 +34,7 @@ pub fn run(Args {}: Args) -> anyhow::Result<ExitCode> {
         let _ = print(&mut output, &finding);
     };
     doctor::examine(&mut report);
+    planrail_install::examine(&mut report);
     crate::phone::examine(&mut report);
     let summary = match problems {
         0 => "All is well.".to_owned(),
