@@ -125,8 +125,12 @@ test("a long log follows its end, and earlier entries are a click away", async (
   const { y } = await (await see(page, ".reply", "The end")).boundingBox();
   assert.ok(y < page.viewportSize().height);
   await gone(page, ".prompt");
+  await page.locator("#log").evaluate((log) => log.scrollTo(0, 0));
+  const read = page.locator(`#${await page.locator("#log li[id^=said]").first().getAttribute("id")}`);
+  const place = await read.boundingBox();
   await page.getByRole("link", { name: "Show earlier" }).click();
   await see(page, "#log li:first-child", "The start");
+  assert.ok(Math.abs((await read.boundingBox()).y - place.y) < 1, "the text that was being read has moved");
 });
 
 test("a recording played at a pace arrives at its end state", async (t) => {

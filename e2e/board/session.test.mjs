@@ -142,7 +142,7 @@ scene("a rejection stays in Plan Mode, its note is the next prompt, and the new 
 scene("an approval from two tabs is sent once, and leaves Plan Mode", async () => {
   // With its stream cut, the second tab still shows the request after the first has answered.
   const stale = await page.context().newPage();
-  await stale.route("**/session", (route) => (route.request().isNavigationRequest() ? route.continue() : route.abort()));
+  await stale.routeWebSocket("**/session", () => {});
   await stale.goto(`${board.origin}/session`);
   await choose(page, "Yes, and manually approve edits");
   await modeIs("default");

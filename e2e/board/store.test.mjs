@@ -35,12 +35,15 @@ test("an empty board says what to do, and a plan appears and moves with no reloa
   assert.match(await page.title(), /^1\/3/);
 });
 
-test("a tab that was cut off says so, and then gets the present state", async () => {
-  await page.route("**/plans/*", (route) => route.abort());
-  await page.locator("[data-step=report] a").click();
-  await see(page, "#offline");
+test("a tab whose board is suspended says so, and then gets the present state", async () => {
+  process.kill(board.pid, "SIGSTOP");
+  try {
+    await page.locator("[data-step=report] a").click();
+    await see(page, "#offline");
+  } finally {
+    process.kill(board.pid, "SIGCONT");
+  }
   await write("fetch clean");
-  await page.unroute("**/plans/*");
   await see(page, "#inspector .facts", "Ready");
   await page.locator("#offline").waitFor({ state: "hidden" });
 });

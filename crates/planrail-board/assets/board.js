@@ -1,8 +1,9 @@
-// The board's entry point: forms, search and preferences. Pages work as plain links without it, but stand still.
+// The board's entry point: search, keys and preferences. Pages work as plain links without it, but stand still.
 
+import { arrangeForms, sendForms } from "./forms.js";
 import { arrangeGraphs } from "./graph.js";
 import { follow, go } from "./live.js";
-import { arrangeScrolling } from "./scroll.js";
+import { arrangeScrolling, notePlaces } from "./scroll.js";
 import { arrangeSession } from "./session.js";
 
 const TOAST_MS = 6000;
@@ -10,37 +11,20 @@ const YEAR_S = 365 * 24 * 3600;
 
 let toastTimer = 0;
 
-follow(
-  () => {
+follow({
+  prepare: notePlaces,
+  arrange() {
     arrangeSession();
+    arrangeForms();
     arrangeGraphs();
     arrangeScrolling();
   },
-  (online) => showMessage("offline", !online),
-);
-
-document.addEventListener("submit", async (event) => {
-  const form = /** @type {HTMLFormElement} */ (event.target);
-  event.preventDefault();
-  const question = event.submitter?.dataset.confirm;
-  if (form.method !== "post" || form.dataset.ownBusy || (question && !confirm(question))) return;
-  const fields = [...new FormData(form, event.submitter)].map(([name, value]) => [name, String(value)]);
-  const drafts = [...form.querySelectorAll("textarea")].map((box) => ({ box, sent: box.value }));
-  form.dataset.ownBusy = "true";
-  try {
-    const response = await fetch(form.action, { method: "POST", body: new URLSearchParams(fields) });
-    if (!response.ok) return toast(await response.text());
-    // What was typed while the form was on its way stays.
-    for (const { box, sent } of drafts) {
-      if (box.value.startsWith(sent)) box.value = box.value.slice(sent.length);
-      box.dispatchEvent(new Event("input", { bubbles: true }));
-    }
-  } catch {
-    showMessage("offline", true);
-  } finally {
-    delete form.dataset.ownBusy;
-  }
+  report(online) {
+    document.documentElement.toggleAttribute("data-offline", !online);
+    showMessage("offline", !online);
+  },
 });
+sendForms(toast);
 
 document.addEventListener("input", ({ target }) => {
   if (target instanceof HTMLInputElement && target.id === "search") {

@@ -1,30 +1,43 @@
-// Keeps the page in step with the server, which sends the parts that changed for whatever the URL selects.
+// Keeps the page in step with the server, which sends what changed for whatever the URL selects.
 
 import { applyPatch } from "./patch.js";
 
 const RETRY_MS = 1000;
+/** The server speaks every two seconds. One that is silent for this long is suspended, or behind a dead tunnel. */
+const SILENCE_MS = 6000;
 
-/** @type {EventSource | undefined} */
-let source;
-let retry = 0;
-let afterPatch = () => {};
-/** @type {(online: boolean) => void} */
-let onConnection = () => {};
+/**
+ * @typedef {object} Page
+ * @property {() => void} prepare called before every change to the page
+ * @property {(arrived: boolean) => void} arrange called at the start, and after every change. `arrived` says that the
+ *   page has just come to show another URL
+ * @property {(online: boolean) => void} report
+ */
+
+/** @type {Page} */
+let page;
+/** @type {WebSocket | undefined} */
+let socket;
+/** Ends all that listens to the present connection. */
+let connection = new AbortController();
+let timer = 0;
+/** How many URLs the server has been told on this connection, and whether the last has yet to be shown. */
+let [told, isTravelling] = [0, false];
 
 /**
  * Starts to follow the server.
- * @param {() => void} arrange called now, and after every change to the page
- * @param {(online: boolean) => void} report
+ * @param {Page} followed
  */
-export function follow(arrange, report) {
-  [afterPatch, onConnection] = [arrange, report];
-  arrange();
+export function follow(followed) {
+  page = followed;
+  page.arrange(true);
   // The first patch repeats the whole page, and must not hold up its first frame. A hidden tab has no frames.
   if (document.hidden) connect();
   else requestAnimationFrame(() => setTimeout(connect));
-  addEventListener("popstate", connect);
-  addEventListener("pagehide", () => source?.close());
-  document.addEventListener("visibilitychange", connect);
+  addEventListener("popstate", travel);
+  addEventListener("pagehide", disconnect);
+  addEventListener("pageshow", ({ persisted }) => persisted && connect());
+  document.addEventListener("visibilitychange", () => (isWanted() ? socket || connect() : disconnect()));
   document.addEventListener("click", (event) => {
     const href = /** @type {Element} */ (event.target).closest("a[href^='?']")?.getAttribute("href");
     if (!href || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -40,26 +53,64 @@ export function follow(arrange, report) {
  */
 export function go(query, { replace = false } = {}) {
   history[replace ? "replaceState" : "pushState"](null, "", query === "?" ? location.pathname : query);
-  connect();
+  travel();
+}
+
+function travel() {
+  isTravelling = true;
+  if (socket?.readyState !== WebSocket.OPEN) return;
+  socket.send(location.search.slice(1));
+  told += 1;
+}
+
+/** A hidden tab is drawn for nobody, unless its title says when something needs the person. */
+function isWanted() {
+  return !document.hidden || !location.pathname.startsWith("/plans/");
 }
 
 function connect() {
-  source?.close();
-  clearTimeout(retry);
-  // A browser keeps only six connections to one server, so a hidden tab gives up its own. A session's keeps it: its
-  // title says when the agent is asking for something.
-  if (document.hidden && location.pathname !== "/session") return;
-  source = new EventSource(location.href);
-  source.addEventListener("message", ({ data }) => {
-    applyPatch(JSON.parse(data));
+  disconnect();
+  if (!isWanted()) return;
+  const [{ signal }, parts, { host, pathname, search }] = [connection, new Map(), location];
+  socket = new WebSocket(`ws://${host}${pathname}${search}`);
+  told = 0;
+  /** @param {MessageEvent<string>} event */
+  const receive = ({ data }) => {
+    const { heard, ...patch } = JSON.parse(data);
+    const arrived = isTravelling && heard === told;
+    later(lose, SILENCE_MS);
+    page.report(true);
+    if (!patch.changed.length && !patch.gone.length && !arrived) return;
+    isTravelling &&= !arrived;
+    page.prepare();
+    applyPatch(patch, parts);
     document.title = document.getElementById("app")?.dataset.title ?? document.title;
-    onConnection(true);
-    afterPatch();
-  });
-  // The browser's own retry gives up for good on an error status, such as that of a restarted board.
-  source.addEventListener("error", () => {
-    source?.close();
-    onConnection(false);
-    retry = setTimeout(connect, RETRY_MS);
-  });
+    page.arrange(arrived);
+  };
+  socket.addEventListener("open", () => location.search === search || travel(), { signal });
+  socket.addEventListener("message", receive, { signal });
+  socket.addEventListener("close", lose, { signal });
+  later(lose, SILENCE_MS);
+}
+
+function lose() {
+  disconnect();
+  page.report(false);
+  later(connect, RETRY_MS);
+}
+
+function disconnect() {
+  clearTimeout(timer);
+  connection.abort();
+  socket?.close();
+  [connection, socket] = [new AbortController(), undefined];
+}
+
+/**
+ * @param {() => void} action takes the place of any that was set before
+ * @param {number} delay
+ */
+function later(action, delay) {
+  clearTimeout(timer);
+  timer = setTimeout(action, delay);
 }

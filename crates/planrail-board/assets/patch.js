@@ -1,23 +1,31 @@
 // Applies a patch from src/parts.rs: elements with ids, in which `<!--#id-->` stands for another part.
 // Elements are changed in place, so focus, selection, scrolling and typed text all stay.
 
-/** @typedef {Map<string, Element>} Parts */
+/**
+ * A part's HTML comes in pieces: new text, or the start and end of a stretch of its last HTML.
+ * @typedef {{ changed: [string, (string | [number, number])[]][], gone: string[] }} Patch
+ * @typedef {Map<string, { html: string, element: Element }>} Parts
+ */
 
-/** @param {string} html */
-export function applyPatch(html) {
+/**
+ * @param {Patch} patch
+ * @param {Parts} parts what earlier patches on the same connection left
+ */
+export function applyPatch({ changed, gone }, parts) {
   const template = document.createElement("template");
-  template.innerHTML = html;
-  /** @type {Parts} */
-  const parts = new Map([...document.querySelectorAll("[id]")].map((element) => [element.id, element]));
-  for (const fresh of [...template.content.children]) {
-    const known = parts.get(fresh.id);
-    if (known?.nodeName === fresh.nodeName) {
-      morph(known, fresh, parts);
-    } else {
-      parts.set(fresh.id, /** @type {Element} */ (fill(fresh, parts)));
-      known?.replaceWith(fresh);
-    }
+  for (const [id, pieces] of changed) {
+    const last = parts.get(id);
+    const html = pieces.map((piece) => (typeof piece === "string" ? piece : last?.html.slice(...piece))).join("");
+    template.innerHTML = html;
+    const fresh = template.content.children[0];
+    const known = last?.element ?? document.getElementById(id);
+    const stays = known?.nodeName === fresh.nodeName;
+    if (stays) morph(known, fresh, parts);
+    else fill(fresh, parts);
+    if (!stays) known?.replaceWith(fresh);
+    parts.set(id, { html, element: stays ? known : fresh });
   }
+  for (const id of gone) parts.delete(id);
 }
 
 /**
@@ -76,7 +84,7 @@ function kindOf(node) {
  * @returns {Node}
  */
 function fill(node, parts) {
-  if (node instanceof Comment) return parts.get(node.data.slice(1)) ?? node;
+  if (node instanceof Comment) return parts.get(node.data.slice(1))?.element ?? node;
   for (const child of [...node.childNodes]) {
     const filled = fill(child, parts);
     if (filled !== child) child.replaceWith(filled);

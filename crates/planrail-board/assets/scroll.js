@@ -1,25 +1,62 @@
-// Scrolling on the reader's behalf: logs follow their end, lists follow the work, and a panel that was asked for comes into view.
+// Scrolling on the reader's behalf. A log (`data-follows="end"`) follows its end, and a list (`"front"`) follows the work.
+// Once the reader has scrolled away, the text in view stays in place whatever comes and goes around it: it is held by
+// the elements in it that have an id.
 
 /** A reader this near to where a log would be is taken to be following it. */
 const FOLLOW_PX = 40;
 
 /**
- * Where each log was last put, or `undefined` while its reader is further up.
- * @type {WeakMap<Element, number | undefined>}
+ * Where each log was last left, whether it follows, and otherwise how far down its view each anchor is.
+ * @type {WeakMap<Element, { top: number, follows: boolean, anchors: [Element, number][] }>}
  */
-const ends = new WeakMap();
+const places = new WeakMap();
 let shownRun = "";
+
+/** Called before the page changes. */
+export function notePlaces() {
+  for (const log of document.querySelectorAll("[data-follows]")) {
+    const place = places.get(log);
+    if (!place) continue;
+    if (place.top !== log.scrollTop) place.follows = Math.abs(target(log) - log.scrollTop) < FOLLOW_PX;
+    place.anchors = place.follows || !log.matches("[data-follows=end]") ? [] : anchorsIn(log);
+  }
+}
 
 export function arrangeScrolling() {
   for (const log of document.querySelectorAll("[data-follows]")) {
-    if (ends.has(log) && ends.get(log) === undefined) continue;
-    log.scrollTop = target(log);
-    ends.set(log, log.scrollTop);
+    const { follows, anchors } = places.get(log) ?? { follows: true, anchors: [] };
+    const [anchor, was] = anchors.find(([element]) => log.contains(element)) ?? [];
+    const drift = anchor ? depth(anchor, log) - (was ?? 0) : 0;
+    if (follows) log.scrollTop = target(log);
+    else if (Math.abs(drift) >= 1) log.scrollTop += drift;
+    places.set(log, { top: log.scrollTop, follows, anchors: [] });
   }
   const detail = document.getElementById("detail");
   const run = detail?.querySelector("[data-shows]")?.getAttribute("data-shows") ?? "";
   if (run !== shownRun) requestAnimationFrame(() => detail?.scrollIntoView({ block: "nearest" }));
   shownRun = run;
+}
+
+/**
+ * The innermost elements with an id that are in view, from the top. What leads to earlier entries is not being read.
+ * @param {Element} log
+ * @returns {[Element, number][]}
+ */
+function anchorsIn(log) {
+  const view = log.getBoundingClientRect();
+  const inView = [...log.querySelectorAll("[id]:not(.pager, .pager *)")].filter((element) => {
+    const { top, bottom } = element.getBoundingClientRect();
+    return bottom > Math.max(top, view.top) && top < view.bottom;
+  });
+  return inView.filter((element, at) => !element.contains(inView[at + 1] ?? null)).map((element) => [element, depth(element, log)]);
+}
+
+/**
+ * @param {Element} element
+ * @param {Element} log
+ */
+function depth(element, log) {
+  return element.getBoundingClientRect().top - log.getBoundingClientRect().top;
 }
 
 /**
@@ -33,13 +70,3 @@ function target(log) {
   if (!front || (front.top >= view.top && front.bottom <= view.bottom)) return log.scrollTop;
   return Math.max(0, Math.min(end, log.scrollTop + front.top - view.top - view.height / 3));
 }
-
-document.addEventListener(
-  "scroll",
-  ({ target: log }) => {
-    // The event for a move of our own comes late, when the log may have grown again.
-    if (!(log instanceof Element) || !ends.has(log) || ends.get(log) === log.scrollTop) return;
-    ends.set(log, Math.abs(target(log) - log.scrollTop) < FOLLOW_PX ? log.scrollTop : undefined);
-  },
-  { capture: true },
-);

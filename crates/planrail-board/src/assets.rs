@@ -5,7 +5,8 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
 /// Modules that `board.js` imports. Pages name them too, so that all load at once.
-pub const MODULES: [(&str, &str); 5] = [
+pub const MODULES: [(&str, &str); 6] = [
+    ("forms.js", include_str!("../assets/forms.js")),
     ("graph.js", include_str!("../assets/graph.js")),
     ("live.js", include_str!("../assets/live.js")),
     ("patch.js", include_str!("../assets/patch.js")),

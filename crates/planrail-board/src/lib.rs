@@ -1,7 +1,7 @@
 //! The board: every plan in a store, live in the browser.
 //!
-//! Pages are drawn here, whole. A tab asks for its own URL again as a stream of events, and is sent the parts of the
-//! page that changed. The scripts in `assets/` apply them, and know nothing of plans.
+//! Pages are drawn here, whole. A tab asks for its own URL again as a WebSocket, and is sent what changed in each
+//! part of the page. The scripts in `assets/` apply that, and know nothing of plans.
 
 mod access;
 mod assets;
@@ -10,8 +10,10 @@ mod live;
 mod markdown;
 mod pages;
 mod parts;
+mod plain;
 mod routes;
 mod session;
+mod splice;
 mod svg;
 
 use std::net::Ipv4Addr;

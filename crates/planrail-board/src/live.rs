@@ -2,28 +2,36 @@
 //!
 //! Nothing is queued for a tab. Each draws its page when its connection can take more, so a slow one skips to the
 //! present state and holds up nobody.
+//!
+//! Tabs use a WebSocket, because a browser keeps only six HTTP connections to a server, for all its tabs together.
 
 use std::convert::Infallible;
 use std::sync::{Arc, Weak};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
+use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use planrail_acp::client::Dialogue;
 use planrail_store::Store;
+use serde::Serialize;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use crate::Site;
-use crate::pages::{Page, Visit};
-use crate::parts::Parts;
+use crate::pages::{Focus, Page, Visit};
+use crate::parts::{Parts, Patch};
 
 const POLL: Duration = Duration::from_millis(15);
 /// Clocks move, so a page is drawn this often even when nothing is stored.
 const TICK: Duration = Duration::from_secs(1);
 /// After drawing, a tab rests for as long as that took, and at least this long.
 const LEAST_REST: Duration = Duration::from_millis(15);
+/// A tab hears this often even when nothing changed, so that it can tell a quiet board from a dead one.
+const HEARTBEAT: Duration = Duration::from_millis(1500);
+/// A tab sends only the query of its URL.
+const LONGEST_MESSAGE: usize = 64 * 1024;
 
 /// Tells of commits to the store, by any process. It polls only while a tab listens.
 pub struct Changes {
@@ -77,28 +85,61 @@ struct Tab {
     drawn: Option<(Instant, Instant)>,
 }
 
-/// The whole page, then each change to it, as events whose data is a JSON string of HTML.
-pub fn stream(site: Arc<Site>, visit: Visit) -> Response {
-    let dialogue = site.client.as_ref().map(|client| client.watch());
-    let tab =
-        Tab { commits: site.changes.listen(), dialogue, site, visit, parts: Parts::patched(), version: 0, drawn: None };
-    let events = futures_util::stream::unfold(tab, |tab| async {
-        let (patch, tab) = tab.next_patch().await?;
-        Some((Ok::<_, Infallible>(Event::default().json_data(patch).ok()?), tab))
+#[derive(Serialize)]
+struct Update {
+    #[serde(flatten)]
+    patch: Patch,
+    /// How many of the tab's messages the page now reflects.
+    heard: u64,
+}
+
+/// The whole page, then each change to it. The tab sends its URL's query whenever that changes.
+pub fn socket(upgrade: WebSocketUpgrade, site: Arc<Site>, visit: Visit) -> Response {
+    let upgrade = upgrade.read_buffer_size(1024).max_frame_size(LONGEST_MESSAGE).max_message_size(LONGEST_MESSAGE);
+    upgrade.on_upgrade(|socket| async { converse(socket, Tab::new(site, visit, Parts::spliced())).await.unwrap_or(()) })
+}
+
+async fn converse(mut socket: WebSocket, mut tab: Tab) -> Option<()> {
+    let (mut heard, mut next_beat) = (0, Instant::now());
+    loop {
+        let due = tokio::select! {
+            due = tab.wait() => due,
+            message = socket.recv() => {
+                let Message::Text(query) = message?.ok()? else { continue };
+                (tab.visit.focus, heard, next_beat) = (Focus::read(&query), heard + 1, Instant::now());
+                true
+            }
+        };
+        let patch;
+        (patch, tab) = tab.draw_aside(due).await?;
+        if !patch.is_empty() || Instant::now() >= next_beat {
+            socket.send(Message::text(serde_json::to_string(&Update { patch, heard }).ok()?)).await.ok()?;
+            next_beat = Instant::now() + HEARTBEAT;
+        }
+    }
+}
+
+/// The same for programs, as events whose data is a JSON string: the HTML of each part that changed.
+pub fn events(site: Arc<Site>, visit: Visit) -> Response {
+    let events = futures_util::stream::unfold(Tab::new(site, visit, Parts::whole()), |mut tab| async {
+        let mut html = String::new();
+        while html.is_empty() {
+            let due = tab.wait().await;
+            (html, tab) = tab.draw_aside(due).await.map(|(patch, tab)| (patch.into_text(), tab))?;
+        }
+        Some((Ok::<_, Infallible>(Event::default().json_data(html).ok()?), tab))
     });
     Sse::new(events).keep_alive(KeepAlive::default()).into_response()
 }
 
 impl Tab {
-    async fn next_patch(mut self) -> Option<(String, Tab)> {
-        loop {
-            let due = self.wait().await;
-            let patch;
-            (patch, self) = tokio::task::spawn_blocking(move || (self.draw(due), self)).await.ok()?;
-            if !patch.is_empty() {
-                return Some((patch, self));
-            }
-        }
+    fn new(site: Arc<Site>, visit: Visit, parts: Parts) -> Tab {
+        let dialogue = site.client.as_ref().map(|client| client.watch());
+        Tab { commits: site.changes.listen(), dialogue, site, visit, parts, version: 0, drawn: None }
+    }
+
+    async fn draw_aside(mut self, due: bool) -> Option<(Patch, Tab)> {
+        tokio::task::spawn_blocking(move || (self.draw(due), self)).await.ok()
     }
 
     /// Returns whether the page must be drawn whatever the store holds.
@@ -116,9 +157,9 @@ impl Tab {
         }
     }
 
-    fn draw(&mut self, due: bool) -> String {
+    fn draw(&mut self, due: bool) -> Patch {
         if !(due || self.is_concerned()) {
-            return String::new();
+            return Patch::default();
         }
         let began = Instant::now();
         self.version = self.site.store().version().unwrap_or(0);

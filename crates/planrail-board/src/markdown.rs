@@ -3,43 +3,105 @@
 use std::sync::LazyLock;
 
 use maud::{Markup, PreEscaped, html};
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use planrail_core::text::brief;
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+
+use crate::parts::{Parts, digest};
+
+const SCHEMES: [&str; 3] = ["http", "https", "mailto"];
 
 static SANITISER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
     let mut sanitiser = ammonia::Builder::default();
-    sanitiser.url_schemes(["http", "https", "mailto"].into()).url_relative(ammonia::UrlRelative::Deny);
+    sanitiser.url_schemes(SCHEMES.into()).url_relative(ammonia::UrlRelative::Deny);
     sanitiser.set_tag_attribute_value("a", "target", "_blank");
     sanitiser
 });
 
 /// Parsing HTML costs the square of its depth, so blocks nested deeper than this are flattened.
 const DEEPEST: usize = 40;
+/// A long text is drawn in runs of whole blocks, each about this long.
+const RUN_BYTES: usize = 2048;
 
+/// For a text that is short, or does not change.
 pub fn markdown(text: &str) -> Markup {
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    html! { .prose { (sanitised(&runs(text).concat())) } }
+}
+
+/// For a text that grows: only its last blocks are drawn again, and patched. `id` starts the ids of its parts.
+pub fn streamed(parts: &Parts, id: &str, text: &str) -> Markup {
+    html! {
+        .prose {
+            @for (index, run) in runs(text).iter().enumerate() {
+                @let id = format!("{id}-blocks-{index}");
+                (parts.leaf(&id, digest(run), || html! { .blocks id=(id) { (sanitised(run)) } }))
+            }
+        }
+    }
+}
+
+fn sanitised(html: &str) -> Markup {
+    PreEscaped(SANITISER.clean(html).to_string())
+}
+
+/// The text as HTML that is yet to be sanitised.
+fn runs(text: &str) -> Vec<String> {
+    let (mut events, mut runs) = (events(text).peekable(), Vec::new());
+    while events.peek().is_some() {
+        let (mut run, mut depth) = (String::new(), 0);
+        while run.len() < RUN_BYTES
+            && let Some(first) = events.next()
+        {
+            let block = std::iter::successors(Some(first), |event| {
+                depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
+                if depth > 0 { events.next() } else { None }
+            });
+            pulldown_cmark::html::push_html(&mut run, block);
+        }
+        runs.push(run);
+    }
+    runs
+}
+
+fn events(text: &str) -> impl Iterator<Item = Event<'_>> {
     let mut depth = 0;
-    let is_shallow = |event: &Event<'_>| {
+    let is_shallow = move |event: &Event<'_>| {
         depth += usize::from(matches!(event, Event::Start(_)));
         let keep = depth <= DEEPEST || !matches!(event, Event::Start(_) | Event::End(_));
         depth -= usize::from(matches!(event, Event::End(_)));
         keep
     };
-    let events = Parser::new_ext(text, options).filter(is_shallow).map(|event| match event {
+    // For each open link, where it points if it cannot be followed.
+    let mut paths = Vec::new();
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    Parser::new_ext(text, options).filter(is_shallow).map(move |event| match event {
         // Tags are shown as written, so that nothing in a text that is being approved can be hidden.
         Event::Html(tags) | Event::InlineHtml(tags) => Event::Text(tags),
         Event::Start(Tag::HtmlBlock) => Event::Start(Tag::Paragraph),
         Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::Paragraph),
-        Event::Start(Tag::Image { link_type, dest_url, title, id }) => {
-            Event::Start(Tag::Link { link_type, dest_url, title, id })
+        Event::Start(Tag::Link { link_type, dest_url, title, id } | Tag::Image { link_type, dest_url, title, id }) => {
+            let scheme = dest_url.split_once(':').map(|(scheme, _)| scheme.to_ascii_lowercase());
+            let leads = link_type == LinkType::Email || scheme.is_some_and(|scheme| SCHEMES.contains(&&*scheme));
+            paths.push((!leads).then(|| dest_url.clone()));
+            if leads { Event::Start(Tag::Link { link_type, dest_url, title, id }) } else { Event::Text("".into()) }
         }
-        Event::End(TagEnd::Image) => Event::End(TagEnd::Link),
+        // A link whose text is its path says it once.
+        Event::Text(ref words) | Event::Code(ref words) => {
+            if let Some(Some(path)) = paths.last_mut()
+                && path == words
+            {
+                *path = "".into();
+            }
+            event
+        }
+        Event::End(TagEnd::Link | TagEnd::Image) => match paths.pop().flatten() {
+            None => Event::End(TagEnd::Link),
+            Some(path) if path.is_empty() || path.starts_with('#') => Event::Text("".into()),
+            Some(path) => Event::Text(format!(" ({})", brief(&path, 200)).into()),
+        },
         Event::TaskListMarker(done) => Event::Text(if done { "☑ " } else { "☐ " }.into()),
         Event::SoftBreak => Event::HardBreak,
         event => event,
-    });
-    let mut rendered = String::new();
-    pulldown_cmark::html::push_html(&mut rendered, events);
-    html! { .prose { (PreEscaped(SANITISER.clean(&rendered).to_string())) } }
+    })
 }
 
 #[cfg(test)]
@@ -68,5 +130,26 @@ mod tests {
             assert!(!inner(text).contains("href") && !inner(text).contains("src"), "{text}");
         }
         assert!(inner("![a](https://example.com/a.png)").starts_with(r#"<a href="https://example.com/a.png""#));
+    }
+
+    #[test]
+    fn a_link_to_a_file_shows_its_path_and_does_not_pose_as_a_link() {
+        assert_eq!(
+            inner("[the **guide**](docs/a.md), [`b.rs`](b.rs)"),
+            "the <strong>guide</strong> (docs/a.md), <code>b.rs</code>"
+        );
+    }
+
+    #[test]
+    fn a_text_that_grows_has_only_its_last_blocks_drawn_again() {
+        let (parts, mut text) = (Parts::whole(), "A paragraph.\n\n- and\n- a list\n\n".repeat(3000));
+        let mut patch = |more| {
+            text += more;
+            streamed(&parts, "reply", &text);
+            parts.take_patch().into_text()
+        };
+        assert_eq!(patch("The").matches("<li>a list</li>\n</ul>").count(), 3000);
+        let second = patch(" end");
+        assert!(second.contains("The end") && second.len() < 2 * RUN_BYTES, "{second}");
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Form, Path, Query, State};
+use axum::extract::{Form, FromRequest, Path, Request, State, WebSocketUpgrade};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
@@ -21,23 +21,28 @@ type Refusal = (StatusCode, String);
 
 pub fn all(site: Arc<Site>, access: Arc<Access>) -> Router {
     Router::new()
-        .route("/", get(|site, focus, headers| show(site, Page::Plans, focus, headers)))
-        .route("/plans/{plan}", get(|site, Path(id), focus, headers| show(site, Page::Plan(id), focus, headers)))
+        .route("/", get(|site, request| show(site, Page::Plans, request)))
+        .route("/plans/{plan}", get(|site, Path(id), request| show(site, Page::Plan(id), request)))
         .route("/plans/{plan}/export/{format}", get(download))
         .route("/plans/{plan}/press", post(press))
-        .route("/session", get(|site, focus, headers| show(site, Page::Session, focus, headers)))
         .merge(session::routes())
         .route("/assets/{name}", get(assets::serve))
-        .fallback(|site, focus, headers| show(site, Page::Missing, focus, headers))
+        .fallback(|site, request| show(site, Page::Missing, request))
         .layer(middleware::from_fn_with_state(access, access::guard))
         .with_state(site)
 }
 
-async fn show(State(site): Shared, page: Page, Query(focus): Query<Focus>, headers: HeaderMap) -> Response {
-    let theme = access::cookie(&headers, "planrail-theme").map(str::to_owned);
-    let visit = Visit { page, focus, language: language(&headers) };
+/// A page, or its changes for a request that asks for them.
+pub async fn show(State(site): Shared, page: Page, request: Request) -> Response {
+    let headers = request.headers();
+    let theme = access::cookie(headers, "planrail-theme").map(str::to_owned);
+    let visit =
+        Visit { page, focus: Focus::read(request.uri().query().unwrap_or_default()), language: language(headers) };
     if headers.get(header::ACCEPT).is_some_and(|kind| kind == "text/event-stream") {
-        return live::stream(site, visit);
+        return live::events(site, visit);
+    }
+    if let Ok(upgrade) = WebSocketUpgrade::from_request(request, &()).await {
+        return live::socket(upgrade, site, visit);
     }
     let draw = move || {
         let (status, document) = visit.document(&site, theme.as_deref());

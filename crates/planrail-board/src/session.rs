@@ -1,4 +1,4 @@
-//! What a person sends from the session's page to the agent.
+//! The routes of the session's page, and what a person sends from it to the agent.
 
 use std::sync::Arc;
 
@@ -6,18 +6,20 @@ use axum::Router;
 use axum::extract::{DefaultBodyLimit, Form, Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::post;
+use axum::routing::{get, post};
 use planrail_acp::client::{Answer, Client, Refusal};
 use planrail_core::limits;
 use serde::Deserialize;
 
 use crate::Site;
-use crate::routes::language;
+use crate::pages::Page;
+use crate::routes::{language, show};
 
 type Shared = State<Arc<Site>>;
 
 pub fn routes() -> Router<Arc<Site>> {
     Router::new()
+        .route("/session", get(|site, request| show(site, Page::Session, request)))
         .route("/session/prompt", post(prompt).layer(DefaultBodyLimit::max(limits::MESSAGE_BYTES)))
         .route("/session/cancel", post(cancel))
         .route("/session/mode", post(mode))

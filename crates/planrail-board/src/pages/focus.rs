@@ -1,11 +1,13 @@
 //! What is selected on a page. It lives in the URL, so that any view can be reloaded, linked and gone back to.
 
+use std::collections::HashMap;
+
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use planrail_core::plan::Execution;
 use planrail_core::{ExecutionId, ItemId, PlanId};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-#[derive(Clone, Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Focus {
     /// The search on the Plans page.
     pub q: Option<String>,
@@ -18,6 +20,19 @@ pub struct Focus {
 }
 
 impl Focus {
+    /// What makes no sense in a URL selects nothing.
+    pub fn read(query: &str) -> Focus {
+        let fields: HashMap<String, String> = serde_urlencoded::from_str(query).unwrap_or_default();
+        let field = |name: &str| fields.get(name).map(String::as_str).filter(|value| !value.is_empty());
+        Focus {
+            q: field("q").map(Into::into),
+            page: field("page").and_then(|page| page.parse().ok()),
+            tasks: field("tasks").map(Into::into),
+            step: field("step").map(Into::into),
+            run: field("run").map(Into::into),
+        }
+    }
+
     pub fn page_index(&self) -> u32 {
         self.page.unwrap_or(1).saturating_sub(1)
     }
@@ -55,4 +70,14 @@ pub fn plan_path(id: &PlanId) -> String {
 
 pub fn escape_segment(text: &str) -> String {
     utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Focus;
+
+    #[test]
+    fn a_url_that_was_mistyped_keeps_what_makes_sense_of_it() {
+        assert_eq!(Focus::read("page=abc&q=%C3%BC+b&step=a&step=b&run=&other").href(), "?q=%C3%BC+b&step=b");
+    }
 }

@@ -81,7 +81,8 @@ impl Visit {
                             (say("Out of touch with planrail. If it was restarted, open the URL that it printed.",
                                  "与 planrail 的连接已断开。如果它重启过，请打开它新打印的网址。"))
                         }
-                        p #toast hidden {}
+                        p #toast hidden data-unanswered=(say("planrail did not answer, so that may not have been sent.",
+                                                             "planrail 没有响应，刚才的操作可能没有送达。")) {}
                     }
                 }
             }

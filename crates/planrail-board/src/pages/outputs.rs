@@ -9,8 +9,9 @@ use planrail_core::view::{PlanView, State};
 use planrail_store::{Result, StoredOutput};
 
 use super::{Canvas, marks};
-use crate::markdown::markdown;
+use crate::markdown::{markdown, streamed};
 use crate::parts::digest;
+use crate::plain;
 
 pub fn of(canvas: &Canvas<'_>, plan: &PlanView<'_>, execution: &Execution) -> Result<Markup> {
     let outputs = joined(canvas.site.store().outputs(&plan.plan.id, &execution.id, 0)?);
@@ -40,7 +41,7 @@ pub fn of(canvas: &Canvas<'_>, plan: &PlanView<'_>, execution: &Execution) -> Re
             ol.progress-log.scrolls tabindex="0" data-follows="end" {
                 @for StoredOutput { position, version, output } in steps {
                     @let id = format!("output-{position}");
-                    (canvas.parts.leaf(&id, digest(&(version, is_live)), || html! { li id=(id) { (step(canvas, output, is_live)) } }))
+                    (canvas.parts.leaf(&id, digest(&(version, is_live)), || html! { li id=(id) { (step(canvas, &id, output, is_live)) } }))
                 }
             }
         }
@@ -68,18 +69,18 @@ fn joined(mut outputs: Vec<StoredOutput>) -> Vec<StoredOutput> {
     outputs
 }
 
-fn step(canvas: &Canvas<'_>, output: &Output, is_live: bool) -> Markup {
+fn step(canvas: &Canvas<'_>, id: &str, output: &Output, is_live: bool) -> Markup {
     match output.kind {
         OutputKind::Tool => {
             let look = match output.status.map_or(State::Running, State::from) {
                 State::Running if !is_live => State::Cancelled,
                 look => look,
             };
-            let answer = html! { @if !output.text.is_empty() { pre tabindex="0" { (output.text) } } };
+            let answer = html! { @if !output.text.is_empty() { (plain::output(&output.text)) } };
             marks::fold(marks::sign(look, canvas.language), &output.title, "", answer)
         }
         OutputKind::Thought => marks::fold(html! {}, "", canvas.say("Thinking", "思考过程"), markdown(&output.text)),
         OutputKind::Progress => html! { p.hint { (output.text) } },
-        _ => markdown(&output.text),
+        _ => streamed(canvas.parts, id, &output.text),
     }
 }
