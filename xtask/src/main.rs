@@ -1,5 +1,6 @@
 //! Chores of the repository, run as `cargo xtask`.
 
+mod agents;
 mod bench;
 mod chromium;
 mod dist;
@@ -21,7 +22,8 @@ use clap::Parser;
 enum Task {
     /// Fetch what the tests need, then run every check and test
     Test(test::Args),
-    /// Run what is too slow for `test`: other chats and runtimes on a real gateway, and other platforms' code
+    /// Run what is too slow for `test`: the other agents, other chats and runtimes on a real gateway, and other
+    /// platforms' code
     Hosts(hosts::Args),
     /// The same as `hosts feishu`
     Feishu,

@@ -42,6 +42,11 @@ impl Node {
         Ok(Self { executable, search_path })
     }
 
+    /// `PATH` for this Node's programs, with `folder` in front.
+    pub fn search_path_with(&self, folder: PathBuf) -> Result<OsString> {
+        Ok(env::join_paths([folder].into_iter().chain(env::split_paths(&self.search_path)))?)
+    }
+
     pub fn node(&self) -> Command {
         let mut command = shell::command(&self.executable);
         command.env("PATH", &self.search_path);

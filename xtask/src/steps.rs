@@ -57,8 +57,17 @@ pub fn run(steps: &[Step], filters: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// The name and the path of each `NAME.test.mjs` in a folder of the repository.
+/// The folders of `e2e`.
+pub fn suites() -> Result<Vec<String>> {
+    let e2e = shell::root().join("e2e");
+    Ok(shell::sorted_names(&e2e)?.into_iter().filter(|name| e2e.join(name).is_dir()).collect())
+}
+
+/// The name and the path of each `NAME.test.mjs` in a folder of the repository, if there is such a folder.
 pub fn test_files(folder: &str) -> Result<Vec<(String, String)>> {
+    if !shell::root().join(folder).is_dir() {
+        return Ok(Vec::new());
+    }
     let files = shell::sorted_names(&shell::root().join(folder))?;
     let test = |file: &String| Some((file.strip_suffix(".test.mjs")?.to_owned(), format!("{folder}/{file}")));
     Ok(files.iter().filter_map(test).collect())

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use crate::chromium;
 use crate::shell::{self, Run};
 use crate::steps::{self, Step};
+use crate::{agents, chromium};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,8 +26,7 @@ pub fn run(args: &Args) -> Result<()> {
         }),
         cargo("rust", &["test", "--locked", "--workspace", "--no-fail-fast"]),
     ];
-    let e2e = shell::root().join("e2e");
-    for suite in shell::sorted_names(&e2e)?.into_iter().filter(|name| e2e.join(name).is_dir()) {
+    for suite in steps::suites()? {
         let files = steps::test_files(&format!("e2e/{suite}"))?;
         all.extend(files.into_iter().map(|(name, path)| end_to_end(&suite, &name, path)));
     }
@@ -36,10 +35,14 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn end_to_end(suite: &str, name: &str, path: String) -> Step {
     let needs_browser = suite == "board";
+    let needs_claude = ["hooks", "phone"].contains(&suite);
     let step = Step::new(&format!("{suite}/{name}"), move |tools| {
         let mut test = tools.end_to_end(&path)?;
         if needs_browser {
             test.env(chromium::VARIABLE, chromium::find_or_fetch(tools.node()?)?);
+        }
+        if needs_claude {
+            test.env("PATH", agents::fetch(tools.node()?, &[agents::CLAUDE])?);
         }
         test.run()
     });

@@ -23,7 +23,7 @@ const REST_MS = 60_000;
  * @property {string} [spawnCall] For a subagent, the call that started it.
  * @property {Json} [turn] The agent, model and variant of the last prompt, which a push must keep.
  * @property {string} [reply]
- * @property {Json} [error] An error that ends the turn, unless the model speaks again.
+ * @property {{ id?: string, finish?: string, error?: Json, hasCalls?: boolean }} last The model's latest message.
  * @property {Map<string, number>} tokens By message.
  * @property {string[]} context What the model is yet to be told.
  * @property {Map<string, string>} told Context that was added to a stored message, by the message's id.
@@ -97,7 +97,7 @@ export const Planrail = async ({ client, directory }) => {
     if (known) return known;
     const { parentID } = created ?? (await client.session.get({ path: { id }, signal: AbortSignal.timeout(TIMEOUT_MS) })).data;
     const root = parentID ? (await sessionOf(parentID)).root : id;
-    const session = { id, root, isNew: Boolean(created), tokens: new Map(), context: [], told: new Map() };
+    const session = { id, root, isNew: Boolean(created), last: {}, tokens: new Map(), context: [], told: new Map() };
     sessions.set(id, session);
     return session;
   }
@@ -127,7 +127,7 @@ export const Planrail = async ({ client, directory }) => {
   async function prompted(session, message, parts) {
     const wasWorking = session.isWorking;
     const { variant, ...model } = message.model ?? {};
-    Object.assign(session, { isWorking: true, reply: "", error: undefined, turn: { agent: message.agent, model, variant } });
+    Object.assign(session, { isWorking: true, last: {}, turn: { agent: message.agent, model, variant } });
     if (session.id !== session.root) {
       if (!wasWorking) await tell(session, "SubagentStart", { tool_use_id: session.spawnCall });
     } else {
@@ -144,12 +144,15 @@ export const Planrail = async ({ client, directory }) => {
   async function wentIdle(session) {
     if (!session.isWorking) return;
     session.isWorking = false;
-    const { error } = session;
-    if (error?.name === "MessageAbortedError") return void (await tell(session, "Interrupt"));
-    if (error) return void (await tell(session, "StopFailure", { error: error.data?.message ?? error.name }));
+    const { error, finish, hasCalls } = session.last;
+    if (error && error.name !== "MessageAbortedError") return void (await tell(session, "StopFailure", { error: error.data?.message ?? error.name }));
+    // The model was not done. A refused permission and a dismissed question end a turn in this way, with no error.
+    if (error || !finish || hasCalls) return void (await tell(session, "Interrupt"));
     const tokens = [...session.tokens.values()].reduce((sum, count) => sum + count, 0);
     const event = session.id === session.root ? "Stop" : "SubagentStop";
-    const { decision, reason } = await tell(session, event, { last_assistant_message: session.reply, tokens });
+    const running = [...sessions.values()].filter(({ root, isWorking }) => root === session.id && isWorking);
+    const background_tasks = running.map(({ id }) => ({ id, type: "subagent", status: "running" }));
+    const { decision, reason } = await tell(session, event, { last_assistant_message: session.reply, tokens, background_tasks });
     // A subagent's result has gone to its parent by now, so only the main agent can be sent back.
     if (decision !== "block" || !reason || event !== "Stop") return;
     const body = { ...session.turn, parts: [{ type: "text", text: reason, synthetic: true }] };
@@ -161,7 +164,8 @@ export const Planrail = async ({ client, directory }) => {
    * @param {Session} session
    * @param {Json} part
    */
-  async function toolChanged(session, { tool, callID, state }) {
+  async function toolChanged(session, { tool, callID, messageID, state }) {
+    if (messageID === session.last.id) session.last.hasCalls = true;
     if (tool === "task" && state.status === "running" && state.metadata?.sessionId) {
       (await sessionOf(state.metadata.sessionId)).spawnCall = callID;
     }
@@ -175,10 +179,8 @@ export const Planrail = async ({ client, directory }) => {
   const events = {
     "session.created": () => {},
     "session.idle": wentIdle,
-    "session.error": (session, { error }) => (session.error = error ?? { name: "UnknownError" }),
+    "session.error": (session, { error }) => (session.last.error = error ?? { name: "UnknownError" }),
     "session.compacted": (session) => {
-      // A full context is reported as an error, which the compaction has mended.
-      session.error = undefined;
       session.told.clear();
       return session.id === session.root && tell(session, "SessionStart", { source: "compact" });
     },
@@ -188,8 +190,9 @@ export const Planrail = async ({ client, directory }) => {
     },
     "message.updated": (session, { info }) => {
       if (info.role !== "assistant") return;
-      if (info.tokens?.total) session.tokens.set(info.id, info.tokens.total);
-      if (info.error) session.error ??= info.error;
+      if (!session.tokens.has(info.id)) Object.assign(session, { last: { id: info.id }, reply: "" });
+      session.tokens.set(info.id, info.tokens?.total ?? 0);
+      if (info.id === session.last.id) Object.assign(session.last, { finish: info.finish, error: session.last.error ?? info.error });
     },
     "message.part.updated": (session, { part }) => part.type === "tool" && toolChanged(session, part),
     "permission.asked": (session, { permission, patterns, tool }) =>
@@ -250,8 +253,7 @@ export const Planrail = async ({ client, directory }) => {
       }),
 
     /** @type {(input: Json, output: Json) => Promise<unknown>} */
-    "experimental.text.complete": ({ sessionID }, { text }) =>
-      inOrder(async () => Object.assign(await sessionOf(sessionID), { reply: text, error: undefined })),
+    "experimental.text.complete": ({ sessionID }, { text }) => inOrder(async () => ((await sessionOf(sessionID)).reply = text)),
 
     /**
      * Context that has no prompt or result to go with, as after a compaction, joins the latest prompt on its way to the

@@ -48,8 +48,8 @@ pub fn findings(place: &Place) -> Result<Vec<Finding>> {
         }
     }
     if !found.iter().any(is_problem) {
-        let mode = if launch.observe { "watches" } else { "watches and steers" };
-        found.insert(0, Finding::well(name, format!("planrail {mode} {title}, from {}", place.folder.display())));
+        let mode = if launch.observe { "watch" } else { "watch and steer" };
+        found.insert(0, Finding::well(name, format!("set up to {mode} {title}, in {}", place.folder.display())));
     }
     found.extend(obstacles::in_settings(place).into_iter().map(|obstacle| match obstacle.is_total {
         true => Finding::problem(name, obstacle.text, obstacle.fix),

@@ -1,13 +1,14 @@
 //! What keeps an agent from running hooks or tools that are installed. These are the user's choices: planrail names
 //! them, and changes none.
 
-use std::path::Path;
+use std::env;
+use std::path::{Path, PathBuf};
 
 use planrail_hooks::Agent;
 use serde_json::{Value, json};
 
 use crate::disk;
-use crate::document::Document;
+use crate::document::{BYTE_ORDER_MARK, Document};
 use crate::layout::{self, TOOLS};
 use crate::part::{self, SERVER};
 use crate::place::Place;
@@ -46,18 +47,15 @@ pub fn in_settings(place: &Place) -> Vec<Obstacle> {
                 ["disableAllHooks", "allowManagedHooksOnly"].iter().flat_map(|key| managed.is(&[key], true, no_hooks)),
             );
             found.extend(hooks.has_rule_against_tools());
-            found.extend(claude_project(&servers));
+            found.extend(not_plain_json(place));
+            found.extend(claude_project(place, &servers));
         }
         Agent::Codex => {
             found.extend(
                 ["hooks", "codex_hooks"].iter().flat_map(|key| servers.is(&["features", key], false, no_hooks)),
             );
             found.extend(servers.is(&["mcp_servers", SERVER, "enabled"], false, no_tools));
-            let text = disk::read(&place.hooks).ok().flatten();
-            if let Some(Err(error)) = text.map(|text| serde_json::from_str::<Value>(&text)) {
-                let text = format!("Codex skips {}, which is not plain JSON: {error}", place.hooks.display());
-                found.push(Obstacle { text, fix: "Remove the comment or the comma.".to_owned(), is_total: true });
-            }
+            found.extend(not_plain_json(place));
         }
         Agent::Qwen => {
             found.extend(hooks.is(&["disableAllHooks"], true, no_hooks));
@@ -69,7 +67,11 @@ pub fn in_settings(place: &Place) -> Vec<Obstacle> {
             found.extend(hooks.lists(&["hooksConfig", "disabled"], SERVER, no_hooks));
             found.extend(hooks.server_lists());
         }
-        _ => {}
+        _ => {
+            let is_pure = env::var("OPENCODE_PURE").is_ok_and(|value| ["1", "true"].contains(&value.as_str()));
+            let (text, fix) = ("OPENCODE_PURE turns plugins off".to_owned(), "Unset it.".to_owned());
+            found.extend(is_pure.then_some(Obstacle { text, fix, is_total: false }));
+        }
     }
     found.extend(servers.second_server(layout::server_table(place.agent)));
     found
@@ -106,14 +108,21 @@ const CLAUDE_MANAGED: &str = if cfg!(windows) {
     "/etc/claude-code/managed-settings.json"
 };
 
+/// Claude Code and Codex go on without such a file. Qwen Code and Gemini CLI read comments, and stop at other faults.
+fn not_plain_json(place: &Place) -> Option<Obstacle> {
+    let text = disk::read(&place.hooks).ok()??;
+    let text = if place.agent == Agent::Claude { text.trim_start_matches(BYTE_ORDER_MARK) } else { &text };
+    let error = serde_json::from_str::<Value>(text).err()?;
+    let text = format!("{} skips {}, which is not plain JSON: {error}", place.agent.title(), place.hooks.display());
+    Some(Obstacle { text, fix: "Remove the comment, comma or mark that stands there.".to_owned(), is_total: true })
+}
+
 /// A project's settings outrank the user's, and so does a server that `claude mcp add` made for one project.
-fn claude_project(servers: &Settings) -> Vec<Obstacle> {
-    let here = std::env::current_dir().unwrap_or_default();
+fn claude_project(place: &Place, servers: &Settings) -> Vec<Obstacle> {
+    let here = env::current_dir().unwrap_or_default();
     let files = ["settings.json", "settings.local.json"].map(|name| here.join(".claude").join(name));
-    let is_users = |file: &&std::path::PathBuf| Place::of(Agent::Claude).is_ok_and(|place| place.hooks == **file);
-    let off =
-        |file: &std::path::PathBuf| Settings::read(file).is(&["disableAllHooks"], true, "turns the hooks off here");
-    let mut found = Vec::from_iter(files.iter().filter(|file| !is_users(file)).flat_map(off));
+    let off = |file: &PathBuf| Settings::read(file).is(&["disableAllHooks"], true, "turns the hooks off here");
+    let mut found = Vec::from_iter(files.iter().filter(|file| **file != place.hooks).flat_map(off));
     for (folder, project) in servers.get(&["projects"]).as_object().into_iter().flatten() {
         if project["mcpServers"].get(SERVER).is_some() {
             let text =

@@ -4,7 +4,6 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
-import { text } from "node:stream/consumers";
 import { prepare } from "../acp/agents.mjs";
 import { startModel } from "../acp/model.mjs";
 
@@ -85,8 +84,10 @@ export async function open(name, { script = {}, install = [], record, todos = fa
       }
     };
     const timer = setTimeout(kill, LONGEST_RUN_MS).unref();
-    const ended = Promise.all([text(child.stdout), text(child.stderr), once(child, "close")])
-      .then(([stdout, stderr, [code, signal]]) => ({ code, signal, stdout, stderr }))
+    const printed = { stdout: "", stderr: "" };
+    for (const stream of Object.keys(printed)) child[stream].setEncoding("utf8").on("data", (chunk) => (printed[stream] += chunk));
+    const ended = once(child, "close")
+      .then(([code, signal]) => ({ code, signal, ...printed }))
       .finally(() => {
         clearTimeout(timer);
         running.delete(started);

@@ -11,7 +11,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::Value;
 
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 trait Syntax: fmt::Display {
     fn get(&self, path: &[&str]) -> Option<Value>;

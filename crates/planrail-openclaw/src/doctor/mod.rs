@@ -25,9 +25,25 @@ pub fn examine(report: &mut dyn FnMut(Finding)) {
     }
 }
 
+/// For someone who uses planrail with another agent. A gateway that does not have planrail is then no fault.
+pub fn examine_if_used(report: &mut dyn FnMut(Finding)) {
+    let config = Config::presumed();
+    let has_receipt = config.folder().join("planrail").exists();
+    if has_receipt || copies::find(&config).iter().any(|copy| copy.is_planrail) {
+        return examine(report);
+    }
+    store::health().into_iter().for_each(&mut *report);
+    if config.path.exists() {
+        report(Finding::unchecked(
+            "gateway",
+            "OpenClaw does not have planrail. `planrail install openclaw` sets it up",
+        ));
+    }
+}
+
 fn examine_gateway(report: &mut dyn FnMut(Finding)) -> Result<()> {
     let Some(openclaw) = OpenClaw::find()? else {
-        report(Finding::unchecked("gateway", "no `openclaw` on PATH. MCP and ACP agents do not need it"));
+        report(Finding::unchecked("gateway", "no `openclaw` on PATH. Other agents do not need it"));
         return Ok(());
     };
     let version = &openclaw.version;

@@ -29,6 +29,15 @@ impl Config {
         Ok(Self { path: path.to_owned(), value, included })
     }
 
+    /// The config where OpenClaw would look for it, found without running OpenClaw. Empty if it cannot be read.
+    pub fn presumed() -> Self {
+        let profile = env::var("OPENCLAW_PROFILE").ok().filter(|name| !["", "default"].contains(&name.as_str()));
+        let usual = expand(&profile.map_or("~/.openclaw".to_owned(), |name| format!("~/.openclaw-{name}")));
+        let in_state = variable("OPENCLAW_STATE_DIR").unwrap_or(usual).join("openclaw.json");
+        let path = variable("OPENCLAW_CONFIG_PATH").unwrap_or(in_state);
+        Self::read(&path).unwrap_or(Self { path, value: Value::Null, included: Vec::new() })
+    }
+
     /// The folder that holds `extensions/`.
     pub fn folder(&self) -> PathBuf {
         variable("OPENCLAW_STATE_DIR").unwrap_or_else(|| self.path.with_file_name(""))

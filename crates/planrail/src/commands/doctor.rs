@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use planrail_hooks::Agent;
+use planrail_install::Presence;
 use planrail_openclaw::doctor::{self, Finding, Verdict};
 
 use crate::terminal::Output;
@@ -33,7 +35,12 @@ pub fn run(Args {}: Args) -> anyhow::Result<ExitCode> {
         warnings += usize::from(finding.as_warning().is_some());
         let _ = print(&mut output, &finding);
     };
-    doctor::examine(&mut report);
+    let has_planrail = |agent| planrail_install::presence(agent).is_ok_and(|found| found == Presence::Installed);
+    if Agent::ALL.into_iter().any(has_planrail) {
+        doctor::examine_if_used(&mut report);
+    } else {
+        doctor::examine(&mut report);
+    }
     planrail_install::examine(&mut report);
     crate::phone::examine(&mut report);
     let summary = match problems {

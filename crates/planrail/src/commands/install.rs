@@ -1,6 +1,7 @@
 //! `planrail install`
 
 use std::io::{self, Write};
+use std::sync::LazyLock;
 
 use anyhow::ensure;
 use clap::builder::PossibleValue;
@@ -40,19 +41,11 @@ pub enum Host {
     Openclaw,
 }
 
-const HOSTS: [Host; Agent::ALL.len() + 1] = {
-    let mut hosts = [Host::Openclaw; Agent::ALL.len() + 1];
-    let mut index = 0;
-    while index < Agent::ALL.len() {
-        hosts[index] = Host::Terminal(Agent::ALL[index]);
-        index += 1;
-    }
-    hosts
-};
-
 impl clap::ValueEnum for Host {
     fn value_variants<'a>() -> &'a [Self] {
-        &HOSTS
+        static ALL: LazyLock<Vec<Host>> =
+            LazyLock::new(|| Agent::ALL.map(Host::Terminal).into_iter().chain([Host::Openclaw]).collect());
+        &ALL
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
@@ -71,8 +64,8 @@ pub fn run(Args { host, observe }: Args) -> anyhow::Result<()> {
         None => list()?,
         Some(Host::Terminal(agent)) => {
             planrail_install::install(agent, observe, &mut tell)?;
-            let (title, does) = (agent.title(), if observe { "watches" } else { "watches and steers" });
-            tell(format!("Done. planrail {does} each new {title} session. `planrail board` shows the plans."));
+            let done = if observe { "Done, and planrail will only watch" } else { "Done" };
+            tell(format!("{done}. Start a new {} session. `planrail doctor` checks the set-up.", agent.title()));
         }
         Some(Host::Openclaw) => {
             ensure!(
