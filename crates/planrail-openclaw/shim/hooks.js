@@ -55,7 +55,7 @@ export function registerHooks(plugin) {
       const [route, sender] = [shared.routes.get(sessionKey), shared.senders.get(sessionKey)];
       // Where the two differ, `prompt` also quotes the chat's history.
       const words = { prompt: text(currentUserMessage ?? prompt), replyIsPrivate: REPLY_IS_PRIVATE.test(prompt.replace(currentUserMessage ?? "", "")) };
-      const answer = await ask(sessionKey, { prompt: { run: runId, sessionId, cause, route, sender, runtime: runtime.name, ...words } });
+      const answer = await ask(sessionKey, { prompt: { run: runId, sessionId, cause, route, sender, runtime: runtime.name, workspace: workspaceDir, ...words } });
       const toolsAllow = tools && runtime.narrowsTools ? [...tools] : undefined;
       return { appendSystemContext: isOn(sessionKey) ? definitions.rules : undefined, appendContext: answer.text || undefined, toolsAllow };
     };

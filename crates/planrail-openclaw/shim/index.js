@@ -36,6 +36,7 @@ import { registerTools } from "./tools.js";
  * @property {() => void} [unfollow] Ends the following of the gateway's events.
  * @property {Map<string, boolean>} overdue The workers that the shim has stopped for taking too long.
  * @property {{current: unknown, path: string, at: number, config: unknown}} [written] The config's file as it was last read, and the config in force then.
+ * @property {AbortSignal} [closing] Aborted once the gateway begins to close, and not when only the plugin is reloaded.
  * @property {boolean} [isProbing] The gateway is listing tools for planrail, and for no turn.
  * @property {unknown} [configured] The gateway's config as the sidecar last got it.
  * @typedef {{api: Api, shared: Shared, isOn: (session?: string) => session is string}} Plugin
@@ -86,6 +87,10 @@ export default {
     api.registerService({
       id: "planrail",
       start({ getCron }) {
+        // Claude Code and Codex inherit it as the gateway's runtimes, so that planrail's own hooks in them stand down.
+        // `exec` adds `OPENCLAW_SHELL=exec`, which tells an agent that it merely runs from those. Unsetting this one with
+        // `resolve_exec_env` would void the standing approvals of scheduled jobs, which are bound to their environment.
+        process.env.PLANRAIL_HOST = "openclaw";
         shared.scheduler = getCron;
         shared.unfollow?.();
         shared.unfollow = followCalls(plugin);
@@ -99,9 +104,11 @@ export default {
       },
       stop() {
         shared.unfollow?.();
+        if (shared.closing?.aborted) shared.sidecar.tell("", { closing: {} });
         return shared.sidecar.stop();
       },
     });
+    api.on("gateway_start", (_, { abortSignal }) => void (shared.closing = abortSignal));
     registerTools(plugin);
     registerHooks(plugin);
     registerCommands(plugin);

@@ -84,7 +84,7 @@ export class Sidecar {
   }
 
   configure() {
-    if (this.#host) this.#child?.stdin.write(encode({ body: { configure: this.#host.configuration() } }));
+    if (this.#host) this.#child?.stdin.write(encode({ body: { configure: { ...this.#host.configuration(), pid: process.pid } } }));
   }
 
   /**

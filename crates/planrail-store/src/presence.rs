@@ -22,6 +22,8 @@ use crate::plans::project_key;
 use crate::{Json, Process, Result, Store, Transaction, json, name};
 
 const ASKING_CHARS: usize = 300;
+/// Sessions a transaction, so that no other writer waits long.
+const TAKEN_OVER_AT_ONCE: usize = 500;
 const ATTENDED: &str = "SELECT session, presences.seen_at, owners.id, owners.doc, presences.doc
                         FROM presences CROSS JOIN owners ON owners.id = owner";
 
@@ -113,6 +115,27 @@ impl Store {
         Ok(asking.collect())
     }
 
+    /// For a host that owns all the sessions whose key begins with `prefix`, as it starts. It attends those that have an
+    /// open plan, and what earlier processes said of the others is forgotten. Those that it attends already are left alone.
+    pub fn take_over(&self, prefix: &str, presence: &Presence, now: Timestamp) -> Result<()> {
+        let sql = "SELECT session, max(is_open) FROM (
+                       SELECT session, 1 AS is_open FROM plans INDEXED BY open_plans
+                       WHERE urgency < 3 AND session > ?1 AND session < ?1 || char(127)
+                       UNION ALL SELECT session, 0 FROM presences WHERE session > ?1 AND session < ?1 || char(127)
+                   ) AS found WHERE NOT EXISTS (SELECT 1 FROM presences WHERE session = found.session AND owner = ?2)
+                   GROUP BY session";
+        let sessions: Vec<(SessionKey, bool)> =
+            self.rows(sql, [prefix, &presence.process.key()], |row| Ok((name(row, 0)?, row.get(1)?)))?;
+        sessions.chunks(TAKEN_OVER_AT_ONCE).try_for_each(|batch| {
+            self.write(|write| {
+                batch.iter().try_for_each(|(session, has_open_plan)| match has_open_plan {
+                    true => write.attend(session, presence, now),
+                    false => write.execute("DELETE FROM presences WHERE session = ?", [session.as_str()]).map(drop),
+                })
+            })
+        })
+    }
+
     /// Of a session's plans, with the command that resumes it.
     pub(crate) fn attendance(&self, session: &SessionKey) -> Result<Option<(Attendance, Option<String>)>> {
         let sql = "SELECT owner, seen_at, doc FROM presences WHERE session = ?";
@@ -161,6 +184,7 @@ impl Transaction<'_> {
                    SET owner = ?2, project = coalesce(?3, project), asks = ?4, seen_at = ?5, doc = ?6";
         let asks = matches!(record.doing, Doing::Asking(_));
         self.execute(sql, params![session.as_str(), owner, project, asks, now.0, Json(record)])?;
+        self.forget_idle_owners()?;
         self.restate_open_plans(session)
     }
 
@@ -170,8 +194,14 @@ impl Transaction<'_> {
         let sql = "UPDATE presences SET owner = NULL, asks = 0, seen_at = ? WHERE session = ? AND owner IS NOT NULL";
         match self.execute(sql, params![now.0, session.as_str()])? {
             0 => Ok(()),
-            _ => self.restate_open_plans(session),
+            _ => self.forget_idle_owners().and_then(|()| self.restate_open_plans(session)),
         }
+    }
+
+    /// So that a sweep looks only at processes that attend something.
+    fn forget_idle_owners(&self) -> Result<()> {
+        self.execute("DELETE FROM owners WHERE NOT EXISTS (SELECT 1 FROM presences WHERE owner = owners.id)", [])
+            .map(drop)
     }
 
     /// Forgets up to `limit` sessions that were left before `cutoff`, and have no plan.

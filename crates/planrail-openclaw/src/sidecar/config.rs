@@ -24,6 +24,8 @@ pub struct Configure {
     pub version: String,
     /// Differs for each start of the gateway.
     pub boot: String,
+    /// Of the gateway's process.
+    pid: Option<u32>,
     #[serde(default)]
     settings: Map<String, Value>,
     #[serde(default)]
@@ -67,6 +69,7 @@ struct Agent {
 pub struct Config {
     pub(super) shared: Shared,
     pub(super) accounts: Arc<Accounts>,
+    pub(super) pid: Option<u32>,
     boot: String,
     channels: Value,
     owners: Vec<String>,
@@ -90,7 +93,7 @@ impl Default for Own {
 
 impl Config {
     pub(super) fn read(
-        Configure { boot, settings, channels, owners, slots, gateway, main_key, .. }: Configure,
+        Configure { boot, pid, settings, channels, owners, slots, gateway, main_key, .. }: Configure,
     ) -> Result<Config> {
         let with = |own: &Value| -> serde_json::Result<Agent> {
             let mut merged = settings.clone();
@@ -113,6 +116,7 @@ impl Config {
             main_key: main_key.map_or("main".to_owned(), |key| key.trim().to_lowercase()),
             accounts: Arc::new(Accounts::read(&channels)),
             gateway,
+            pid,
             boot,
             channels,
         })

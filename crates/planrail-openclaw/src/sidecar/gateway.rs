@@ -11,9 +11,10 @@ use planrail_core::plan::Route;
 use planrail_core::view::PlanView;
 use planrail_core::{SessionKey, Timestamp, recall};
 use planrail_engine::{Engine, Handled, Host, Now};
-use planrail_store::Store;
+use planrail_store::{Process, Store};
 
 use super::config::{Config, Configure};
+use super::presence::Owner;
 use super::waking::Waking;
 use super::wire::{self, Body, Hook, Message, Unreadable};
 use super::{address, keys, repeating, slash};
@@ -27,6 +28,8 @@ pub struct Gateway {
     lines: Vec<u8>,
     /// A config that the courier has not been given.
     chat: Option<planrail_chat::Config>,
+    /// `None` where no process stands behind the lines, as in the simulation.
+    owner: Option<Owner>,
 }
 
 impl Config {
@@ -41,7 +44,9 @@ impl Gateway {
     /// Every session with work under way is due at once.
     pub fn start(store: Store, config: Config, now: Now) -> Result<Self> {
         store.set_retention_days(config.shared.retention_days)?;
-        Ok(Engine::start(store, config, now)?.into())
+        let mut owner = config.pid.and_then(Process::with_id).map(Owner::new);
+        owner.iter_mut().try_for_each(|owner| owner.take_over(&store, now.wall))?;
+        Ok(Gateway { owner, ..Engine::start(store, config, now)?.into() })
     }
 
     pub fn receive_line(&mut self, line: &[u8], now: Now) {
@@ -72,10 +77,16 @@ impl Gateway {
 
     /// Returns how long it is until the next tick.
     pub(super) fn tick(&mut self, now: Now) -> Duration {
-        if let Err(cause) = self.engine.tick(now) {
-            tracing::warn!("{cause}");
-        }
+        warn_of(self.owner.iter_mut().try_for_each(|owner| owner.take_over(self.engine.store(), now.wall)));
+        warn_of(self.engine.tick(now).map(drop));
         self.engine.next_tick().saturating_sub(now.steady)
+    }
+
+    /// If the gateway has died, this is the last process that can make its cards say so.
+    pub(super) fn pipe_closed(&mut self, now: Now) {
+        if let Some(owner) = self.owner.take().filter(Owner::has_died) {
+            warn_of(owner.leave(self.engine.store(), now.wall));
+        }
     }
 
     pub(super) fn take_chat_config(&mut self) -> Option<planrail_chat::Config> {
@@ -98,12 +109,30 @@ impl Gateway {
             _ if keys::is_incognito(&from) || body.child().is_some_and(keys::is_incognito) => {}
             Body::Configure(configure) => self.configure(*configure)?,
             Body::Spawned(child) => self.engine.link(now, &from, &child)?,
+            Body::Closing {} => {
+                self.owner.take().into_iter().try_for_each(|owner| owner.leave(self.engine.store(), now.wall))?
+            }
             Body::Hook(hook) => {
                 let asker = hook.asker();
-                return self.handle_hook(&from, *hook, now).map(|reply| for_asker(reply, asker));
+                let may_bring_a_plan = matches!(*hook, Hook::Prompt { .. } | Hook::Write { .. } | Hook::Command { .. });
+                let reply = self.handle_hook(&from, *hook, now)?;
+                if may_bring_a_plan {
+                    // The event is stored by now, so its answer must go out whatever comes of this.
+                    warn_of(self.attend(&from, now));
+                }
+                return Ok(for_asker(reply, asker));
             }
         }
         Ok(Reply::None)
+    }
+
+    /// Most sessions never have a plan, and cost no row.
+    fn attend(&self, session: &SessionKey, now: Now) -> planrail_store::Result<()> {
+        let has_plan = self.engine.loaded(session).is_some_and(|session| session.plans().next().is_some());
+        self.owner
+            .iter()
+            .filter(|_| has_plan)
+            .try_for_each(|owner| owner.attend(self.engine.store(), session, now.wall))
     }
 
     fn handle_hook(&mut self, from: &SessionKey, hook: Hook, now: Now) -> Result<Reply> {
@@ -113,7 +142,10 @@ impl Gateway {
                 slash::stop(&mut self.engine, now, sender, chat.as_ref())?;
                 return Ok(Reply::None);
             }
-            Hook::Prompt { ref session_id, ref route, .. } => {
+            Hook::Prompt { ref session_id, ref route, ref workspace, .. } => {
+                if let Some((owner, folder)) = self.owner.as_mut().zip(workspace.clone()) {
+                    owner.note_workspace(from, folder);
+                }
                 if let Some(id) = session_id {
                     self.engine.adopt_plans(now, from, unclaimed_session(id))?;
                 }
@@ -158,7 +190,7 @@ impl Gateway {
 
 impl From<Engine<Config>> for Gateway {
     fn from(engine: Engine<Config>) -> Self {
-        Gateway { engine, lines: Vec::new(), chat: None }
+        Gateway { engine, lines: Vec::new(), chat: None, owner: None }
     }
 }
 
@@ -166,6 +198,12 @@ impl Hook {
     /// Where a command came from.
     fn asker(&self) -> Option<Route> {
         if let Hook::Command { sender, .. } = self { sender.place() } else { None }
+    }
+}
+
+fn warn_of(outcome: planrail_store::Result<()>) {
+    if let Err(cause) = outcome {
+        tracing::warn!("{cause}");
     }
 }
 

@@ -7,6 +7,7 @@ mod config;
 pub(crate) mod dispatch;
 mod gateway;
 mod keys;
+mod presence;
 mod repeating;
 mod slash;
 #[cfg(test)]
@@ -136,6 +137,7 @@ impl Sidecar {
         if let Err(cause) = self.gateway.engine.flush(now(self.started)) {
             tracing::warn!("{cause}");
         }
+        self.gateway.pipe_closed(now(self.started));
         self.courier.shutdown(LAST_CARDS);
     }
 }

@@ -35,6 +35,8 @@ pub enum Body {
     /// The session has spawned this child. The spawn itself returns later.
     Spawned(SessionKey),
     Hook(Box<Hook>),
+    /// The gateway is about to end, and not only this sidecar.
+    Closing {},
 }
 
 #[derive(Deserialize)]
@@ -43,6 +45,7 @@ pub enum Hook {
     Prompt {
         run: String,
         session_id: Option<String>,
+        workspace: Option<std::path::PathBuf>,
         cause: Cause,
         prompt: String,
         route: Option<Route>,
@@ -215,7 +218,7 @@ impl Body {
                 Hook::AfterTool { child, .. } => child.as_deref(),
                 _ => None,
             },
-            Body::Configure(_) => None,
+            Body::Configure(_) | Body::Closing {} => None,
         }
     }
 }
