@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use planrail_core::{SessionKey, Timestamp};
 
+use crate::file::{Access, Link};
 use crate::{Error, Process, Result, Store, Transaction, json, name};
 
 /// What one connection's sweeps have seen of each owner.
@@ -32,7 +33,8 @@ impl Store {
         let sightings: Sightings = owners.into_iter().map(look).collect();
         let dead = Vec::from_iter(sightings.iter().filter(|(_, seen)| !seen.is_alive).map(|(owner, _)| owner.clone()));
         self.sightings.replace(sightings);
-        if dead.is_empty() {
+        let is_read_only = |link: &Link| self.explain(link.connection.is_readonly(rusqlite::MAIN_DB));
+        if dead.is_empty() || self.linked(Access::Read, is_read_only)? {
             return Ok(());
         }
         match self.write_at_once(|write| dead.iter().try_for_each(|owner| write.bury(owner))) {

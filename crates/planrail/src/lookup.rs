@@ -1,9 +1,12 @@
 //! From what a person typed to one stored plan.
 
+use std::path::Path;
+
 use anyhow::{Result, anyhow};
 use planrail_core::PlanId;
 use planrail_core::plan::Plan;
-use planrail_core::text::brief;
+use planrail_core::text::{brief, fold};
+use planrail_core::view::Standing;
 use planrail_store::{Found, Query, Store, Unreadable};
 
 use crate::terminal::table::ago;
@@ -13,7 +16,7 @@ const CANDIDATES: u32 = 10;
 /// For reading: the latest of several plans with one title will do, and so will a part of a title.
 pub fn best(store: &Store, name: &str) -> Result<Plan> {
     let mut plans = store.find_named(name, CANDIDATES)?;
-    if plans.first().is_some_and(|plan| id_and_title(plan).1.eq_ignore_ascii_case(name)) {
+    if plans.first().is_some_and(|plan| fold(id_and_title(plan).1) == fold(name)) {
         plans.truncate(1);
     } else if plans.is_empty() {
         plans = store.page(Query { search: name, offset: 0, limit: CANDIDATES })?;
@@ -24,6 +27,29 @@ pub fn best(store: &Store, name: &str) -> Result<Plan> {
 /// For removing: nothing is guessed, and the plan need not be readable.
 pub fn exact(store: &Store, name: &str) -> Result<Found> {
     only(store.find_named(name, CANDIDATES)?, name)
+}
+
+/// What [`Store::current_in`] finds in the folder or, with no open plan there, in the nearest above it that has one.
+/// The search ends at the top of a repository, and short of the home folder, which is above too much.
+pub fn of_folder(store: &Store, folder: &Path, limit: u32) -> Result<Vec<Plan>> {
+    let (home, now) = (std::env::home_dir(), planrail_store::now());
+    let mut ended = Vec::new();
+    for (height, folder) in folder.ancestors().enumerate() {
+        if height > 0 && (folder.parent().is_none() || home.as_deref() == Some(folder)) {
+            break;
+        }
+        let plans = store.current_in(folder, limit, now)?;
+        if plans.iter().any(|plan| !Standing::of(plan).has_ended()) {
+            return Ok(plans);
+        }
+        if ended.is_empty() {
+            ended = plans;
+        }
+        if folder.join(".git").exists() {
+            break;
+        }
+    }
+    Ok(ended)
 }
 
 pub fn id_and_title(found: &Found) -> (&PlanId, &str) {

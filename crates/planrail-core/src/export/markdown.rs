@@ -36,7 +36,7 @@ fn task(plan: &PlanView<'_>, view: &ItemView<'_>) -> String {
     tags.extend(plan.verdict(view).map(str::to_owned).into_iter().chain(plan.terms(view).map(|terms| literal(&terms))));
     tags.extend(view.retry_note(language));
     if view.calls_for_attention() {
-        tags.push(language.pick("Needs attention", "需要关注").to_owned());
+        tags.push(language.needs_attention().to_owned());
     }
     format!("- [{tick}] {} ({})\n", literal(&view.item.content), tags.join(" · "))
 }

@@ -1,13 +1,14 @@
 //! The buttons that a steered plan offers right now.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use super::{Choice, Command};
-use crate::PlanId;
 use crate::ids::digest;
 use crate::limits::TEXT_CHARS;
 use crate::plan::{Approval, Item, Mode, Phase, Plan, Status};
 use crate::text::brief;
+use crate::{ItemId, PlanId};
 
 /// A button. [`Action::choice`] says what it does.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,10 +78,39 @@ impl Action {
         }
     }
 
+    /// Every button of any surface, and what a person can ask for by name though no button offers it. Each is there once.
+    pub fn possible(plan: &Plan) -> Vec<Action> {
+        let mut actions = Action::offered(plan);
+        actions.extend(plan.items.iter().flat_map(|item| Action::offered_for(plan, item)));
+        if !takes_commands(plan) || !plan.is_active() {
+            return actions;
+        }
+        if matches!(plan.phase, Phase::Waiting { .. }) {
+            let other = if actions[0].choice() == Choice::Pause { Choice::Resume } else { Choice::Pause };
+            actions.push(Action::new(plan, other, plan.commands));
+        }
+        let with_buttons: HashSet<_> = actions.iter().filter_map(|action| action.skips()).collect();
+        for item in plan.items.iter().filter(|item| item.status.is_open() && !with_buttons.contains(&item.id)) {
+            // So that none approves other words or a later attempt.
+            let moment = format!("{} {}", plan.revision, plan.executions.len());
+            let approval = plan.needs_approval(&item.id).then(|| Choice::Approve(item.id.clone()));
+            actions.extend(approval.map(|choice| Action::new(plan, choice, moment)));
+            actions.push(Action::new(plan, Choice::Skip(item.id.clone()), &item.content));
+        }
+        actions
+    }
+
     /// The button that `press` came from, unless it is stale.
     pub fn pressed(plan: &Plan, press: &Press) -> Option<Action> {
-        let further = plan.items.iter().flat_map(|item| Action::offered_for(plan, item));
-        Action::offered(plan).into_iter().chain(further).find(|action| action.press == *press)
+        let is_pressed = |action: &Action| action.press == *press;
+        Action::offered(plan)
+            .into_iter()
+            .find(is_pressed)
+            .or_else(|| Action::possible(plan).into_iter().find(is_pressed))
+    }
+
+    fn skips(&self) -> Option<ItemId> {
+        if let Choice::Skip(item) = self.choice() { Some(item) } else { None }
     }
 
     pub fn choice(&self) -> Choice {

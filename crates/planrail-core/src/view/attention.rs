@@ -1,7 +1,13 @@
 //! Which failures still call for the person, and which are history.
 
 use super::{ItemView, Language, PlanView};
-use crate::plan::{Execution, ExecutionStatus, Remark, Status};
+use crate::plan::{Execution, ExecutionStatus, Item, Remark, Status};
+
+impl Language {
+    pub fn needs_attention(self) -> &'static str {
+        self.pick("Needs attention", "需要关注")
+    }
+}
 
 impl<'a> PlanView<'a> {
     /// Whether a list of plans should mark this one.
@@ -10,7 +16,7 @@ impl<'a> PlanView<'a> {
     }
 
     /// The first failed step that an open one waits for.
-    pub fn blocking_failure(&self) -> Option<&'a crate::plan::Item> {
+    pub fn blocking_failure(&self) -> Option<&'a Item> {
         let open = self.items.iter().filter(|view| view.item.status.is_open() && !self.standing.has_ended());
         open.flat_map(|view| &view.waits_for).find(|item| item.status == Status::Failed).copied()
     }
@@ -27,7 +33,7 @@ impl ItemView<'_> {
             ExecutionStatus::Cancelled => run.remark == Some(Remark::NeedsInput),
             _ => false,
         };
-        let last_start = runs().map(|run| run.started_at).enumerate().map(|(at, start)| (start, at)).max();
+        let last_start = runs().enumerate().map(|(at, run)| (run.started_at, at)).max();
         let was_tried_again =
             |at: usize, run: &Execution| last_start > Some((run.ended_at.unwrap_or(run.started_at), at));
         let is_unsettled = |(at, run)| is_open_failure(run) && !was_tried_again(at, run);

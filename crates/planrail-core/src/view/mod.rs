@@ -11,6 +11,8 @@ mod estimate;
 mod labels;
 mod presence;
 mod state;
+#[cfg(test)]
+mod tests;
 mod trust;
 
 use std::collections::{HashMap, HashSet};

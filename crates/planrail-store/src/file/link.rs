@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use planrail_core::text::fold;
-use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 use rusqlite::functions::FunctionFlags;
+use rusqlite::{Connection, OpenFlags};
 
 use super::folder::{Folder, create_private};
 use super::header::Generation;
@@ -19,6 +19,8 @@ use super::{LOCK_WAIT, Slot, outdated, patiently};
 use crate::{Error, Result};
 
 const LOCK_WAIT_AGAIN: Duration = Duration::from_millis(100);
+/// No writer holds up a reader. Only the last connection to close does, while it moves the log into the file.
+const LOG_IS_TIDIED_WITHIN: Duration = Duration::from_millis(20);
 const SETTINGS: &str = "
     -- In WAL mode, NORMAL survives `kill -9`. A power cut can lose the last commits, but not damage the file.
     PRAGMA synchronous = NORMAL;
@@ -58,6 +60,16 @@ impl Link {
         drop(folder);
         let link = Link { connection, watch: Some(watch), is_locked_out: false.into() };
         migrate(&link, path).map(|()| link)
+    }
+
+    /// For one look, which changes nothing. `None` if the file is in an older format.
+    pub fn read_only(path: &Path) -> Result<Option<Link>> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(path, flags)
+            .and_then(|connection| connection.busy_timeout(LOG_IS_TIDIED_WITHIN).map(|()| connection))
+            .map_err(|cause| Error::from_sqlite(path, cause))?;
+        let is_present = pending_migrations(&connection, path)?.is_empty();
+        Ok(is_present.then(|| Link { connection, watch: None, is_locked_out: false.into() }))
     }
 
     /// `path` is for errors.

@@ -59,6 +59,15 @@ impl Store {
         Ok(store)
     }
 
+    /// The store in `home` for one quick look. It makes no store, cannot write or search, and waits for no writer.
+    /// `None` if there is none, or it has yet to be migrated.
+    pub fn peek(home: &Path) -> Result<Option<Store>> {
+        let store = Store::unlinked(home.join(FILE_NAME));
+        let link = if store.path.is_file() { Link::read_only(&store.path)? } else { None };
+        // In use for good, since it does not follow its path.
+        Ok(link.map(|link| store.in_use.replace(Some(link))).map(|_| store))
+    }
+
     /// A store that lives and dies with this value.
     pub fn in_memory() -> Result<Store> {
         let store = Store::unlinked(IN_MEMORY.into());

@@ -4,12 +4,13 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::Duration;
 
 use planrail_core::Timestamp;
+use planrail_core::plan::Plan;
 use planrail_core::text::fold;
 use rusqlite::types::Value;
-use rusqlite::{ParamsFromIter, params_from_iter};
+use rusqlite::{ParamsFromIter, params, params_from_iter};
 
 use super::read::Parts;
-use super::{Found, Query};
+use super::{ENDED, Found, Query};
 use crate::{Error, Result, Store};
 
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
@@ -66,7 +67,7 @@ impl<'a> Listing<'a> {
         if let Abandoned::LeftOut(now) | Abandoned::Only(now) = self.abandoned {
             sql += if self.abandoned == Abandoned::Only(now) { " AND " } else { " AND NOT " };
             sql += IS_ABANDONED;
-            values.push(now.0.saturating_sub(ABANDONED_AFTER.as_millis() as i64).into());
+            values.push(cutoff(now).into());
         }
         if !self.query.search.is_empty() {
             sql += " AND instr(fold(CAST(title || ' ' || id AS BLOB)), :search)";
@@ -107,6 +108,23 @@ impl Store {
         Ok(count?.unwrap_or_default())
     }
 
+    /// What is going on in this very folder: of the latest `limit` plans that need a person, that run and that are idle,
+    /// those that were not abandoned, and the plan that ended last. Its cost does not grow with the number of plans.
+    pub fn current_in(&self, folder: &Path, limit: u32, now: Timestamp) -> Result<Vec<Plan>> {
+        let selection = format!(
+            "WHERE rowid IN (
+                 SELECT rowid FROM plans INDEXED BY plans_by_project WHERE project = :folder AND urgency = :urgency
+                 ORDER BY updated_order DESC LIMIT :limit
+             ) AND NOT {IS_ABANDONED} ORDER BY updated_order DESC"
+        );
+        let (folder, mut plans) = (project_key(folder), Vec::new());
+        for urgency in 0..=ENDED {
+            let values = params![folder, urgency, if urgency == ENDED { 1 } else { limit }, cutoff(now)];
+            plans.extend(self.select_readable(&selection, values)?);
+        }
+        Ok(plans)
+    }
+
     /// Every folder that a plan names, in alphabetical order.
     pub fn projects(&self) -> Result<Vec<PathBuf>> {
         // One step in the index for each project, however many plans it has.
@@ -116,6 +134,10 @@ impl Store {
                    ) SELECT folder FROM known WHERE folder != ''";
         self.rows(sql, [], |row| row.get::<_, String>(0).map(PathBuf::from))
     }
+}
+
+fn cutoff(now: Timestamp) -> i64 {
+    now.0.saturating_sub(ABANDONED_AFTER.as_millis() as i64)
 }
 
 /// One spelling for a folder, whether it was reached through a link, as `.`, or with a slash at its end.

@@ -50,6 +50,7 @@ enum Format {
 
 pub fn run(args: Args) -> Result<()> {
     let store = Store::open_default()?;
+    store.sweep(now())?;
     let format = if args.json { Format::Json } else { args.format };
     let named = args.plan.map(|name| lookup::best(&store, &name)).transpose()?;
     match (named, args.watch) {
@@ -79,11 +80,18 @@ fn print(view: &PlanView<'_>, format: Format, indented: bool) -> io::Result<()> 
 fn follow_latest(store: &Store, format: Format) -> Result<()> {
     let mut shown = None;
     loop {
+        store.sweep(now())?;
         match store.latest_plan()? {
-            Some(plan) if shown.as_ref() != Some(&plan) => shown = watch(store, plan, format, Until::Superseded)?,
+            Some(plan) if shown.as_ref().is_none_or(|shown| is_news(&plan, shown)) => {
+                shown = watch(store, plan, format, Until::Superseded)?
+            }
             _ => std::thread::sleep(POLL),
         }
     }
+}
+
+fn is_news(plan: &Plan, shown: &Plan) -> bool {
+    plan != shown || Standing::of(plan) != Standing::of(shown)
 }
 
 #[derive(PartialEq)]
@@ -110,8 +118,9 @@ fn watch(store: &Store, mut plan: Plan, format: Format, until: Until) -> Result<
             return Ok(Some(plan));
         }
         std::thread::sleep(POLL);
+        store.sweep(now())?;
         let Some(stored) = store.plan(&plan.id)? else { return Ok(None) };
-        changed = stored != plan;
+        changed = is_news(&stored, &plan);
         plan = stored;
     }
 }

@@ -4,6 +4,7 @@ pub mod ledger;
 pub mod line;
 pub mod plan;
 pub mod screen;
+pub mod status;
 pub mod table;
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};

@@ -1,5 +1,7 @@
 //! One plan, drawn as lines.
 
+use std::path::Path;
+
 use anstyle::Style;
 use planrail_core::plan::{ExecutionStatus, Status};
 use planrail_core::text::brief;
@@ -58,7 +60,9 @@ pub fn standing_style(standing: Standing) -> Style {
 fn head(view: &PlanView<'_>) -> Vec<Line> {
     let plan = view.plan;
     let filled = view.percent() * BAR_CELLS / 100;
-    let mut facts = vec![plan.id.to_string(), plan.source.clone(), duration(view.elapsed)];
+    let mut facts = vec![plan.id.to_string(), plan.source.clone()];
+    facts.extend(plan.project().map(folder));
+    facts.push(duration(view.elapsed));
     facts.extend(view.cost_line());
     let bar = Line::default().text(GOOD, &"█".repeat(filled)).text(DIM, &"░".repeat(BAR_CELLS - filled));
     let progress = bar.gap(1).text(PLAIN, &view.progress()).gap(2);
@@ -79,7 +83,15 @@ fn foot(view: &PlanView<'_>) -> Vec<Line> {
     for (style, text) in [(PLAIN, view.plan.message.clone()), (WARNING, view.notice())] {
         lines.extend(text.into_iter().flat_map(|text| [Line::default(), Line::default().text(style, &text)]));
     }
+    let label = view.language.pick("To go on:", "继续：");
+    lines.extend(view.resume_command().map(|command| Line::default().text(PLAIN, label).gap(1).text(BOLD, command)));
     lines
+}
+
+/// With `~` for the home folder.
+fn folder(path: &Path) -> String {
+    let below_home = std::env::home_dir().filter(|_| cfg!(unix)).and_then(|home| path.strip_prefix(home).ok());
+    below_home.map_or(path.to_owned(), |rest| Path::new("~").join(rest)).display().to_string()
 }
 
 fn detailed(plan: &PlanView<'_>, view: &ItemView<'_>) -> Vec<Line> {
@@ -129,7 +141,7 @@ fn headline(plan: &PlanView<'_>, view: &ItemView<'_>) -> Line {
         None => line,
     };
     match view.calls_for_attention() {
-        true => line.gap(2).text(WARNING, plan.language.pick("Needs attention", "需要关注")),
+        true => line.gap(2).text(WARNING, plan.language.needs_attention()),
         false => line,
     }
 }

@@ -42,7 +42,8 @@ fn a_wipe_leaves_no_text_of_a_removed_plan_in_the_file_or_its_log() {
     let home = Home::new();
     let mut server = crate::mcp::Server::start(&home);
     server.write(serde_json::json!({"title": "Kept", "items": ["Stay"]}));
-    home.save(&[plan("a1", "The combination of the safe", Status::Completed)]);
+    // Recent, or the server could prune it as it starts.
+    home.save(&[crate::rm::aged(0, plan("a1", "The combination of the safe", Status::Completed))]);
     let is_on_disk = || {
         let mut files = fs::read_dir(home.path().join("store")).unwrap().map(|file| fs::read(file.unwrap().path()));
         files.any(|bytes| String::from_utf8_lossy(&bytes.unwrap()).contains("combination"))

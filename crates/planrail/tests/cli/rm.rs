@@ -39,9 +39,10 @@ fn a_steered_plan_is_cancelled_by_its_owner_before_it_goes() {
 
     let store = home.store();
     let child = home.command(&["rm", "--force", "a1"]).spawn().unwrap();
-    let (_, press, _) = wait_for(|| store.presses().unwrap().pop());
+    let (number, press, _) = wait_for(|| store.presses().unwrap().pop());
     assert!(Action::offered(&active).contains(&Action { command: Command::Cancel, press }));
     home.save(&[Plan { phase: Phase::Stopped { reason: StopReason::Person }, ..active }]);
+    store.write(|write| write.remove_press(number)).unwrap();
     success(child.wait_with_output().unwrap());
     assert_eq!(home.titles(), [""; 0]);
 }

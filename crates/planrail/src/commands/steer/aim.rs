@@ -1,0 +1,185 @@
+//! Which plan and which step a command means. In doubt it means none.
+
+use anyhow::{Result, bail, ensure};
+use planrail_core::plan::{Item, Mode, Plan};
+use planrail_core::text::{brief, fold, gist};
+use planrail_core::view::{Action, Choice, Standing};
+use planrail_store::Store;
+
+use crate::lookup;
+
+const CANDIDATES: u32 = 20;
+const LISTED: usize = 10;
+/// A shorter word is too easily the start of some plan's id, or part of a title.
+const NAME_CHARS: usize = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verb {
+    Pause,
+    Resume,
+    Cancel,
+    Approve,
+    Redo,
+    Retry,
+    Skip,
+    Keep,
+}
+
+/// What the person typed, with the plans that it can be for.
+pub struct Order {
+    pub verb: Verb,
+    pub plans: Vec<Plan>,
+    /// Empty if none was named.
+    step: String,
+    pub reason: String,
+}
+
+impl Verb {
+    fn word(self) -> &'static str {
+        match self {
+            Verb::Pause => "pause",
+            Verb::Resume => "resume",
+            Verb::Cancel => "cancel",
+            Verb::Approve => "approve",
+            Verb::Redo => "redo",
+            Verb::Retry => "retry",
+            Verb::Skip => "skip",
+            Verb::Keep => "keep",
+        }
+    }
+
+    fn gives(self, choice: &Choice) -> bool {
+        choice.verb() == self.word() || (self, choice) == (Verb::Resume, &Choice::Start)
+    }
+}
+
+impl Order {
+    pub fn for_plan(store: &Store, verb: Verb, name: Option<String>) -> Result<Order> {
+        let plans = match name {
+            Some(name) => vec![named(store, &name)?],
+            None => here(store)?,
+        };
+        Order::new(verb, plans, &[])
+    }
+
+    /// The first word is the plan, unless the words name a step of this folder's plan.
+    pub fn for_step(store: &Store, verb: Verb, words: &[String]) -> Result<Order> {
+        let mut local = Order::new(verb, here(store)?, words)?;
+        let Some((first, rest)) = words.split_first() else { return Ok(local) };
+        let is_whole_name = |plan: &Plan| *plan.id == **first || fold(&plan.title) == fold(first);
+        let is_plan = store.plans_named(first, 1)?.iter().any(is_whole_name);
+        let is_step_id = local.plans.iter().any(|plan| by_id_or_number(plan, &local.step).is_some());
+        if is_step_id || (!is_plan && local.plans.iter().any(|plan| !local.steps_of(plan).is_empty())) {
+            local.plans.retain(|plan| !is_step_id || by_id_or_number(plan, &local.step).is_some());
+            return Ok(local);
+        }
+        // A slip in naming a step must not steer another plan that happens to have those letters in its title.
+        let may_be_part = local.plans.is_empty() || !store.plans_named(first, 1)?.is_empty();
+        if is_plan || (may_be_part && first.chars().count() >= NAME_CHARS) {
+            return Order::new(verb, vec![named(store, first)?], rest);
+        }
+        Ok(local)
+    }
+
+    fn new(verb: Verb, plans: Vec<Plan>, words: &[String]) -> Result<Order> {
+        let (step, reason) = words.split_at(if verb == Verb::Redo { words.len().min(1) } else { words.len() });
+        ensure!(step.iter().all(|word| !word.trim().is_empty()), "a name cannot be empty.");
+        Ok(Order { verb, plans, step: step.join(" "), reason: reason.join(" ") })
+    }
+
+    /// The one thing that it can mean.
+    pub fn action(&self) -> Result<(&Plan, Action)> {
+        let word = self.verb.word();
+        ensure!(!self.plans.is_empty(), "no plan belongs to this folder. Name one: `planrail ls` lists them.");
+        let mut meant = Vec::from_iter(self.plans.iter().flat_map(|plan| self.actions(plan).map(move |it| (plan, it))));
+        match meant.len() {
+            0 => bail!("{}", Vec::from_iter(self.plans.iter().map(|plan| self.obstacle(plan))).join("\n")),
+            1 => Ok(meant.remove(0)),
+            _ => {
+                let spelt = meant.iter().take(LISTED).map(|(plan, action)| {
+                    let item = action.choice().item().and_then(|id| plan.items.position(id));
+                    let (number, words) = item.map_or((String::new(), &plan.title), |at| {
+                        (format!(" {}", at + 1), &plan.items[..][at].content)
+                    });
+                    format!("\n  planrail {word} {}{number}  # {}", plan.id, brief(words, 60))
+                });
+                bail!(
+                    "that can mean more than one thing, so nothing was changed. Say which:{}",
+                    String::from_iter(spelt)
+                )
+            }
+        }
+    }
+
+    fn actions(&self, plan: &Plan) -> impl Iterator<Item = Action> {
+        // With no step named, only what the plan itself asks about can be meant.
+        let is_for_plan = matches!(self.verb, Verb::Pause | Verb::Resume | Verb::Cancel);
+        let mut actions =
+            if is_for_plan || !self.step.is_empty() { Action::possible(plan) } else { Action::offered(plan) };
+        let steps = self.steps_of(plan);
+        let is_named = |id| self.step.is_empty() || steps.iter().any(|item| item.id == id);
+        // As in a chat, approving a proposed plan starts it.
+        let starts =
+            self.verb == Verb::Approve && self.step.is_empty() && Standing::unattended(plan) == Standing::Proposed;
+        actions.retain(|action| match action.choice() {
+            choice if starts => choice == Choice::Start,
+            choice => self.verb.gives(&choice) && choice.item().cloned().is_none_or(is_named),
+        });
+        actions.into_iter()
+    }
+
+    fn steps_of<'p>(&self, plan: &'p Plan) -> Vec<&'p Item> {
+        if let Some(item) = by_id_or_number(plan, &self.step) {
+            return vec![item];
+        }
+        // A number past the last step is a slip, and no part of a step's words.
+        if self.step.parse::<usize>().is_ok() {
+            return Vec::new();
+        }
+        let (wanted, words) = (gist(&fold(&self.step)), |item: &Item| gist(&fold(&item.content)));
+        let whole = Vec::from_iter(plan.items.iter().filter(|item| words(item) == wanted));
+        if whole.is_empty() { plan.items.iter().filter(|item| words(item).contains(&wanted)).collect() } else { whole }
+    }
+
+    fn obstacle(&self, plan: &Plan) -> String {
+        let (word, title, steps) = (self.verb.word(), brief(&plan.title, 60), self.steps_of(plan));
+        let see = format!("See `planrail show {}`.", plan.id);
+        match steps.as_slice() {
+            _ if plan.mode == Mode::Observed => {
+                format!("\"{title}\" takes no commands: planrail only watches it. Tell its agent ({}).", plan.source)
+            }
+            _ if self.step.is_empty() && self.verb == Verb::Redo => {
+                format!("name the step of \"{title}\" to redo. {see}")
+            }
+            _ if self.step.is_empty() => {
+                format!(
+                    "\"{title}\" has nothing to {word}: it stands as {}. {see}",
+                    Standing::unattended(plan).as_str()
+                )
+            }
+            [] => format!("\"{title}\" has no step \"{}\". {see}", brief(&self.step, 60)),
+            [item] => {
+                format!("cannot {word} \"{}\", which is {}. {see}", brief(&item.content, 60), item.status.as_str())
+            }
+            _ => format!("cannot {word} any step of \"{title}\" that has those words. {see}"),
+        }
+    }
+}
+
+fn named(store: &Store, name: &str) -> Result<Plan> {
+    // An unset variable in a script must not name the only plan.
+    ensure!(!name.trim().is_empty(), "a name cannot be empty.");
+    lookup::best(store, name)
+}
+
+/// The open plans of the current folder or, if it has none, the one that ended last.
+fn here(store: &Store) -> Result<Vec<Plan>> {
+    let Ok(folder) = std::env::current_dir() else { return Ok(Vec::new()) };
+    let (ended, open): (Vec<_>, Vec<_>) =
+        lookup::of_folder(store, &folder, CANDIDATES)?.into_iter().partition(|plan| Standing::of(plan).has_ended());
+    Ok(if open.is_empty() { ended } else { open })
+}
+
+fn by_id_or_number<'p>(plan: &'p Plan, word: &str) -> Option<&'p Item> {
+    plan.items.get(word).or_else(|| plan.items[..].get(word.parse::<usize>().ok()?.checked_sub(1)?))
+}
