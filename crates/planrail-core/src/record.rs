@@ -57,6 +57,9 @@ pub struct Memory {
     #[serde(rename = "promise_push")]
     pub(crate) promise_nudge: Option<Nudge>,
     pub(crate) consultations: Allowance,
+
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub(crate) host_notes: Value,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -213,6 +216,8 @@ pub(crate) struct TurnRecord {
     pub worked: bool,
     pub yielded: bool,
     pub waits: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub left_work_running: bool,
     pub aborted: bool,
     pub failed: bool,
     pub may_have_killed: bool,

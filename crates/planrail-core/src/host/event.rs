@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::SessionKey;
 use crate::command::CommandLine;
 use crate::plan::{Activity, Plan, Route, Seat, Spent};
+use crate::write::OwnList;
 
 /// What [`crate::repeat::choose`] has found.
 pub type Source = Result<Box<Plan>, Vec<String>>;
@@ -28,6 +29,16 @@ pub enum Event {
     PassBegan {
         run: String,
     },
+    /// The agent is at work, with no prompt that the host has told of.
+    TurnGoesOn {
+        run: String,
+    },
+    /// The turn is about to end while work that it started goes on, for which the host will resume it.
+    WorkGoesOn,
+    /// The agent can be told something between two prompts. The reply is what it does not know yet.
+    NewsAsked,
+    /// The person has broken the work off or left, or the model has failed. Nothing goes on before they ask for it.
+    Interrupted,
     ToolsKnown {
         can_spawn: bool,
         can_message: bool,
@@ -39,6 +50,8 @@ pub enum Event {
         arguments: Value,
         route: Option<Route>,
     },
+    /// The agent has changed its own todo list. The reply is what the plan did not take.
+    Listed(OwnList),
     /// In place of `Write`, when [`crate::write::Call::source`] names a plan.
     WriteFrom {
         source: Source,

@@ -52,6 +52,11 @@ pub struct Abilities {
     pub waits_in_turn: bool,
     /// The owner lets the agent do a plan's work itself.
     pub allows_solo: bool,
+    /// The agent has its own way of working, which planrail follows. It does steps itself, starts subagents with or
+    /// without a plan, reads what each comes back with, and is given other work in between.
+    pub agent_leads: bool,
+    /// The person has the plan's card before them, and it puts its own questions.
+    pub shows_card: bool,
 }
 
 impl Host {
@@ -108,6 +113,12 @@ pub struct Wording {
     /// The first sentence of a wake's prompt.
     pub woken: &'static str,
     pub restarted: &'static str,
+    /// For a turn with no plan. It may be empty.
+    pub plan_available: &'static str,
+    /// How an agent that does ready items itself marks them, or gives one away.
+    pub working_alone: &'static str,
+    /// What it does while the workers that it has spawned work.
+    pub awaiting_workers: &'static str,
     /// How to reach a chat from a turn whose reply is not delivered, as the end of a sentence.
     pub send_message: fn(&Route) -> String,
 }

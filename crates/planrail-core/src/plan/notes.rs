@@ -28,6 +28,12 @@ pub(crate) struct PlanNotes {
     /// The agent does its work itself.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub solo: bool,
+    /// It follows the agent's own todo list, and `plan_write` has not written it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub listed: bool,
+    /// Its host was told only to watch, so no command could take effect.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub only_watched: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seat: Option<Seat>,
     /// The start of what it was made for, which a worker that planrail starts has no other way to learn.
@@ -158,6 +164,14 @@ impl Notes {
 
     pub(crate) fn is_blank(&self) -> bool {
         *self == Notes::default()
+    }
+}
+
+impl super::Plan {
+    /// It is unfinished, and goes on only when a turn takes it up.
+    pub(crate) fn was_left(&self) -> bool {
+        use super::Phase::{Dormant, Interrupted, Stalled};
+        matches!(self.phase, Stalled | Interrupted | Dormant) && self.is_active()
     }
 }
 

@@ -137,6 +137,10 @@ impl Directive<'_> {
                 vec![format!("Tell the person why. {}", self.how_to_speak())]
             }
             _ if !plan.is_active() => self.closing_instructions(),
+            // Every prompt would pay for the list of what is ready, though it may be about something else.
+            _ if plan.was_left() && self.cx.host.abilities.agent_leads && self.audience == Audience::Requester => {
+                vec!["It was left unfinished. Go on only if the person now asks for it, and then first mark the item that you start.".into()]
+            }
             (Phase::Interrupted | Phase::Dormant, _) if self.audience == Audience::Requester => {
                 let lead = "It was left unfinished some time ago. Go on only if the person now asks for it:";
                 [lead.to_owned()].into_iter().chain(self.next_steps(place)).collect()
@@ -210,7 +214,7 @@ impl Directive<'_> {
             (_, waiting) => self.call_to_spawn(&ready[..offered], waiting),
         });
         let is_unasked = matches!(self.audience, Audience::ChatUnasked | Audience::OtherChat);
-        if is_unasked && place == Place::Prompt {
+        if is_unasked && place == Place::Prompt && self.cx.host.abilities.shows_card {
             lines.push(format!(
                 "The card shows progress, so send no update: {} unless you have a question. {}",
                 wording.stay_silent,
@@ -239,7 +243,8 @@ impl Directive<'_> {
         let has_checks =
             self.plan.items.iter().any(|item| item.status.is_open() && self.plan.check(&item.id).is_some());
         format!(
-            "Do the ready items yourself. Mark each with plan_write and merge, in the same step as your next tool call.{}",
+            "{}{}",
+            self.cx.host.wording.working_alone,
             if has_checks { " But for an item with a check, run the check alone, and then mark it alone." } else { "" }
         )
     }
@@ -278,7 +283,7 @@ impl Directive<'_> {
     fn what_then(&self) -> &'static str {
         match self.dispatch {
             _ if self.cx.host.abilities.waits_in_turn => super::WAIT_IN_TURN,
-            Dispatch::ByAgent => "Do not yield or poll: you will be told when a worker ends.",
+            Dispatch::ByAgent => self.cx.host.wording.awaiting_workers,
             _ => {
                 "Do not yield or poll: whatever a spawn's result says, planrail tells you when there is a result or something to decide."
             }
@@ -314,7 +319,8 @@ impl Directive<'_> {
                      and any edit that they asked for in the same call. If it \
                      declines one, cancel that item. Otherwise leave it."
             }
-            false => "The card asks them, so neither ask nor start it.",
+            false if self.cx.host.abilities.shows_card => "The card asks them, so neither ask nor start it.",
+            false => "Do not start it. When nothing else can go on, ask them and end your turn.",
         };
         (!items.is_empty()).then(|| format!("Waiting for the person's approval: {named}. {advice}"))
     }

@@ -22,15 +22,30 @@ Act in this turn: nothing happens after it ends. Work for later needs a plan, a 
 Report results, not intentions. If you cannot do something, say so.
 </follow_through>";
 
-pub(crate) const PLAN_AVAILABLE: &str = "<plan_available>
-If this will take several steps or minutes, or needs subagents, call plan_write first so that the person sees \
-progress. Otherwise just answer.
-</plan_available>";
-
 pub(crate) const WAIT_IN_TURN: &str = "No turn follows this one, so do not end it yet: call plan_write with only the \
 title and wait: true. It returns when there is a result or something to decide.";
 
-pub(crate) const REPORT_RECORDED: &str = "Recorded. End your turn now, with one line as your reply.";
+pub(crate) fn report_recorded(host: &Host) -> String {
+    let reply = if host.abilities.agent_leads { "your result in full" } else { "one line" };
+    format!("Recorded. End your turn now, with {reply} as your reply.")
+}
+
+/// For an agent whose own todo list has just become a plan.
+pub(crate) fn list_followed(host: &Host, title: &str, remarks: &str) -> String {
+    let plan = format!("The person watches your todo list live, as plan {}.", quote(title, 200));
+    format!("<plan_reminder>{plan} {}</plan_reminder>\n{remarks}", host.wording.working_alone).trim_end().to_owned()
+}
+
+/// For a session that begins where another has left a plan.
+pub fn left_behind(plan: &Plan) -> String {
+    format!(
+        "An earlier session here left plan {} at {}/{} done: only if the person asks to go on with it, call plan_write with \
+         that title and resume: true.",
+        quote(&plan.title, 200),
+        plan.completed(),
+        plan.items.len()
+    )
+}
 
 pub(crate) fn nothing_to_do(host: &Host) -> String {
     format!(
@@ -93,6 +108,16 @@ pub(crate) fn also_open<'a>(plans: impl Iterator<Item = &'a Plan>) -> Option<Str
 
 /// The first lines of a write's result.
 pub(crate) fn written(plan: &Plan, revised: &Revised) -> Vec<String> {
+    let ready = ready_next(plan).filter(|_| matches!(plan.phase, Phase::Open | Phase::Stalled));
+    let remarks = remarks(revised);
+    // "Do not write it again" would contradict a remark that says how to.
+    let is_turned_down = revised.applied.diff.is_none() && revised.applied.kept.is_empty() && !remarks.is_empty();
+    let head = if is_turned_down { as_it_was(plan) } else { revised.applied.changes(plan) };
+    [head].into_iter().chain(remarks).chain(ready).collect()
+}
+
+/// What of a write was not taken as it stood.
+pub(crate) fn remarks(revised: &Revised) -> Vec<String> {
     let corrections = revised.corrections.iter().map(|it| {
         let why = match &it.why {
             Objection::Plain(why) => (*why).to_owned(),
@@ -123,12 +148,7 @@ pub(crate) fn written(plan: &Plan, revised: &Revised) -> Vec<String> {
         ),
     ];
     let corrections = Some(list(corrections, 20).replace("., ", ".\n")).filter(|lines| !lines.is_empty());
-    let ready = ready_next(plan).filter(|_| matches!(plan.phase, Phase::Open | Phase::Stalled));
-    let remarks: Vec<String> = corrections.into_iter().chain(edits.into_iter().flatten()).collect();
-    // "Do not write it again" would contradict a remark that says how to.
-    let is_turned_down = revised.applied.diff.is_none() && revised.applied.kept.is_empty() && !remarks.is_empty();
-    let head = if is_turned_down { as_it_was(plan) } else { revised.applied.changes(plan) };
-    [head].into_iter().chain(remarks).chain(ready).collect()
+    corrections.into_iter().chain(edits.into_iter().flatten()).collect()
 }
 
 pub(crate) fn stopped_for_requester(plan: &Plan) -> String {

@@ -145,9 +145,9 @@ pub(crate) fn no_spawn(why: &str) -> String {
     format!("No subagent was started. {why}")
 }
 
-pub(crate) fn nothing_ready(plan: &Plan) -> String {
+pub(crate) fn nothing_ready(plan: &Plan, host: &Host) -> String {
     if let Some(item) = plan.awaiting_approval().first() {
-        return no_spawn(&obstacle(plan, &item.id, &Obstacle::NeedsApproval));
+        return no_spawn(&obstacle(plan, &item.id, &Obstacle::NeedsApproval, host));
     }
     format!(
         "No subagent was started: no item of plan {} is ready. Leave the running ones to their workers, or add \
@@ -156,7 +156,7 @@ pub(crate) fn nothing_ready(plan: &Plan) -> String {
     )
 }
 
-pub(crate) fn obstacle(plan: &Plan, item: &ItemId, obstacle: &Obstacle) -> String {
+pub(crate) fn obstacle(plan: &Plan, item: &ItemId, obstacle: &Obstacle, host: &Host) -> String {
     let item = name(item);
     match obstacle {
         Obstacle::HasWorker => {
@@ -179,8 +179,9 @@ pub(crate) fn obstacle(plan: &Plan, item: &ItemId, obstacle: &Obstacle) -> Strin
             format!("Item {item} is blocked by {}.", list(others, 8))
         }
         Obstacle::NeedsApproval => format!(
-            "Item {item} needs the person's approval, and the card asks for it. When they give it in words, call \
-             plan_write with its id in approved."
+            "Item {item} needs the person's approval, {}. When they give it in words, call \
+             plan_write with its id in approved.",
+            if host.abilities.shows_card { "and the card asks for it" } else { "so ask them for it" }
         ),
         Obstacle::NoAttemptLeft => {
             format!("Item {item} has no attempt left. Skip it, plan another way, or tell the person.")

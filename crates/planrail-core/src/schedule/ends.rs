@@ -174,6 +174,9 @@ impl Schedule {
                     _ => Status::Failed,
                 };
                 plan.mark(item, status, now);
+                if status == Status::Completed && cx.host.abilities.agent_leads {
+                    plan.edit_notes().unseen.remove(item);
+                }
                 if end.proof.is_some() {
                     plan.edit_item_notes(item).proof = end.proof;
                 }
@@ -187,6 +190,7 @@ impl Schedule {
                     record.ended_at = run.ended_at;
                 }
             }
+            None if cx.host.abilities.agent_leads => plan.stamp(now),
             None => {
                 plan.stamp(now);
                 let result = quote(run.result.as_deref().unwrap_or_default(), 600);

@@ -46,6 +46,17 @@ impl Change {
         revision.items.iter().any(|new| plan.items.get(&new.id).is_none_or(|old| !is_same(old, new)))
     }
 
+    /// Whether it says that work on an item has begun, or is done.
+    pub fn starts_work(&self, plan: &Plan) -> bool {
+        let starts = |id: &ItemId, status| {
+            matches!(status, Status::InProgress | Status::Completed) && plan.items.get(id).is_none_or(|old| old.status != status)
+        };
+        match self {
+            Change::List(revision) => revision.items.iter().any(|item| starts(&item.id, item.status)),
+            Change::Statuses(amendment) => amendment.statuses.iter().any(|(id, status)| starts(id, *status)),
+        }
+    }
+
     /// Whether it asks for any work.
     pub fn has_open_items(&self) -> bool {
         match self {
@@ -69,6 +80,7 @@ impl Schedule {
         (plan.route, plan.display, plan.notes.own.unattended) = (route, cx.settings.display(), unattended);
         plan.notes.own.request = clip(request, REQUEST_CHARS).into_owned();
         plan.notes.own.repeats = repeats.cloned();
+        plan.notes.own.only_watched = cx.host.abilities.agent_leads && !cx.host.abilities.refuses_calls;
         plan.notes.own.spent = Some(Spent::default());
         self.plans.0.push(Tracked::from_elsewhere(plan));
         id
@@ -80,6 +92,17 @@ impl Schedule {
 
     pub fn go_solo(&mut self, permit: &Permit<Revise>) {
         self.plans.permitted(permit).into_iter().for_each(|plan| plan.edit_notes().solo = true);
+    }
+
+    pub fn follow_own_list(&mut self, permit: &Permit<Revise>) {
+        self.plans.permitted(permit).into_iter().for_each(|plan| plan.edit_notes().listed = true);
+    }
+
+    /// `plan_write` takes over a plan that has followed the agent's own list.
+    pub fn take_from_own_list(&mut self, permit: &Permit<Revise>, title: &str) {
+        if let Some(plan) = self.plans.permitted(permit).map(Tracked::edit) {
+            (plan.title, plan.notes.own.listed) = (title.to_owned(), false);
+        }
     }
 
     /// The last items stay as they were.

@@ -63,7 +63,7 @@ impl Session {
     }
 
     fn record(&self) -> Memory {
-        let mut memory = Memory { clock: self.clock, ..Memory::default() };
+        let mut memory = Memory { clock: self.clock, host_notes: self.host_notes.clone(), ..Memory::default() };
         self.schedule.write(&mut memory);
         self.supervision.write(&mut memory);
         memory

@@ -19,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use changes::{Changes, PlanChange};
 pub use event::{Effect, Event, Reply, Step};
+use serde_json::Value;
 
 use crate::clock::Clock;
 pub use crate::command::CommandLine as Order;
@@ -28,7 +29,7 @@ use crate::hosts::openclaw;
 pub use crate::kept::Unsaved;
 pub use crate::plan::Notes;
 use crate::plan::{Phase, Plan, Route};
-pub use crate::prompt::RULES;
+pub use crate::prompt::{RULES, left_behind};
 pub use crate::record::Memory;
 use crate::schedule::Schedule;
 pub use crate::schedule::{REPORT_DESCRIPTION, report_schema};
@@ -36,7 +37,7 @@ pub use crate::settings::{ConfirmationGate, PromiseGuard, Settings};
 pub use crate::supervise::{Judge, LedgerEntry, Outcome, Promise};
 use crate::supervise::{Outbox, Supervision, Supervisor};
 pub use crate::write::tool::{
-    steered_description as write_description, steered_schema as write_schema, waiting_schema,
+    leading_description, leading_schema, steered_description as write_description, steered_schema as write_schema, waiting_schema,
 };
 use crate::{SessionKey, Timestamp};
 
@@ -49,6 +50,7 @@ pub struct Session {
     schedule: Schedule,
     supervision: Supervision,
     outbox: Outbox,
+    host_notes: Value,
     /// How soon the session's own record must be stored.
     unsaved: Unsaved,
     /// That record, once it has been asked for.
@@ -70,6 +72,7 @@ impl Session {
             supervision: Supervision::restore(&memory, &plans),
             schedule: Schedule::restore(&memory, plans),
             outbox: Outbox::default(),
+            host_notes: memory.host_notes,
             unsaved: Unsaved::Nothing,
             memory: OnceLock::new(),
         }
@@ -151,6 +154,18 @@ impl Session {
     /// What a host can do may depend on its settings.
     pub fn configure_host(&mut self, host: Host) {
         self.host = host;
+    }
+
+    /// What a host with no memory of its own has left with the session. No rule reads it.
+    pub fn host_notes(&self) -> &Value {
+        &self.host_notes
+    }
+
+    pub fn keep_host_notes(&mut self, notes: Value) {
+        if notes != self.host_notes {
+            self.host_notes = notes;
+            self.record_changed(Unsaved::Now);
+        }
     }
 
     pub fn key(&self) -> &SessionKey {

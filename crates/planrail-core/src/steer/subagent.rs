@@ -1,6 +1,6 @@
 //! Which part of the rules each event of a subagent goes to.
 
-use crate::host::{Event, Reply, Tool, ToolKind};
+use crate::host::{Context, Event, Reply, Tool, ToolKind};
 use crate::plan::Execution;
 use crate::prompt::{self, refusal};
 use crate::schedule::{Schedule, Unrecorded};
@@ -13,7 +13,7 @@ pub(super) fn of_subagent(supervisor: &mut Supervisor, from: &SessionKey, event:
         supervisor.schedule.start_early(cx, &id, prompt).iter().for_each(|plan| supervisor.worker_started(plan));
     }
     let schedule = &mut *supervisor.schedule;
-    if let Some(reply) = turn_away(schedule, &id, &event) {
+    if let Some(reply) = turn_away(cx, schedule, &id, &event) {
         return reply;
     }
     if schedule.plan_of(&id).is_none() {
@@ -26,18 +26,18 @@ pub(super) fn of_subagent(supervisor: &mut Supervisor, from: &SessionKey, event:
             if !means.is_seen {
                 schedule.shell_known(Some(&id), false);
             }
-            return Reply::Context(brief(schedule, &id));
+            return Reply::Context(brief(cx, schedule, &id));
         }
         Event::Write { arguments, .. } => return supervisor.write_for_parent(&id, &arguments),
         Event::WriteFrom { .. } => return Reply::Refusal(refusal::NOT_THE_OWNER.to_owned()),
         Event::Report(arguments) => {
             return match schedule.take_report(cx, &id, &arguments) {
-                Ok(None) if schedule.has_said_all(&id) => Reply::LastWord(prompt::REPORT_RECORDED.to_owned()),
+                Ok(None) if schedule.has_said_all(&id) => Reply::LastWord(prompt::report_recorded(cx.host)),
                 Ok(late) => {
                     late.iter().for_each(|plan| supervisor.heard_late(plan));
-                    Reply::Answer { text: prompt::REPORT_RECORDED.to_owned(), plans: Vec::new() }
+                    Reply::Answer { text: prompt::report_recorded(cx.host), plans: Vec::new() }
                 }
-                Err(Unrecorded::ItemChanged) => Reply::Refusal(refusal::item_changed(&brief(schedule, &id))),
+                Err(Unrecorded::ItemChanged) => Reply::Refusal(refusal::item_changed(&brief(cx, schedule, &id))),
                 Err(unrecorded) => Reply::Refusal(refusal::report(&unrecorded)),
             };
         }
@@ -74,7 +74,7 @@ pub(super) fn of_subagent(supervisor: &mut Supervisor, from: &SessionKey, event:
 }
 
 /// The answer to what the subagent may not do.
-fn turn_away(schedule: &mut Schedule, id: &ExecutionId, event: &Event) -> Option<Reply> {
+fn turn_away(cx: Context, schedule: &mut Schedule, id: &ExecutionId, event: &Event) -> Option<Reply> {
     let refuse = |reason: &str| Some(Reply::Refusal(reason.to_owned()));
     let Some(plan) = schedule.plan_of(id) else {
         return match event {
@@ -95,10 +95,10 @@ fn turn_away(schedule: &mut Schedule, id: &ExecutionId, event: &Event) -> Option
         _ if is_stopped => refuse(refusal::WORKER_STOPPED),
         _ if plan.is_written_off(id) => refuse(refusal::WRITTEN_OFF),
         Event::Write { .. } => refuse(refusal::NOT_THE_OWNER).filter(|_| !schedule.is_delegate(id)),
-        _ => schedule.take_item_change(id).then(|| Reply::Refusal(refusal::item_changed(&brief(schedule, id)))),
+        _ => schedule.take_item_change(id).then(|| Reply::Refusal(refusal::item_changed(&brief(cx, schedule, id)))),
     }
 }
 
-fn brief(schedule: &Schedule, id: &ExecutionId) -> String {
-    schedule.plan_of(id).map(|plan| prompt::worker_brief(schedule, plan, id)).unwrap_or_default()
+fn brief(cx: Context, schedule: &Schedule, id: &ExecutionId) -> String {
+    schedule.plan_of(id).map(|plan| prompt::worker_brief(cx.host, schedule, plan, id)).unwrap_or_default()
 }

@@ -49,7 +49,27 @@ impl Supervisor<'_> {
                 parts.push(prompt::nothing_to_do(host));
             } else if !is_wake && cause.origin != Origin::Announce && cause.has_tools {
                 parts.extend(self.just_finished(&rights).map(prompt::just_finished));
-                parts.push(prompt::PLAN_AVAILABLE.to_owned());
+                parts.extend(Some(host.wording.plan_available.to_owned()).filter(|words| !words.is_empty()));
+            }
+        }
+        parts.join("\n")
+    }
+
+    /// Each plan that the agent has lost from its context, or of which it lacks news.
+    pub fn brief_between_prompts(&mut self) -> String {
+        let (rights, context) = (self.state.rights(), self.state.agent.context());
+        let mut parts = Vec::new();
+        for id in self.plan_ids(|plan| !plan.is_closed()).iter().rev().take(PLANS_IN_FULL) {
+            let Some((plan, watch)) = self.schedule.plan(id).zip(self.state.watches.get(id)) else { continue };
+            let has_news = !plan.notes.own.news.is_empty() || !plan.notes.own.unseen.is_empty();
+            let is_lost = plan.is_active() && watch.known().in_context != context;
+            if has_news && matches!(plan.phase, Phase::Stopped { .. }) {
+                parts.push(prompt::stopped(plan, self.cx.host));
+                self.schedule.take_news(id);
+            } else if has_news || is_lost {
+                parts.extend(is_lost.then(|| self.plan_record(id, Origin::Host)).flatten());
+                let news = self.schedule.take_news(id);
+                parts.extend(self.directive(id, &rights).map(|directive| directive.in_full(news)));
             }
         }
         parts.join("\n")

@@ -68,6 +68,7 @@ impl Supervisor<'_> {
         self.cx.settings.confirmation_guard
             && self.may_be_nudged(plan)
             && turn.deeds().planning != Planning::TurnedBack
+            && !turn.deeds().left_work_running
             && watch.is_some_and(|it| it.check_ins().are_ruled_out(judge) && !it.since_progress().told_to_go_on)
             && !plan.startable().is_empty()
             // Its question may be about such an item.

@@ -3,6 +3,7 @@
 use super::Supervisor;
 use crate::PlanId;
 use crate::grant::Permit;
+use crate::plan::Phase;
 use crate::schedule::Hold;
 use crate::text::brief;
 use crate::view::PlanView;
@@ -38,6 +39,16 @@ impl Supervisor<'_> {
         for plan in idle.map(|plan| plan.id.clone()).collect::<Vec<_>>() {
             self.hand_over(&plan, Hold::Interrupted);
         }
+    }
+
+    /// No words of the turn are judged, since it did not get to say them.
+    pub fn interrupted(&mut self) {
+        self.drop_promise();
+        for id in self.plan_ids(|plan| plan.phase == Phase::Open && plan.is_active() && !plan.hangs_on_approval()) {
+            self.hold(&id, Hold::Interrupted);
+        }
+        self.plan_ids(|plan| plan.owes_result() && !plan.has_workers()).iter().for_each(|plan| self.close(plan));
+        self.state.turn.edit().iter_mut().for_each(|turn| _ = turn.conclude());
     }
 
     pub(super) fn hand_over(&mut self, id: &PlanId, hold: Hold) {

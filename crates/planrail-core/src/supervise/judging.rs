@@ -148,7 +148,7 @@ impl Supervisor<'_> {
     fn how_left(&self, plan: &Plan, watch: &Watch, turn: &Turn, sense: Sense) -> Left {
         let heard = turn.delivered().is_some();
         let can_start = !plan.startable().is_empty();
-        let at_rest = !plan.has_workers() && watch.nudge().is_none();
+        let at_rest = !plan.has_workers() && watch.nudge().is_none() && !turn.deeds().left_work_running;
         // Nobody heard a private one, and there is nothing to give leave for while all that can run does.
         let leave_matters = if heard { can_start || at_rest } else { !watch.check_ins().are_ruled_out(sense.judge) };
         match sense.meaning {

@@ -17,6 +17,7 @@ mod gate;
 mod handover;
 mod jobs;
 mod judging;
+mod listing;
 mod meaning;
 mod nudging;
 mod pledge;

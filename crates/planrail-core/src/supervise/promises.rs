@@ -38,7 +38,9 @@ impl Supervisor<'_> {
         let (rights, request) = (self.state.rights_of(turn), self.request_of(turn));
         // The model is asked about the request too, which may be in any language.
         let is_work = || (judge == Judge::Model && !planrail_classify::can_read(request)) || asks_for_work(request);
-        let is_asked = || turn.job().is_some() || (rights.are_a_persons() && is_work());
+        // "Go on" asks for nothing by its words. Nothing else holds an agent to a plan that was broken off.
+        let may_go_on = || self.cx.host.abilities.agent_leads && self.schedule.plans().any(|plan| plan.was_left());
+        let is_asked = || turn.job().is_some() || (rights.are_a_persons() && (is_work() || may_go_on()));
         let enforced = match self.cx.settings.promise_guard {
             PromiseGuard::Off | PromiseGuard::Observe => false,
             PromiseGuard::EnforceActivePlan => turn.job().is_none() && self.has_plan_to_nudge(),
@@ -118,6 +120,7 @@ impl Supervisor<'_> {
     pub(super) fn is_backed(&self, turn: &Turn) -> bool {
         turn.deeds().worked
             || turn.deeds().reviewed
+            || turn.deeds().left_work_running
             || self.schedule.plans().any(|plan| plan.has_workers() || self.will_start_something(plan))
     }
 

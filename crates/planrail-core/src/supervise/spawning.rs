@@ -3,10 +3,10 @@
 use super::Supervisor;
 use crate::grant::{Permit, Resume, Rights, Start};
 use crate::host::{Child, Reply, Spawn};
-use crate::plan::{Epoch, Plan};
+use crate::plan::{Epoch, Phase, Plan, Status};
 use crate::prompt::refusal;
 use crate::record::Launch;
-use crate::schedule::Target;
+use crate::schedule::{Obstacle, Target};
 use crate::{ItemId, PlanId};
 
 /// The item is `None` for a delegate.
@@ -119,15 +119,39 @@ impl Supervisor<'_> {
         let taken = |plan: &Plan| self.state.has_taken_up(&plan.id);
         let unplanned = rights.are_background() && !self.schedule.plans().any(|plan| taken(plan) && plan.is_active());
         // A job that runs every day may well repeat the words of yesterday's plan.
-        let is_history = |plan: &Plan| unplanned && plan.is_closed() && !plan.is_stopped();
+        let leads = self.cx.host.abilities.agent_leads;
+        let is_history = |plan: &Plan| match leads {
+            true => !plan.is_active() && plan.is_closed() && !taken(plan),
+            false => unplanned && plan.is_closed() && !plan.is_stopped(),
+        };
         if let Some((plan, item)) = self.schedule.named_item(spawn).filter(|(plan, _)| !is_history(plan)) {
             let permit = rights.authorize(plan).map_err(|denied| refusal::no_spawn(&refusal::denied(plan, denied)))?;
             return match self.schedule.obstacle(self.cx, &permit, &item) {
-                Some(obstacle) => Err(refusal::no_spawn(&refusal::obstacle(plan, &item, &obstacle))),
+                // A second pair of hands, or of eyes.
+                Some(Obstacle::HasWorker | Obstacle::Ended(Status::Completed)) if leads => Ok(Some((permit, None))),
+                Some(obstacle) => Err(refusal::no_spawn(&refusal::obstacle(plan, &item, &obstacle, self.cx.host))),
                 None => Ok(Some((permit, Some(item)))),
             };
         }
-        if unplanned { Ok(None) } else { self.place_unnamed(rights).map(Some) }
+        match (unplanned, leads) {
+            (true, _) => Ok(None),
+            (false, true) => self.place_helper(rights),
+            (false, false) => self.place_unnamed(rights).map(Some),
+        }
+    }
+
+    /// It helps with the plan in hand, if there is one. That is no way round a hold or a stop of what the turn was doing.
+    fn place_helper(&self, rights: &Rights) -> Result<Option<Place>, String> {
+        let in_hand = |plan: &Plan| self.state.has_taken_up(&plan.id) && (plan.is_active() || rights.are_void_for(plan));
+        let Some(plan) = self.schedule.plans().rfind(|plan| in_hand(plan)) else {
+            let open = self.schedule.plans().rfind(|plan| plan.has_workers() && plan.phase == Phase::Open);
+            return Ok(open.and_then(|plan| Some((rights.authorize(plan).ok()?, None))));
+        };
+        if plan.hangs_on_approval() {
+            return Err(refusal::nothing_ready(plan, self.cx.host));
+        }
+        let permit = rights.authorize(plan).map_err(|denied| refusal::no_spawn(&refusal::denied(plan, denied)))?;
+        Ok(Some((permit, None)))
     }
 
     /// This turn's plans come first. One that was left long ago has to be named.
@@ -142,10 +166,10 @@ impl Supervisor<'_> {
         };
         open.sort_by_key(|plan| !self.state.has_taken_up(&plan.id));
         let (plan, item) = match self.schedule.next_item(&open) {
-            _ if latest.hangs_on_approval() => return Err(refusal::nothing_ready(latest)),
+            _ if latest.hangs_on_approval() => return Err(refusal::nothing_ready(latest, self.cx.host)),
             _ if !self.cx.settings.coordinator_mode => (latest, None),
             Some((plan, item)) => (plan, Some(item)),
-            None => return Err(refusal::nothing_ready(latest)),
+            None => return Err(refusal::nothing_ready(latest, self.cx.host)),
         };
         let permit = rights.authorize(plan).map_err(|denied| refusal::no_spawn(&refusal::denied(plan, denied)))?;
         Ok((permit, item))

@@ -80,6 +80,8 @@ pub(super) struct Deeds {
     pub yielded: bool,
     /// Its last call waits for a plan to need it.
     pub waits: bool,
+    /// Work that it started goes on, and the host will resume it for that.
+    pub left_work_running: bool,
     pub may_have_killed: bool,
     pub planning: Planning,
     /// It edited a plan that was at rest, which may be all that it was asked to do.
@@ -276,6 +278,10 @@ impl Turn {
         self.deeds.waits = waits;
     }
 
+    pub fn leave_work_running(&mut self) {
+        self.deeds.left_work_running = true;
+    }
+
     pub fn uses(&mut self, kind: ToolKind) {
         self.deeds.yielded = kind == ToolKind::Yields;
         self.deeds.may_have_killed |= kind == ToolKind::Manages;
@@ -330,10 +336,11 @@ impl Turn {
         as_it_was
     }
 
-    fn resume(&mut self, now: Now) {
+    pub fn resume(&mut self, now: Now) {
         self.last_seen = now.steady;
         if !self.is_running() {
             self.pass = Pass::Running { calls_in_flight: BTreeSet::new() };
+            self.deeds.left_work_running = false;
         }
     }
 }
@@ -373,7 +380,7 @@ impl From<TurnRecord> for Turn {
             reason: record.reason,
             plans: record.plans,
             side_calls_left: record.side_calls_left,
-            deeds: Deeds { worked, yielded, waits, may_have_killed, planning, reviewed, judged_before },
+            deeds: Deeds { worked, yielded, waits, left_work_running: record.left_work_running, may_have_killed, planning, reviewed, judged_before },
             sent: record.sent,
             reply: record.reply,
             sent_back: record.sent_back,
@@ -385,7 +392,7 @@ impl From<TurnRecord> for Turn {
 
 impl From<Turn> for TurnRecord {
     fn from(turn: Turn) -> TurnRecord {
-        let Deeds { worked, yielded, waits, may_have_killed, planning, reviewed, judged_before } = turn.deeds;
+        let Deeds { worked, yielded, waits, left_work_running, may_have_killed, planning, reviewed, judged_before } = turn.deeds;
         let (aborted, failed) = (turn.was_aborted(), turn.has_failed());
         let (stage, calls_in_flight) = match turn.pass {
             Pass::Running { calls_in_flight } => (StageRecord::Running, calls_in_flight),
@@ -408,6 +415,7 @@ impl From<Turn> for TurnRecord {
             worked,
             yielded,
             waits,
+            left_work_running,
             aborted,
             failed,
             reviewed,

@@ -151,6 +151,10 @@ impl Supervisor<'_> {
                 quote(question, 300)
             );
             self.schedule.tell(id, news);
+            // Such an agent goes straight on with its step, and may not write the plan for a long time.
+            if self.cx.host.abilities.agent_leads {
+                self.state.running_turn_mut().into_iter().for_each(|turn| turn.take_up(id.clone()));
+            }
         }
     }
 
@@ -184,13 +188,22 @@ impl Supervisor<'_> {
 
     /// Notes a call, and begins its turn if the beginning was missed.
     pub(super) fn call_began(&mut self, run: String, call: String) {
+        self.turn_goes_on(run);
+        self.state.turn.edit_live().as_mut().into_iter().for_each(|turn| turn.call_began(call.clone(), self.cx.now));
+    }
+
+    pub fn turn_goes_on(&mut self, run: String) {
         if self.state.turn.as_ref().is_none_or(|turn| turn.run() != run) {
             self.judge_turn();
             let cause = Cause { origin: Origin::Host, route: None, private: false, has_tools: true };
             let grant = self.state.consent.grant(Holder::Agent);
             *self.state.turn.edit_live() = Some(Turn::new(run, cause, grant, self.cx.now));
         }
-        self.state.turn.edit_live().as_mut().into_iter().for_each(|turn| turn.call_began(call.clone(), self.cx.now));
+        self.state.turn.edit_live().iter_mut().for_each(|turn| turn.resume(self.cx.now));
+    }
+
+    pub fn work_goes_on(&mut self) {
+        self.state.running_turn_mut().into_iter().for_each(Turn::leave_work_running);
     }
 
     /// Returns the turn, if the call was one of its own.

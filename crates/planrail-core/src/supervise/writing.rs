@@ -5,18 +5,19 @@ use serde_json::Value;
 use super::Supervisor;
 use super::creating::{Novelty, is_asked_anew};
 use super::turn::{Planning, Turn};
-use crate::grant::{Denied, Permit, Release, Revise, Rights};
+use crate::grant::{Denied, Permit, Release, Resume, Revise, Rights};
 use crate::host::Reply;
 use crate::plan::{Diff, Momentum, Phase, Plan, Reason, Route, Status};
 use crate::prompt::{self, refusal};
-use crate::schedule::{Author, Change, Hold, Revised};
+use crate::schedule::{Author, Change, Hold, Revised, Tracked};
 use crate::text::quote;
 use crate::write::{Call, Edit, Refusal, changes};
 use crate::{ExecutionId, PlanId};
 
 impl Supervisor<'_> {
     pub fn write(&mut self, arguments: &Value, route: Option<Route>) -> Reply {
-        let written = Call::read(arguments).and_then(|call| match self.kept_by_gate(&call) {
+        let call = Call::read(arguments).inspect(|call| self.take_over_listed_plan(call));
+        let written = call.and_then(|call| match self.kept_by_gate(&call) {
             Some(kept) => self.write_in_place_of(&call, (&kept, Novelty::Unknown), route),
             None if self.waits(&call) && call.has_no_changes() => self.wait_in_turn(&call),
             None => self.write_as_coordinator(&call, (arguments, Novelty::Unknown), route),
@@ -50,7 +51,7 @@ impl Supervisor<'_> {
         written.unwrap_or_else(|refusal| Reply::Refusal(refusal.to_string()))
     }
 
-    fn write_as_coordinator(
+    pub(super) fn write_as_coordinator(
         &mut self,
         call: &Call,
         (arguments, novelty): (&Value, Novelty),
@@ -95,6 +96,7 @@ impl Supervisor<'_> {
             return Ok(Reply::Refusal(refusal::not_resumed(plan)));
         }
         self.take_up(&id);
+        self.go_on_if_started(&id, &change, rights);
         let no_solo = (call.solo && !self.cx.host.abilities.allows_solo).then(|| refusal::NO_SOLO.to_owned());
         if call.solo && no_solo.is_none() {
             self.schedule.go_solo(&permit);
@@ -113,16 +115,27 @@ impl Supervisor<'_> {
         if call.resume || call.solo || !call.approved.is_empty() || call.waiting_for().is_some() {
             revised.applied.diff.get_or_insert_default();
         }
-        let mut lines = self.written(&id, &revised);
-        lines.extend(no_solo.into_iter().chain(not_resumed).chain(not_approved));
         let turns = self.state.agent.turns();
         self.watch(&id).into_iter().for_each(|watch| watch.written_in(turns));
+        if call.is_own_list {
+            return Ok(Reply::Answer { text: prompt::remarks(&revised).join("\n"), plans: vec![id] });
+        }
+        let mut lines = self.written(&id, &revised);
+        lines.extend(no_solo.into_iter().chain(not_resumed).chain(not_approved));
         if self.waits(call) && self.goes_on_waiting(&id) {
             self.schedule.tell(&id, lines.join("\n"));
             return Ok(Reply::Pending);
         }
         lines.extend(self.after_write(&id));
         Ok(Reply::Answer { text: lines.join("\n"), plans: vec![id] })
+    }
+
+    /// For an agent that does steps itself, starting one is what a spawn is for a coordinator.
+    fn go_on_if_started(&mut self, id: &PlanId, change: &Change, rights: &Rights) {
+        let is_started = |plan: &&Tracked| self.cx.host.abilities.agent_leads && plan.waits_for_a_word() && change.starts_work(plan);
+        if let Some(permit) = self.schedule.plan(id).filter(is_started).and_then(|plan| rights.authorize::<Resume>(plan).ok()) {
+            self.release(&permit.to_release());
+        }
     }
 
     fn write_as_delegate(&mut self, delegate: &ExecutionId, call: Call) -> Result<Reply, Refusal> {
@@ -153,7 +166,7 @@ impl Supervisor<'_> {
         self.schedule.plan(plan).ok_or(Denied::Voided).and_then(|plan| rights.authorize(plan)).map_err(refusal::write)
     }
 
-    fn clear(&mut self, id: &PlanId, rights: &Rights) -> Result<Reply, Refusal> {
+    pub(super) fn clear(&mut self, id: &PlanId, rights: &Rights) -> Result<Reply, Refusal> {
         let permit = self.authorize::<Revise>(id, rights)?;
         self.take_up(id);
         self.schedule.clear(self.cx, &permit);

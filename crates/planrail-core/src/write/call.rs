@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Amendment, Draft, Intent, Refusal, Revision, Terms, Write, merge};
 use crate::plan::{Items, Plan};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Call {
     pub(super) write: Write,
     /// Only the named items change, and new ones are appended.
@@ -22,6 +22,8 @@ pub struct Call {
     pub(crate) wait: bool,
     /// Names an earlier plan whose steps it takes.
     pub(super) from: Option<String>,
+    /// planrail made it from the agent's own todo list, so the agent expects no answer.
+    pub(crate) is_own_list: bool,
 }
 
 /// What a [`Call`] means for the plan that has its title.

@@ -47,6 +47,7 @@ impl Call {
             wait: fields.flag(&["wait"]),
             from: fields.words("from", &["from"]).ok().flatten().filter(|name| is_something(name)),
             approved: fields.ids("approved", &["approved"]).ok().flatten().unwrap_or_default(),
+            is_own_list: false,
         })
     }
 }

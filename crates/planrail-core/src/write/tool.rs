@@ -42,6 +42,20 @@ pub fn steered_schema() -> Value {
     schema
 }
 
+/// For an agent that does steps itself or gives them to subagents, as it likes.
+pub fn leading_description() -> String {
+    let marking = "If you have a todo tool of your own, use that, unless an item needs a check or the person's approval. \
+        Give an item a check wherever a command can tell that it is done. ";
+    DESCRIPTION.replace("Working alone, keep one item in_progress at a time. ", marking)
+}
+
+/// [`steered_schema`], for such an agent.
+pub fn leading_schema() -> Value {
+    let mut schema = steered_schema();
+    schema["properties"].as_object_mut().into_iter().for_each(|plan| plan.retain(|key, _| key != "solo" && key != "from"));
+    schema
+}
+
 /// [`steered_schema`], for a session whose one turn waits for its plan.
 pub fn waiting_schema() -> Value {
     let mut schema = steered_schema();

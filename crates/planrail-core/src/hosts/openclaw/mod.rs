@@ -26,6 +26,8 @@ pub const HOST: Host = Host {
         misplaces_workers: false,
         waits_in_turn: false,
         allows_solo: true,
+        agent_leads: false,
+        shows_card: true,
     },
     timing: Timing {
         announce: Duration::from_secs(20),
@@ -45,6 +47,11 @@ pub const HOST: Host = Host {
         stay_silent: "reply NO_REPLY",
         woken: "This is no routine heartbeat: planrail woke you for work that the person is waiting for.",
         restarted: "The gateway restarted.",
+        plan_available: "<plan_available>\nIf this will take several steps or minutes, or needs subagents, call \
+                         plan_write first so that the person sees progress. Otherwise just answer.\n</plan_available>",
+        working_alone: "Do the ready items yourself. Mark each with plan_write and merge, in the same step as your next \
+                        tool call.",
+        awaiting_workers: "Do not yield or poll: you will be told when a worker ends.",
         send_message,
     },
     worker_key,
