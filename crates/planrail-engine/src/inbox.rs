@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use planrail_core::Timestamp;
 use planrail_core::host::{CommandLine, Event, Reply, Sender};
+use planrail_core::hosts::terminal;
 use planrail_core::view::Press;
 use planrail_store::Result;
 
@@ -12,7 +13,7 @@ use crate::{Engine, Host, Now};
 /// How often the inbox is read while a session is in memory, and while none is.
 const READ_EVERY: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(2));
 /// A press that has waited longer was made while the host was down, and may no longer be meant.
-const PRESS_LASTS: Duration = Duration::from_secs(10 * 60);
+pub(crate) const PRESS_LASTS: Duration = Duration::from_secs(10 * 60);
 
 /// Its times are the steady clock's.
 #[derive(Default)]
@@ -51,7 +52,12 @@ impl<H: Host> Engine<H> {
     /// A press that a crash repeats is stale the second time.
     fn take_press(&mut self, number: i64, press: Press, stamp: Timestamp, now: Now) -> Result<Option<Reply>> {
         let is_fresh = self.inbox.age(stamp, now) < PRESS_LASTS;
-        let plan = self.store.plan(&press.plan)?.filter(|plan| is_fresh || press.cancels(plan));
+        let plan = self.store.plan(&press.plan)?;
+        // It is for a `Visit` to take.
+        if plan.as_ref().is_some_and(|plan| terminal::is_session(&plan.session)) {
+            return Ok(None);
+        }
+        let plan = plan.filter(|plan| is_fresh || press.cancels(plan));
         let command = Event::Command { sender: Sender::Owner, line: CommandLine::Press(press) };
         let answer = plan.map(|plan| self.route(&plan.session, command)).transpose()?.map(|(_, reply)| reply);
         self.store.write(|write| write.remove_press(number))?;

@@ -5,7 +5,7 @@
 //! either it carries out [`Engine::effects`].
 //!
 //! What is in memory is only a copy. After [`Engine::flush`] the engine can be dropped, and [`Engine::resume`] goes on
-//! as if it had not been.
+//! as if it had not been. A host that starts a process for each event makes a [`Visit`] in its place.
 
 mod clock;
 mod inbox;
@@ -16,6 +16,7 @@ mod sessions;
 #[cfg(test)]
 mod tests;
 mod timers;
+mod visit;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -31,6 +32,7 @@ use planrail_core::{SessionKey, recall};
 use planrail_store::{Result, Store};
 use sessions::Loaded;
 use timers::Timers;
+pub use visit::Visit;
 
 /// What the engine must know of the program that it serves.
 pub trait Host {

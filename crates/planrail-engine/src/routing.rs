@@ -2,6 +2,7 @@
 
 use planrail_core::SessionKey;
 use planrail_core::host::{Event, Reply};
+use planrail_core::hosts::terminal;
 use planrail_core::plan::Mode;
 use planrail_core::steer::Session;
 use planrail_store::Result;
@@ -57,6 +58,7 @@ impl<H: Host> Engine<H> {
         if let Event::Command { line, .. } = &event
             && let Some(plan) = line.plan_id().map(|id| self.store.plan(&id)).transpose()?.flatten()
             && plan.mode == Mode::Steered
+            && !terminal::is_session(&plan.session)
         {
             let root = plan.session.clone();
             return self.apply(&root, &root, event, Some(plan)).map(|reply| (root, reply));

@@ -1,6 +1,9 @@
 //! The terminal agents whose hooks planrail answers.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Agent {
     Claude,
@@ -35,6 +38,16 @@ impl Agent {
             Agent::Qwen => "Qwen Code",
             Agent::Gemini => "Gemini CLI",
             Agent::Opencode => "OpenCode",
+        }
+    }
+
+    /// As a plan names the program that it came from.
+    pub(crate) fn source(self) -> &'static str {
+        match self {
+            Agent::Claude => "claude-code",
+            Agent::Qwen => "qwen-code",
+            Agent::Gemini => "gemini-cli",
+            Agent::Codex | Agent::Opencode => self.name(),
         }
     }
 

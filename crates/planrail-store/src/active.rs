@@ -1,17 +1,20 @@
 //! The sessions that something may concern when its host cannot say which.
 
+use planrail_core::hosts::terminal;
 use planrail_core::{SessionKey, Timestamp};
 
-use crate::{Result, Store};
+use crate::{Result, Store, name};
 
 const RECENT_MS: i64 = 60_000;
 
 impl Store {
-    /// Steered sessions that have work under way, a plan that has not ended, or a change in the last minute. In order.
+    /// A gateway's sessions that have work under way, a plan that has not ended, or a change in the last minute. In order.
     pub fn active_sessions(&self, now: Timestamp) -> Result<Vec<SessionKey>> {
         let sql = "SELECT key FROM sessions
                    WHERE busy OR updated_at >= ? OR key IN (SELECT session FROM plans WHERE urgency < 3) ORDER BY key";
-        self.rows(sql, [now.0.saturating_sub(RECENT_MS)], |row| Ok(row.get::<_, String>(0)?.into()))
+        let mut keys: Vec<SessionKey> = self.rows(sql, [now.0.saturating_sub(RECENT_MS)], |row| name(row, 0))?;
+        keys.retain(|key| !terminal::is_session(key));
+        Ok(keys)
     }
 
     /// Those whose key begins with `prefix`, and that have a plan which waits for a person.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use planrail_core::hosts::terminal;
 use planrail_core::plan::{Plan, Route};
 use planrail_core::steer::{Memory, Session, Settings, Unsaved};
 use planrail_core::{PlanId, SessionKey, Timestamp};
@@ -17,7 +18,9 @@ impl Store {
             let memory = self.row("SELECT doc FROM sessions WHERE key = ?", [key.as_str()], |row| json(row, 0))?;
             let memory: Memory = memory.unwrap_or_default();
             let read = |ids: &[PlanId]| -> Result<Vec<Plan>> {
-                ids.iter().filter_map(|id| self.find(id).map(|found| found?.ok()).transpose()).collect()
+                ids.iter()
+                    .filter_map(|id| self.find(id).map(|found| Some(found?.ok()?.without_attendance())).transpose())
+                    .collect()
             };
             let mut others = self.open_plan_ids(key)?;
             others.retain(|id| !memory.held().contains(id));
@@ -79,7 +82,9 @@ impl Transaction<'_> {
         }
         changes.notices.iter().try_for_each(|(route, text)| self.queue_notice(route, text, now))?;
         session.ledger_changes().try_for_each(|entry| self.save_promise(&entry))?;
-        let (key, busy) = (session.key().as_str(), session.next_deadline().is_some());
+        // No process waits for the deadlines of a terminal agent's session. They fall due at its next hook.
+        let key = session.key().as_str();
+        let busy = session.next_deadline().is_some() && !terminal::is_session(key);
         if let Some(memory) = changes.memory {
             let sql = "INSERT INTO sessions (key, busy, updated_at, doc) VALUES (?1, ?2, ?3, ?4)
                        ON CONFLICT (key) DO UPDATE SET updated_at = ?3, doc = ?4";

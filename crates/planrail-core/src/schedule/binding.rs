@@ -42,7 +42,14 @@ impl Schedule {
                 let Some(found) = match_label(label, &title, item).or(by_task.map(|(found, _)| found)) else {
                     continue;
                 };
-                let rank = (over, found, by_task.is_none(), plan.was_left(), !is_free, Reverse(by_task.map(|(_, length)| length)));
+                let rank = (
+                    over,
+                    found,
+                    by_task.is_none(),
+                    plan.was_left(),
+                    !is_free,
+                    Reverse(by_task.map(|(_, length)| length)),
+                );
                 if best.as_ref().is_none_or(|(best, _, _)| rank < *best) {
                     best = Some((rank, &**plan, &item.id));
                 }

@@ -49,7 +49,8 @@ impl Change {
     /// Whether it says that work on an item has begun, or is done.
     pub fn starts_work(&self, plan: &Plan) -> bool {
         let starts = |id: &ItemId, status| {
-            matches!(status, Status::InProgress | Status::Completed) && plan.items.get(id).is_none_or(|old| old.status != status)
+            matches!(status, Status::InProgress | Status::Completed)
+                && plan.items.get(id).is_none_or(|old| old.status != status)
         };
         match self {
             Change::List(revision) => revision.items.iter().any(|item| starts(&item.id, item.status)),

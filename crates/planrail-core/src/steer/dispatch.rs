@@ -28,7 +28,7 @@ fn of_main_agent(supervisor: &mut Supervisor, event: Event) -> Reply {
         Event::RunAgain { source, sender } => {
             return supervisor.run_again(&sender, source.as_deref().map_err(Vec::as_slice));
         }
-        Event::HandedOver(plan) => supervisor.take_over(*plan),
+        Event::HandedOver(plan) => supervisor.take_over(plan.without_attendance()),
         Event::Report(_) => return Reply::Refusal(refusal::NOT_A_WORKER.to_owned()),
         Event::ToolCalled { run, call, tool } => return supervisor.tool_called(run, call, &tool),
         Event::SpawnAsked { run, spawn } => return supervisor.spawn_asked(run, &spawn),

@@ -37,7 +37,8 @@ pub use crate::settings::{ConfirmationGate, PromiseGuard, Settings};
 pub use crate::supervise::{Judge, LedgerEntry, Outcome, Promise};
 use crate::supervise::{Outbox, Supervision, Supervisor};
 pub use crate::write::tool::{
-    leading_description, leading_schema, steered_description as write_description, steered_schema as write_schema, waiting_schema,
+    leading_description, leading_schema, steered_description as write_description, steered_schema as write_schema,
+    waiting_schema,
 };
 use crate::{SessionKey, Timestamp};
 
@@ -134,6 +135,7 @@ impl Session {
     /// Takes over a plan that the session does not hold: an imported one, or an old one that a person has named.
     pub fn adopt(&mut self, plan: Plan) {
         if self.schedule.plan(&plan.id).is_none() {
+            let plan = plan.without_attendance();
             self.supervision.adopt(&plan);
             self.schedule.adopt(plan, &self.key);
         }

@@ -20,7 +20,8 @@ impl Supervisor<'_> {
         let title = plan.map_or_else(|| self.unused_title(&list.subject), |plan| plan.title.clone());
         let call = list.overlap(plan).write(&title).filter(|_| !is_new || list.has_new_todos());
         // It has emptied its list, or put another in its place.
-        let is_given_up = |plan: &Plan| plan.notes.own.listed && plan.is_active() && !list.overlap(Some(plan)).is_shared();
+        let is_given_up =
+            |plan: &Plan| plan.notes.own.listed && plan.is_active() && !list.overlap(Some(plan)).is_shared();
         if list.is_restated {
             self.plan_ids(is_given_up).iter().for_each(|plan| _ = self.clear(plan, &rights));
         }
@@ -68,7 +69,9 @@ impl Supervisor<'_> {
     pub(super) fn take_over_listed_plan(&mut self, call: &Call) {
         let is_in_hand = |plan: &&Plan| plan.notes.own.listed && plan.is_active() && !plan.was_left();
         let Some(plan) = self.remembered_plans().rfind(is_in_hand).filter(|_| !call.leaves_list_open()) else { return };
-        let is_for_another = call.target(self.remembered_plans()).is_ok_and(|target| target.is_some_and(|it| it.id != plan.id && it.is_active()));
+        let is_for_another = call
+            .target(self.remembered_plans())
+            .is_ok_and(|target| target.is_some_and(|it| it.id != plan.id && it.is_active()));
         let title = call.title().unwrap_or(&plan.title).to_owned();
         if let Some(permit) = self.state.rights().authorize::<Revise>(plan).ok().filter(|_| !is_for_another) {
             self.schedule.take_from_own_list(&permit, &title);

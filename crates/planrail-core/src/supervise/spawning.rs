@@ -142,7 +142,8 @@ impl Supervisor<'_> {
 
     /// It helps with the plan in hand, if there is one. That is no way round a hold or a stop of what the turn was doing.
     fn place_helper(&self, rights: &Rights) -> Result<Option<Place>, String> {
-        let in_hand = |plan: &Plan| self.state.has_taken_up(&plan.id) && (plan.is_active() || rights.are_void_for(plan));
+        let in_hand =
+            |plan: &Plan| self.state.has_taken_up(&plan.id) && (plan.is_active() || rights.are_void_for(plan));
         let Some(plan) = self.schedule.plans().rfind(|plan| in_hand(plan)) else {
             let open = self.schedule.plans().rfind(|plan| plan.has_workers() && plan.phase == Phase::Open);
             return Ok(open.and_then(|plan| Some((rights.authorize(plan).ok()?, None))));

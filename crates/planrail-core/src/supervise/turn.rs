@@ -380,7 +380,16 @@ impl From<TurnRecord> for Turn {
             reason: record.reason,
             plans: record.plans,
             side_calls_left: record.side_calls_left,
-            deeds: Deeds { worked, yielded, waits, left_work_running: record.left_work_running, may_have_killed, planning, reviewed, judged_before },
+            deeds: Deeds {
+                worked,
+                yielded,
+                waits,
+                left_work_running: record.left_work_running,
+                may_have_killed,
+                planning,
+                reviewed,
+                judged_before,
+            },
             sent: record.sent,
             reply: record.reply,
             sent_back: record.sent_back,
@@ -392,7 +401,8 @@ impl From<TurnRecord> for Turn {
 
 impl From<Turn> for TurnRecord {
     fn from(turn: Turn) -> TurnRecord {
-        let Deeds { worked, yielded, waits, left_work_running, may_have_killed, planning, reviewed, judged_before } = turn.deeds;
+        let Deeds { worked, yielded, waits, left_work_running, may_have_killed, planning, reviewed, judged_before } =
+            turn.deeds;
         let (aborted, failed) = (turn.was_aborted(), turn.has_failed());
         let (stage, calls_in_flight) = match turn.pass {
             Pass::Running { calls_in_flight } => (StageRecord::Running, calls_in_flight),

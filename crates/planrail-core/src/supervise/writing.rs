@@ -132,8 +132,11 @@ impl Supervisor<'_> {
 
     /// For an agent that does steps itself, starting one is what a spawn is for a coordinator.
     fn go_on_if_started(&mut self, id: &PlanId, change: &Change, rights: &Rights) {
-        let is_started = |plan: &&Tracked| self.cx.host.abilities.agent_leads && plan.waits_for_a_word() && change.starts_work(plan);
-        if let Some(permit) = self.schedule.plan(id).filter(is_started).and_then(|plan| rights.authorize::<Resume>(plan).ok()) {
+        let is_started =
+            |plan: &&Tracked| self.cx.host.abilities.agent_leads && plan.waits_for_a_word() && change.starts_work(plan);
+        if let Some(permit) =
+            self.schedule.plan(id).filter(is_started).and_then(|plan| rights.authorize::<Resume>(plan).ok())
+        {
             self.release(&permit.to_release());
         }
     }

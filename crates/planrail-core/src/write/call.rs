@@ -42,6 +42,11 @@ impl Call {
         self.write.title.as_deref()
     }
 
+    /// It says that the person has told the agent to go on.
+    pub fn resumes(&self) -> bool {
+        self.resume
+    }
+
     /// What the agent needs from the person before it can go on.
     pub fn waiting_for(&self) -> Option<&str> {
         self.write.waiting_for.as_deref()

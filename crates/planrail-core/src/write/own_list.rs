@@ -61,7 +61,10 @@ impl OwnList {
             }
         }
         let mut before: Vec<Option<Draft>> = before.into_iter().map(Some).collect();
-        let todos = after.into_iter().zip(places).map(|(now, place)| Todo { now, was: place.and_then(|place| before[place].take()) });
+        let todos = after
+            .into_iter()
+            .zip(places)
+            .map(|(now, place)| Todo { now, was: place.and_then(|place| before[place].take()) });
         OwnList { todos: todos.collect(), removed: before.into_iter().flatten().collect(), is_restated, subject }
     }
 
@@ -123,7 +126,8 @@ impl Overlap<'_> {
             item.map(|item| item.id.clone()).or(todo.now.id.clone().filter(|id| known.get(id).is_none()))
         };
         // An item whose id is yet to be made can be named by its words.
-        let name = |&(todo, item): &(&Todo, _)| id_for(todo, item).map(|id| id.to_string()).or(todo.now.content.clone());
+        let name =
+            |&(todo, item): &(&Todo, _)| id_for(todo, item).map(|id| id.to_string()).or(todo.now.content.clone());
         let names: HashMap<&str, String> = own.iter().filter_map(|it| it.0.now.id.as_deref().zip(name(it))).collect();
         let written = own.iter().map(|&(todo, item)| {
             let draft = if item.is_some() { todo.changes() } else { todo.now.clone() };
@@ -156,7 +160,9 @@ impl Todo {
     fn changes(&self) -> Draft {
         let Todo { now, was } = self;
         // A list that is written afresh says "pending" of all that its author has not done itself.
-        let Some(was) = was else { return Draft { status: now.status.filter(|it| *it != Status::Pending), ..Draft::default() } };
+        let Some(was) = was else {
+            return Draft { status: now.status.filter(|it| *it != Status::Pending), ..Draft::default() };
+        };
         Draft {
             id: None,
             content: now.content.clone().filter(|_| now.content != was.content),

@@ -52,7 +52,10 @@ pub fn leading_description() -> String {
 /// [`steered_schema`], for such an agent.
 pub fn leading_schema() -> Value {
     let mut schema = steered_schema();
-    schema["properties"].as_object_mut().into_iter().for_each(|plan| plan.retain(|key, _| key != "solo" && key != "from"));
+    schema["properties"]
+        .as_object_mut()
+        .into_iter()
+        .for_each(|plan| plan.retain(|key, _| key != "solo" && key != "from"));
     schema
 }
 

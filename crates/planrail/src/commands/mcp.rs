@@ -3,6 +3,8 @@
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, IsTerminal, Write};
 
+use crate::mcp::Offer;
+
 const EXAMPLES: &str = "\
 Examples:
   claude mcp add --scope user planrail -- planrail mcp
@@ -18,6 +20,11 @@ pub struct Args {
     /// Go on with the plans stored under this name [default: a new session]
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     session: Option<String>,
+    /// Serve a terminal agent whose hooks planrail answers. `planrail install` sets this up
+    #[arg(long, value_name = "AGENT", hide = true)]
+    hooks: Option<String>,
+    #[arg(long, requires = "hooks", hide = true)]
+    observe: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -32,8 +39,14 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         Some(name) => format!("mcp:{name}"),
         None => format!("mcp:{:016x}", RandomState::new().hash_one(0)),
     };
+    let offer = match args.hooks {
+        None => Offer::Plain,
+        Some(_) if super::hook::stands_down() => Offer::Nothing,
+        Some(_) if args.observe => Offer::Watched,
+        Some(_) => Offer::Steered,
+    };
     planrail_store::prune_daily();
     // One thread, so that calls take effect in the order in which they came.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    runtime.block_on(crate::mcp::serve(session.into()))
+    runtime.block_on(crate::mcp::serve(session.into(), offer))
 }

@@ -2,14 +2,23 @@
 
 use planrail_core::observed::tools::Tool::{PlanWrite, TodoWrite};
 use planrail_core::plan::Status;
-use planrail_core::write;
+use planrail_core::{recall, steer, write};
 use rmcp::model::{Tool, ToolAnnotations, object};
 use serde_json::json;
 
 pub const PLAN_READ: &str = "plan_read";
 
-pub const INSTRUCTIONS: &str = "The person watches your plan live. For work of several steps, write it with \
+pub const PLAN_REPORT: &str = "plan_report";
+
+const INSTRUCTIONS: &str = "The person watches your plan live. For work of several steps, write it with \
 plan_write or todo_write (keep to one of them), and update it as each step starts and ends.";
+
+const WATCHED: &str = "The person watches your plan live. For work of several steps, write it with your own todo tool \
+or else plan_write, and update it as each step starts and ends.";
+
+const LABEL: &str = "To give an item to a subagent, begin its description with the item's id and a colon.";
+
+const RECALL: &str = "List this session's plans and those left unfinished in its folder, or read one with its results.";
 
 const TAG: &str = "When a subagent works on an item, put [todo:ID] in the description of the call that starts it. \
 Nothing is completed for you: set each status yourself.";
@@ -20,7 +29,57 @@ Use it for work of three steps or more. Send the whole list, or set merge; [] cl
 const READ: &str = "Read a plan back, with each item's id, state and subagents. \
 Use it when you no longer have the list, as after a compaction.";
 
-pub fn tools() -> Vec<Tool> {
+/// Which tools a server has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Offer {
+    /// Its client may have no hooks.
+    Plain,
+    /// Its client's hooks steer.
+    Steered,
+    /// They only watch.
+    Watched,
+    /// Its client runs inside a host that has these tools already.
+    Nothing,
+}
+
+impl Offer {
+    pub fn tools(self) -> Vec<Tool> {
+        let read = || Tool::new(PLAN_READ, RECALL, object(recall::schema())).annotate(local().read_only(true));
+        let write = |description, schema| Tool::new(PlanWrite.name(), description, object(schema)).annotate(writes());
+        let mut tools = match self {
+            Offer::Plain => return plain(),
+            Offer::Steered => {
+                let report = Tool::new(PLAN_REPORT, steer::REPORT_DESCRIPTION, object(steer::report_schema()));
+                vec![write(steer::leading_description(), steer::leading_schema()), read(), report.annotate(writes())]
+            }
+            Offer::Watched => vec![write(format!("{} {LABEL}", write::DESCRIPTION), write::schema()), read()],
+            Offer::Nothing => Vec::new(),
+        };
+        // Otherwise Claude Code keeps them out of the model's sight until it searches for them.
+        tools.iter_mut().for_each(|tool| tool.meta = Some(object(json!({"anthropic/alwaysLoad": true})).into()));
+        tools
+    }
+
+    /// A hook introduces the others.
+    pub fn instructions(self) -> Option<&'static str> {
+        matches!(self, Offer::Plain | Offer::Watched).then_some(if self == Offer::Plain {
+            INSTRUCTIONS
+        } else {
+            WATCHED
+        })
+    }
+}
+
+fn local() -> ToolAnnotations {
+    ToolAnnotations::new().open_world(false)
+}
+
+/// A write destroys nothing: the history keeps what it replaces.
+fn writes() -> ToolAnnotations {
+    local().read_only(false).destructive(false)
+}
+
+fn plain() -> Vec<Tool> {
     let todo = json!({
         "type": "object",
         "properties": {
@@ -44,9 +103,6 @@ pub fn tools() -> Vec<Tool> {
         "type": "object",
         "properties": {"planId": {"type": "string", "description": "Left out: the current plan"}},
     });
-    let local = || ToolAnnotations::new().open_world(false);
-    // A write destroys nothing: the history keeps what it replaces.
-    let writes = || local().read_only(false).destructive(false);
     vec![
         Tool::new(PlanWrite.name(), format!("{} {TAG}", write::DESCRIPTION), object(write::schema()))
             .annotate(writes()),

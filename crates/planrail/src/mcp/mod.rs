@@ -1,6 +1,7 @@
 //! The MCP server. The rules of its tools are in [`planrail_core::observed::tools`].
 
 mod catalogue;
+mod hooked;
 mod planner;
 mod recent;
 mod transport;
@@ -18,13 +19,21 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 
+pub use catalogue::Offer;
 use planner::Planner;
 
-struct Server(Mutex<Planner>);
+struct Server {
+    planner: Mutex<Planner>,
+    offer: Offer,
+}
 
 /// Serves standard input and output until the client closes them.
-pub async fn serve(session: SessionKey) -> anyhow::Result<()> {
-    let server = Server(Mutex::new(Planner::new(session)));
+pub async fn serve(session: SessionKey, offer: Offer) -> anyhow::Result<()> {
+    let client = planrail_hooks::agent_process();
+    if let Some(agent) = client.clone().filter(|_| matches!(offer, Offer::Steered | Offer::Watched)) {
+        hooked::keep_watch(agent);
+    }
+    let server = Server { planner: Mutex::new(Planner::new(session, client)), offer };
     match server.serve(transport::Stdio::open()).await {
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         Err(ServerInitializeError::ExpectedInitializeRequest(_)) => {
@@ -37,9 +46,9 @@ pub async fn serve(session: SessionKey) -> anyhow::Result<()> {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("planrail", env!("CARGO_PKG_VERSION")))
-            .with_instructions(catalogue::INSTRUCTIONS)
+        let config = ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("planrail", env!("CARGO_PKG_VERSION")));
+        self.offer.instructions().into_iter().fold(config, ServerConfig::with_instructions)
     }
 
     async fn list_tools(
@@ -47,7 +56,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(catalogue::tools()))
+        Ok(ListToolsResult::with_all_items(self.offer.tools()))
     }
 
     async fn call_tool(
@@ -56,13 +65,19 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = Value::Object(request.arguments.unwrap_or_default());
-        let mut planner = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut planner = self.planner.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(result) = hooked::serve(&mut planner, &request.name, &arguments) {
+            return Ok(result.into());
+        }
         let answer = match Tool::ALL.into_iter().find(|tool| tool.name() == request.name) {
             Some(tool) => {
                 let client = context.client_info().map(|client| brief(&client.name, 60));
                 planner.write(tool, &arguments, client.as_deref().filter(|name| !name.is_empty()).unwrap_or("mcp"))
             }
             None if request.name == catalogue::PLAN_READ => planner.read(&arguments),
+            None if request.name == catalogue::PLAN_REPORT && self.offer == Offer::Steered => {
+                Err(anyhow::anyhow!("Not recorded: no item is known to be yours. Give your result as your reply."))
+            }
             None => {
                 let name = quote(&request.name, 60);
                 let message = format!("There is no tool {name}. Use plan_write, todo_write or plan_read.");

@@ -5,12 +5,12 @@ use std::hash::{BuildHasher, RandomState};
 use anyhow::{Context, Result, anyhow, bail};
 use planrail_core::export::PlanJson;
 use planrail_core::observed::tools::{self, Tool};
-use planrail_core::plan::{Entry, Mode, Phase, Plan};
+use planrail_core::plan::{Entry, Mode, Phase, Plan, Status};
 use planrail_core::text::quote;
 use planrail_core::view::PlanView;
 use planrail_core::write::{Call, Refusal};
 use planrail_core::{PlanId, SessionKey};
-use planrail_store::{Store, Transaction};
+use planrail_store::{Doing, Presence, Process, Store, Transaction};
 use serde_json::{Value, json};
 
 use super::recent::{Kept, Recent, is_from_tools};
@@ -20,11 +20,19 @@ pub struct Planner {
     /// Opened at the first call, so that a store which is out of order is only a tool error.
     store: Option<Store>,
     recent: Recent,
+    /// The program that started this server.
+    client: Option<Process>,
+    presence: Presence,
 }
 
 impl Planner {
-    pub fn new(session: SessionKey) -> Planner {
-        Planner { recent: Recent::new(session.clone()), session, store: None }
+    pub fn new(session: SessionKey, client: Option<Process>) -> Planner {
+        let presence = Presence { project: std::env::current_dir().ok(), ..Presence::new(Process::current(), "") };
+        Planner { recent: Recent::new(session.clone()), session, store: None, client, presence }
+    }
+
+    pub fn client(&self) -> Option<&Process> {
+        self.client.as_ref()
     }
 
     /// `source` names the client, for people.
@@ -84,7 +92,23 @@ impl Planner {
         for fact in written.facts {
             store.record(&Entry { plan: written.plan.id.clone(), at: now, fact })?;
         }
+        self.attend(store, &written.plan, source)?;
         Ok(Ok(Some((Kept::new(store, written.plan)?, written.summary))))
+    }
+
+    /// A server sees no turns. The agent's own word that an item is in progress is all that shows it at work.
+    fn attend(&self, store: &Transaction<'_>, plan: &Plan, source: &str) -> planrail_store::Result<()> {
+        // A proxy knows better.
+        if self.session.starts_with("acp:") {
+            return Ok(());
+        }
+        let is_at_work = plan.is_active() && plan.items.iter().any(|item| item.status == Status::InProgress);
+        let doing = if is_at_work { Doing::Working } else { Doing::Resting };
+        store.attend(
+            &self.session,
+            &Presence { doing, source: source.to_owned(), ..self.presence.clone() },
+            planrail_store::now(),
+        )
     }
 
     pub fn read(&mut self, arguments: &Value) -> Result<Value> {
@@ -123,7 +147,7 @@ impl Planner {
         Ok(answer)
     }
 
-    fn with_store<T>(
+    pub fn with_store<T>(
         &mut self,
         work: impl FnOnce(&mut Planner, &Store) -> planrail_store::Result<T>,
     ) -> planrail_store::Result<T> {
