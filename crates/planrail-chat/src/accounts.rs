@@ -65,6 +65,12 @@ impl Accounts {
         Accounts(service::ALL.iter().map(read).collect())
     }
 
+    /// One account, which has this id whatever its spelling.
+    pub(crate) fn only(service: &dyn Service, id: &str, account: Arc<Account>) -> Accounts {
+        let channel = Channel { default: id.to_owned(), accounts: [(id.to_owned(), Ok(account))].into() };
+        Accounts([(service.name(), channel)].into())
+    }
+
     /// Every account that is turned on: its channel, its id, and what it lacks.
     pub fn list(&self) -> impl Iterator<Item = (&'static str, &str, Option<&Missing>)> {
         self.0.iter().flat_map(|(name, channel)| {

@@ -35,13 +35,18 @@ impl<'a, W: World> Client<'a, W> {
         Reply { detail: disclosable(&reply.detail, account), ..reply }
     }
 
-    /// Whether the service sends the account's presses on, or why that is not known. `None` if it never tells.
-    pub async fn ask_about_presses(&self, service: &dyn Service, account: &Account) -> Option<Result<bool, String>> {
+    /// The service's yes or no, or why there is none. `question` gets what was looked up, and may have nothing to ask.
+    pub async fn ask(
+        &self,
+        service: &dyn Service,
+        account: &Account,
+        question: impl FnOnce(&str) -> Option<Question>,
+    ) -> Option<Result<bool, String>> {
         let found = match self.find(service, account, &Call::Greet, None).await {
             Ok(found) => found,
             Err(reply) => return Some(Err(disclosable(&reply.detail, account))),
         };
-        let Question { request, read } = service.ask_about_presses(account, &found)?;
+        let Question { request, read } = question(&found)?;
         let answer = match self.world.exchange(request, account.proxy.as_deref()).await {
             Ok(response) => read(&response).ok_or_else(|| service.read(&Call::Greet, &response).detail),
             Err(NoAnswer::Unsent(cause) | NoAnswer::Lost(cause)) => Err(cause),

@@ -14,6 +14,7 @@ use tokio::time::sleep;
 use crate::Accounts;
 use crate::client::Client;
 use crate::clock::Clock;
+use crate::desk::Desk;
 use crate::http::World;
 use crate::network::Network;
 use crate::outbox::Outbox;
@@ -47,6 +48,8 @@ pub struct Courier {
 #[derive(Default)]
 pub(crate) struct Orders {
     pub config: Config,
+    /// Read once, at the start.
+    pub desk: Desk,
     /// Stop once nothing is due, or after this long.
     pub grace: Option<Duration>,
 }
@@ -57,7 +60,7 @@ impl Courier {
         let store = Store::open(home)?;
         let lock = File::options().create(true).append(true).read(true).open(home.join(LOCK_FILE))?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let (orders, mut inbox) = watch::channel(Orders { config, grace: None });
+        let (orders, mut inbox) = watch::channel(Orders { config, desk: Desk::Gateway, grace: None });
         let thread = std::thread::Builder::new().name("courier".into()).spawn(move || {
             runtime.block_on(async {
                 while matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
@@ -94,7 +97,8 @@ impl Courier {
 
 pub(crate) async fn run(store: &Store, world: &impl World, mut orders: watch::Receiver<Orders>) {
     let client = &Client::new(world);
-    let mut outbox = Outbox::new(store);
+    let desk = &orders.borrow().desk.clone();
+    let mut outbox = Outbox::new(store, desk);
     let mut flights = FuturesUnordered::new();
     let mut poll = tokio::time::interval(POLL);
     poll.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
@@ -109,7 +113,7 @@ pub(crate) async fn run(store: &Store, world: &impl World, mut orders: watch::Re
             deadline.iter_mut().for_each(|end| jump.carry(end));
         }
         if outbox.is_outdated() {
-            (outbox, answered, should_read) = (Outbox::new(store), None, true);
+            (outbox, answered, should_read) = (Outbox::new(store, desk), None, true);
             flights.clear();
         }
         if let Some((errand, reply)) = answered.take() {
@@ -123,7 +127,9 @@ pub(crate) async fn run(store: &Store, world: &impl World, mut orders: watch::Re
             deadline = deadline.or(grace.map(|grace| now + grace));
             outbox.read(config, now);
         }
-        let (errands, wake) = outbox.take(now, deadline.is_none());
+        // The phone's courier is stopped when its chat is no longer wanted, so it only waits for answers.
+        let is_dismissed = deadline.is_some() && desk.is_phone();
+        let (errands, wake) = if is_dismissed { Default::default() } else { outbox.take(now, deadline.is_none()) };
         flights.extend(errands.into_iter().map(|errand| async move {
             let reply = client.call(errand.service, &errand.account, &errand.call).await;
             (errand, reply)

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::controls::{Commands, Controls};
+use crate::phone;
 use crate::service::Service;
 
 const FOLDED_CHARS: usize = 1_200;
@@ -24,11 +25,20 @@ pub enum Form {
 }
 
 impl Form {
-    pub fn draw(self, service: &dyn Service, view: &PlanView, ticking: bool, controls: Controls) -> Value {
-        let draw = |card: &Card| match self {
-            Form::Plain | Form::PlainCounts => service.draw_plain(&card.to_string(), &controls.commands_for(card)),
-            _ if controls.takes_presses => service.draw(card, ticking, &Commands::default()),
-            _ => service.draw(&Card { buttons: Vec::new(), ..card.clone() }, ticking, &controls.commands_for(card)),
+    /// With no `controls` the card is the phone's, where nobody listens.
+    pub fn draw(self, service: &dyn Service, view: &PlanView, ticking: bool, controls: Option<Controls>) -> Value {
+        let is_plain = matches!(self, Form::Plain | Form::PlainCounts);
+        let render = |card: &Card, commands: &Commands| match is_plain {
+            true => service.draw_plain(&card.to_string(), commands),
+            false => service.draw(card, ticking, commands),
+        };
+        let draw = |card: &Card| match controls {
+            None => {
+                let has_words = !matches!(self, Form::Counts | Form::PlainCounts);
+                render(&phone::words::card(card, view, has_words), &Commands::default())
+            }
+            Some(controls) if controls.takes_presses && !is_plain => render(card, &Commands::default()),
+            Some(controls) => render(&Card { buttons: Vec::new(), ..card.clone() }, &controls.commands_for(card)),
         };
         let is_short = |card: &Card| card.to_string().chars().count() <= FOLDED_CHARS;
         draw(&match self {

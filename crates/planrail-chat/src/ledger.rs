@@ -8,6 +8,8 @@ use planrail_store::Store;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Jump;
+use crate::desk::Desk;
+use crate::phone;
 use crate::service::{Outcome, Reply, Scope};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +23,8 @@ pub struct Ledger {
     chat_waits: BTreeMap<String, Timestamp>,
     /// When the last wait was asked for.
     waits_since: Timestamp,
+    /// When the credentials were last refused.
+    refused_at: Timestamp,
     moved_chats: BTreeMap<String, String>,
     spending: Spending,
 }
@@ -76,9 +80,17 @@ impl Ledger {
             .for_each(|at| jump.carry(at));
     }
 
+    pub(crate) fn refused_at(&self) -> Timestamp {
+        self.refused_at
+    }
+
     /// A wait that begins in the future shows that the clock was set back while no courier ran.
+    pub(crate) fn is_ahead_of(&self, now: Timestamp) -> bool {
+        now < self.waits_since
+    }
+
     pub(crate) fn keep_lengths_of_waits(&mut self, now: Timestamp) {
-        if now < self.waits_since {
+        if self.is_ahead_of(now) {
             self.follow(Jump::between(self.waits_since, now));
         }
     }
@@ -88,7 +100,7 @@ impl Ledger {
     }
 
     /// Takes in what `reply` says of the chat and the account.
-    pub(crate) fn note(&mut self, chat: &str, reply: &Reply, now: Timestamp) {
+    pub(crate) fn note(&mut self, chat: &str, reply: &Reply, desk: &Desk, now: Timestamp) {
         self.chat_waits.retain(|_, until| *until > now);
         if reply.wait.is_some() {
             self.waits_since = now;
@@ -97,6 +109,9 @@ impl Ledger {
             Some((Scope::Account, wait)) => self.account_wait = self.account_wait.max(now + wait),
             Some((Scope::Chat, wait)) => drop(self.chat_waits.insert(chat.to_owned(), now + wait)),
             None => {}
+        }
+        if reply.outcome == Outcome::Unauthorized {
+            self.refused_at = now;
         }
         let (chat, fix) = match &reply.outcome {
             Outcome::Sent(_) | Outcome::Done => {
@@ -119,7 +134,8 @@ impl Ledger {
             Outcome::Rejected => (Some(chat), "Send /plan in that chat for a new card, and report this if it stays."),
             Outcome::Filtered => (Some(chat), "Have the agent reword the plan, then send /plan in that chat."),
         };
-        self.complain(chat, &reply.detail, fix, now);
+        let own_fix = desk.phone().and_then(|_| phone::words::fix(&reply.outcome));
+        self.complain(chat, &reply.detail, own_fix.unwrap_or(fix), now);
     }
 
     pub(crate) fn complain(&mut self, chat: Option<&str>, text: &str, fix: &str, now: Timestamp) {

@@ -2,18 +2,21 @@
 //!
 //! The [`Courier`] empties the store's outbox. `outbox` decides what goes next and what each answer means for it, with
 //! time as an argument. A `service` draws cards, writes requests and reads answers. Only `network` touches a socket.
+//! The [`phone`] uses all of that for plans that came from no chat.
 
 mod accounts;
 mod client;
 mod clock;
 mod controls;
 mod courier;
+mod desk;
 mod drawing;
 mod http;
 mod ledger;
 mod network;
 mod outbox;
 mod pacer;
+pub mod phone;
 mod probe;
 mod service;
 #[cfg(test)]

@@ -1,8 +1,9 @@
 //! Trying an account's credentials and buttons, for `planrail doctor`.
 
+use crate::accounts::Account;
 use crate::client::Client;
 use crate::network::Network;
-use crate::service::{self, Call, Outcome};
+use crate::service::{self, Call, Outcome, Question, Service};
 use crate::{Accounts, Missing};
 
 #[derive(Debug, PartialEq)]
@@ -38,12 +39,21 @@ pub fn probe(accounts: &Accounts, channel: &str, id: &str) -> Result<Probe, Miss
 /// `None` for a service that has no way to tell. It blocks, and sends nothing to a chat.
 pub fn probe_presses(accounts: &Accounts, channel: &str, id: &str) -> Option<Presses> {
     let (service, account) = (service::named(channel)?, accounts.get(channel, id).ok()?);
-    let answer = wait_for(Client::new(&Network::default()).ask_about_presses(service, &account));
-    Some(match answer.unwrap_or_else(|error| Some(Err(error.to_string())))? {
+    Some(match ask(service, &account, |found| service.ask_about_presses(&account, found))? {
         Ok(true) => Presses::Sent,
         Ok(false) => Presses::NotSent,
         Err(cause) => Presses::Untold(cause),
     })
+}
+
+/// [`Client::ask`], blocking.
+pub(crate) fn ask(
+    service: &dyn Service,
+    account: &Account,
+    question: impl FnOnce(&str) -> Option<Question>,
+) -> Option<Result<bool, String>> {
+    let answer = wait_for(Client::new(&Network::default()).ask(service, account, question));
+    answer.unwrap_or_else(|error| Some(Err(error.to_string())))
 }
 
 fn wait_for<T>(work: impl Future<Output = T>) -> std::io::Result<T> {

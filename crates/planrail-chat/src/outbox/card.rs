@@ -13,6 +13,7 @@ use crate::clock::Jump;
 use crate::controls::{Commands, Controls};
 use crate::drawing::Form;
 use crate::pacer::Rank;
+use crate::phone;
 use crate::service::{Call, Message, Outcome, Place};
 
 pub struct CardJob {
@@ -64,6 +65,14 @@ pub fn load(store: &Store, id: &PlanId) -> Result<Option<(StoredCard<Record>, Pl
     Ok(store.card(id)?.zip(store.find(id)?.and_then(Found::ok)))
 }
 
+/// For a card that can go nowhere.
+pub fn let_go(store: &Store, id: &PlanId) -> Result<()> {
+    match store.card::<Record>(id)?.filter(|stored| stored.changes > stored.sent) {
+        Some(stored) => store.write(|write| write.save_card(id, stored.changes, &stored.record.unwrap_or_default())),
+        None => Ok(()),
+    }
+}
+
 impl CardJob {
     pub fn new(stored: StoredCard<Record>, plan: &Plan, now: Timestamp) -> CardJob {
         let record = stored.record.unwrap_or_default();
@@ -109,15 +118,25 @@ impl CardJob {
     }
 
     pub fn start(&mut self, context: &Context, place: &Place) -> Result<Option<Call>> {
-        let Some((stored, plan)) = load(context.store, &self.plan)? else {
+        let Some((stored, mut plan)) = load(context.store, &self.plan)? else {
             self.abandon();
             return Ok(None);
         };
         self.learn(&stored, &plan);
         let was_posted = self.is_posted();
-        self.record.follow(stored.reposts, self.has_ended, &context.account.bot);
+        let phone = context.desk.phone();
+        self.record.follow(stored.reposts, self.has_ended, phone.map_or(&context.account.bot, |phone| &phone.name));
         if was_posted && !self.is_posted() {
-            self.become_due();
+            match phone.is_some_and(|phone| phone::was_over_before(&plan, phone.wishes.since)) {
+                // A newly chosen chat gets no old plans.
+                true => self.abandon(),
+                false => self.become_due(),
+            }
+        }
+        if let Some(phone) = phone {
+            plan.display = phone.wishes.display;
+            // Nobody can ask for the card anew there, so each change gets a try.
+            self.record.gave_up &= !self.is_due();
         }
         let view = PlanView::new(&plan, context.now);
         if self.is_unwanted(context, &plan) {
@@ -129,14 +148,15 @@ impl CardJob {
         }
         let newest_step = view.items.iter().filter_map(|item| Some(item.live.as_ref()?.since)).max();
         let age = context.now.since(newest_step.unwrap_or(context.now));
-        let tick = context.service.pace().tick(plan.display.refresh, place.is_group, age);
+        // The phone's cards keep a group's slower pace, since a gateway may be writing in the same chat.
+        let tick = context.service.pace().tick(plan.display.refresh, place.is_group || phone.is_some(), age);
         let tick = tick.filter(|_| context.may_tick && !self.record.is_throttled);
         self.tick_at = tick.filter(|_| newest_step.is_some() && !self.has_ended).map(|tick| context.now + tick);
         if tick.is_none() && !self.is_due() {
             return Ok(None);
         }
         let requester = plan.route.as_ref().and_then(|route| route.requester.as_deref());
-        let controls = Controls::of(context.service, context.account, place, requester);
+        let controls = phone.is_none().then(|| Controls::of(context.service, context.account, place, requester));
         let content = self.record.form.draw(context.service, &view, tick.is_some(), controls);
         let mut fingerprint = DefaultHasher::new();
         content.to_string().hash(&mut fingerprint);
@@ -153,7 +173,9 @@ impl CardJob {
             None => {
                 self.record.sends += 1;
                 let key = format!("{}-{}", PlanId::derive(&[&self.plan]), self.record.generation);
-                Some(Call::Send { place: place.clone(), content, key, silent: self.record.generation > 0 })
+                // Whoever starts a plan at the keyboard needs no sound for that.
+                let silent = self.record.generation > 0 || phone.is_some();
+                Some(Call::Send { place: place.clone(), content, key, silent })
             }
         })
     }
@@ -192,7 +214,9 @@ impl CardJob {
             RateLimited | QuotaGone | Expired | NoThread | Unauthorized | Failed | Lost => {}
         }
         // A tick can be the call that finds the message gone, or the one that takes the last live line off.
-        if record.message.is_none() {
+        if record.gave_up && context.desk.is_phone() {
+            (self.sent, self.tick_at) = (self.carried.0, None);
+        } else if record.message.is_none() {
             self.become_due();
         } else if record.shown.is_none() {
             self.wake(context.now);
@@ -227,7 +251,8 @@ impl CardJob {
         let Record { message, lost_sends, gave_up, generation, .. } = &self.record;
         // The final state has tries of its own.
         let may_send = *lost_sends < MAX_LOST_SENDS + u32::from(self.has_ended) * MAX_LOST_SENDS;
-        let is_old_news = self.has_ended && *generation == 0 && context.now.since(plan.updated_at) > STALE;
+        let may_be_old = self.has_ended || context.desk.is_phone();
+        let is_old_news = may_be_old && *generation == 0 && context.now.since(plan.updated_at) > STALE;
         *gave_up || plan.phase == Phase::Dormant || (message.is_none() && (is_old_news || !may_send || !self.is_due()))
     }
 }

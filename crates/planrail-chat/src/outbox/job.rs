@@ -10,6 +10,7 @@ use super::card::CardJob;
 use super::warn_of;
 use crate::accounts::Account;
 use crate::clock::Jump;
+use crate::desk::Desk;
 use crate::pacer::Rank;
 use crate::service::{Call, Outcome, Place, Service};
 
@@ -43,6 +44,7 @@ pub enum Task {
 
 pub struct Context<'a> {
     pub store: &'a Store,
+    pub desk: &'a Desk,
     pub service: &'static dyn Service,
     pub account: &'a Account,
     pub may_tick: bool,
@@ -63,10 +65,12 @@ impl Task {
 }
 
 impl Job {
-    pub fn new(place: Place, task: Task) -> Job {
+    pub fn new(place: Place, task: Task, desk: &Desk) -> Job {
         // So a notice follows the change of the card that it is about.
         let last_start = if let Task::Notice { notice, .. } = &task { notice.at } else { Timestamp(0) };
-        Job { place, last_start, task, in_flight: false, failures: 0, retry_at: Timestamp(0) }
+        // The phone's notices are dated ahead, to leave time for an answer at the keyboard.
+        let retry_at = if desk.is_phone() { last_start } else { Timestamp(0) };
+        Job { place, last_start, task, in_flight: false, failures: 0, retry_at }
     }
 
     pub fn card(&mut self) -> Option<&mut CardJob> {
@@ -95,15 +99,15 @@ impl Job {
     pub fn start(&mut self, context: &Context) -> Option<Call> {
         let call = match &mut self.task {
             Task::Card(card) => card.start(context, &self.place),
-            Task::Notice { notice, is_over, .. } => {
-                *is_over = context.now.since(notice.at) > STALE || notice.text.trim().is_empty();
-                Ok((!*is_over).then(|| Call::Send {
+            Task::Notice { notice, is_over, .. } => context.store.has_notice(notice.seq).map(|is_wanted| {
+                *is_over = !is_wanted || context.now.since(notice.at) > STALE || notice.text.trim().is_empty();
+                (!*is_over).then(|| Call::Send {
                     place: self.place.clone(),
                     content: context.service.draw_notice(&clip(&notice.text, NOTICE_CHARS)),
                     key: PlanId::derive(&[&notice.seq.to_string(), &notice.at.0.to_string()]).to_string(),
                     silent: false,
-                }))
-            }
+                })
+            }),
         };
         // A send is recorded before it is made.
         match call.and_then(|call| self.save(context.store).map(|()| call)) {

@@ -12,7 +12,9 @@ use super::job::{Context, Job, JobId, Task};
 use super::{Errand, warn_of};
 use crate::accounts::Account;
 use crate::clock::Jump;
+use crate::desk::Desk;
 use crate::pacer::{Rank, Window};
+use crate::phone;
 use crate::service::{Call, Outcome, Place, Reply, Service};
 use crate::{Config, Ledger};
 
@@ -21,6 +23,7 @@ const LOCKOUT: Duration = Duration::from_secs(5 * 60);
 
 pub struct Line<'a> {
     store: &'a Store,
+    desk: &'a Desk,
     service: &'static dyn Service,
     id: String,
     /// Without one, jobs wait.
@@ -30,6 +33,8 @@ pub struct Line<'a> {
     monthly_ticks: u32,
     ledger: Ledger,
     stored_ledger: Ledger,
+    /// The other courier's, which may use the same bot. Its waits hold here too.
+    neighbours: Vec<Ledger>,
     window: Window,
     send_window: Window,
     chats: HashMap<String, Window>,
@@ -37,10 +42,11 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    pub fn open(store: &'a Store, service: &'static dyn Service, id: String) -> Result<Self> {
+    pub fn open(store: &'a Store, desk: &'a Desk, service: &'static dyn Service, id: String) -> Result<Self> {
         let ledger = Ledger::load(store, service.name(), &id)?;
         Ok(Line {
             store,
+            desk,
             service,
             id,
             account: None,
@@ -49,6 +55,7 @@ impl<'a> Line<'a> {
             monthly_ticks: 0,
             stored_ledger: ledger.clone(),
             ledger,
+            neighbours: Vec::new(),
             window: Window::default(),
             send_window: Window::default(),
             chats: HashMap::new(),
@@ -59,6 +66,7 @@ impl<'a> Line<'a> {
     /// Also the moment to tidy up, and to save what could not be saved before.
     pub fn configure(&mut self, config: &Config, now: Timestamp) {
         self.ledger.keep_lengths_of_waits(now);
+        warn_of(self.read_neighbours(now));
         self.monthly_ticks = config.feishu_monthly_ticks;
         let account = config.accounts.get(self.service.name(), &self.id);
         if let Err(missing) = &account
@@ -79,7 +87,7 @@ impl<'a> Line<'a> {
 
     pub fn add(&mut self, mut place: Place, task: Task) {
         place.chat = self.ledger.present_id(place.chat);
-        let (id, mut job) = (task.id(), Job::new(place, task));
+        let (id, mut job) = (task.id(), Job::new(place, task, self.desk));
         if let JobId::Notice(_) = id {
             // Notices go in the order of their making, whatever their dates say.
             self.last_notice_at = self.last_notice_at.max(job.last_start);
@@ -122,7 +130,7 @@ impl<'a> Line<'a> {
             let (channel, chat) = (self.service.name(), &errand.chat);
             tracing::warn!(channel, account = self.id, chat, answer = reply.detail, "a call to the chat failed");
         }
-        self.ledger.note(&errand.chat, &reply, now);
+        self.ledger.note(&errand.chat, &reply, self.desk, now);
         self.save_ledger();
         match &reply.outcome {
             Outcome::Unauthorized if self.account.as_ref() == Some(&errand.account) => {
@@ -164,7 +172,8 @@ impl<'a> Line<'a> {
             // One call at a time in a chat: the next must know of any wait that this one is told.
             let chat = Some(self.chats.get(&job.place.chat).unwrap_or(&unused)).filter(|chat| chat.in_flight == 0)?;
             let opens = chat.opens_at(if job.place.is_group { pace.group } else { pace.direct }, rank)?;
-            let at = ready.max(opens).max(self.ledger.waits_until(&job.place.chat));
+            let waits = self.neighbours.iter().chain([&self.ledger]).map(|ledger| ledger.waits_until(&job.place.chat));
+            let at = waits.fold(ready.max(opens), Timestamp::max);
             earliest = earliest.min(at);
             Some((at, rank, chat.last_start, job.last_start, id))
         });
@@ -172,6 +181,17 @@ impl<'a> Line<'a> {
             Some((at, rank, _, _, id)) if at == now => Ok((id.clone(), rank)),
             later => Err(later.map(|(at, ..)| at)),
         }
+    }
+
+    fn read_neighbours(&mut self, now: Timestamp) -> Result<()> {
+        if !self.jobs.is_empty() {
+            let is_neighbour = |(id, ledger): &(String, Ledger)| {
+                (id == phone::ACCOUNT) != self.desk.is_phone() && !ledger.is_ahead_of(now)
+            };
+            let ledgers = self.store.chat_ledgers(self.service.name())?.into_iter();
+            self.neighbours = ledgers.filter(is_neighbour).map(|(_, ledger)| ledger).collect();
+        }
+        Ok(())
     }
 
     fn account_window(&mut self, call: &Call) -> &mut Window {
@@ -185,7 +205,7 @@ impl<'a> Line<'a> {
     {
         let has_budget = self.ledger.ticks_this_month(now) < self.monthly_ticks && !self.ledger.is_quota_gone(now);
         let may_tick = has_budget || !self.service.pace().is_metered;
-        Context { store: self.store, service: self.service, account, may_tick, now }
+        Context { store: self.store, desk: self.desk, service: self.service, account, may_tick, now }
     }
 
     fn save_ledger(&mut self) {

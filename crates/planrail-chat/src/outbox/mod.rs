@@ -16,15 +16,18 @@ use planrail_core::{PlanId, Timestamp};
 use planrail_store::{Notice, Result, Store};
 
 use self::card::CardJob;
+pub(crate) use self::job::STALE;
 use self::job::{JobId, Task};
 use self::line::Line;
 use crate::Config;
 use crate::accounts::Account;
 use crate::clock::Jump;
+use crate::desk::Desk;
 use crate::service::{self, Call, Place, Reply, Service};
 
 pub struct Outbox<'a> {
     store: &'a Store,
+    desk: &'a Desk,
     config: Config,
     /// By channel and account id.
     lines: BTreeMap<(&'static str, String), Line<'a>>,
@@ -45,10 +48,10 @@ pub struct Errand {
 }
 
 impl<'a> Outbox<'a> {
-    pub fn new(store: &'a Store) -> Self {
+    pub fn new(store: &'a Store, desk: &'a Desk) -> Self {
         let (config, lines) = Default::default();
         let replacements = store.replacements().unwrap_or_default();
-        Outbox { store, config, lines, last_version: 0, last_notice: 0, replacements }
+        Outbox { store, desk, config, lines, last_version: 0, last_notice: 0, replacements }
     }
 
     /// The store's file was replaced, so what this knows is of another.
@@ -84,14 +87,14 @@ impl<'a> Outbox<'a> {
     }
 
     fn read_cards(&mut self, now: Timestamp) -> Result<()> {
-        for (plan, changes) in self.store.due_cards()? {
+        for (plan, changes) in self.desk.due_cards(self.store)? {
             if self.card(&plan).is_none_or(|card| !card.knows_of(changes)) {
                 warn_of(self.read_card(&plan, now));
             }
         }
         // A live line can appear with no mark, and after a restart nothing says which cards were ticking.
         let version = self.store.version()?;
-        for plan in self.store.open_cards_saved_since(self.last_version)? {
+        for plan in self.desk.open_cards_saved_since(self.store, self.last_version)? {
             match self.card(&plan) {
                 Some(card) => card.wake(now),
                 None => warn_of(self.read_card(&plan, now)),
@@ -102,25 +105,25 @@ impl<'a> Outbox<'a> {
     }
 
     fn read_card(&mut self, id: &PlanId, now: Timestamp) -> Result<()> {
-        let store = self.store;
-        let Some((stored, plan)) = card::load(store, id)? else { return Ok(()) };
+        let (store, desk) = (self.store, self.desk);
+        let Some((stored, plan)) = card::load(store, id)? else {
+            // The phone's courier stays for as long as a card is due.
+            return if desk.is_phone() { card::let_go(store, id) } else { Ok(()) };
+        };
         if let Some(card) = self.card(id) {
             card.learn(&stored, &plan);
             return Ok(());
         }
-        let found = plan.route.as_ref().map(|route| self.find(route)).transpose()?.flatten();
+        let found = desk.route_of(&plan).map(|route| self.find(route)).transpose()?.flatten();
         match found {
             Some((line, place)) => line.add(place, Task::Card(Box::new(CardJob::new(stored, &plan, now)))),
-            None if stored.changes > stored.sent => {
-                store.write(|write| write.save_card(id, stored.changes, &stored.record.unwrap_or_default()))?;
-            }
-            None => {}
+            None => card::let_go(store, id)?,
         }
         Ok(())
     }
 
     fn read_notices(&mut self) -> Result<()> {
-        for notice in self.store.notices_after(self.last_notice)? {
+        for notice in self.desk.notices_after(self.store, self.last_notice)? {
             let Notice { seq, .. } = notice;
             match self.find(&notice.route)? {
                 Some((line, place)) => line.add(place, Task::notice(notice)),
@@ -146,7 +149,7 @@ impl<'a> Outbox<'a> {
         let id = self.config.accounts.id(service.name(), route.account.as_deref());
         let line = match self.lines.entry((service.name(), id.clone())) {
             Entry::Occupied(line) => line.into_mut(),
-            Entry::Vacant(slot) => slot.insert(Line::open(self.store, service, id)?),
+            Entry::Vacant(slot) => slot.insert(Line::open(self.store, self.desk, service, id)?),
         };
         Ok(Some((line, place)))
     }

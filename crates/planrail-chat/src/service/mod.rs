@@ -62,6 +62,9 @@ pub trait Service: Sync {
         None
     }
 
+    /// How to ask whether the bot can reach a chat, without writing in it.
+    fn ask_about_chat(&self, account: &Account, place: &Place, found: &str) -> Option<Question>;
+
     /// `ticking` says whether edits will keep the card's clocks moving. `commands` go where buttons would.
     fn draw(&self, card: &Card, ticking: bool, commands: &Commands) -> Value;
 

@@ -52,7 +52,7 @@ fn draw(channel: &str, form: Form, plan: &Plan, ticking: bool) -> (Value, String
 }
 
 fn draw_with(channel: &str, form: Form, plan: &Plan, ticking: bool, controls: Controls) -> (Value, String) {
-    let drawn = form.draw(service::named(channel).unwrap(), &PlanView::new(plan, at(204)), ticking, controls);
+    let drawn = form.draw(service::named(channel).unwrap(), &PlanView::new(plan, at(204)), ticking, Some(controls));
     let shown = shown(channel, &drawn).unwrap_or_else(|refusal| panic!("{channel} refuses {form:?}: {refusal}"));
     (drawn, shown)
 }

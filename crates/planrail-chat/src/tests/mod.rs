@@ -9,4 +9,5 @@ mod fake;
 mod load;
 mod network;
 mod pacing;
+mod phone;
 mod rig;

@@ -24,7 +24,7 @@ pub fn card(card: &Card, commands: &Commands) -> Value {
     let below = [
         card.message.as_deref().map(escape),
         card.notice.as_deref().map(|notice| format!("**{}**", escape(notice))),
-        card.footer.as_deref().map(|footer| format!("{SMALL}{footer}")),
+        card.footer.as_deref().map(|footer| format!("{SMALL}{}", escape(footer))),
     ];
     let rows = commands.rows.iter().map(|row| row.iter().map(|one| command(one)).collect::<Vec<_>>().join(" · "));
     let commands = rows.chain(commands.hint.map(escape));

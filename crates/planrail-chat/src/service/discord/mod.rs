@@ -8,7 +8,7 @@ use planrail_core::plan::Route;
 use planrail_core::view::Card;
 use serde_json::{Value, json};
 
-use super::{Call, Lookup, Message, Outcome, Place, Reply, Scope, Service, id, merged, target};
+use super::{Call, Lookup, Message, Outcome, Place, Question, Reply, Scope, Service, id, merged, target};
 use crate::accounts::{Account, Missing, Source};
 use crate::controls::{Commands, Hint};
 use crate::http::{Method, Request, Response, seconds};
@@ -72,6 +72,17 @@ impl Service for Discord {
 
     fn advice(&self, _: &Account) -> Option<String> {
         Some("cards show commands. Give one through the app's own /plan, or as a reply to the card".to_owned())
+    }
+
+    fn ask_about_chat(&self, account: &Account, place: &Place, _: &str) -> Option<Question> {
+        place.is_group.then(|| Question {
+            request: request(account, Method::GET, &format!("channels/{}", place.chat), Value::Null),
+            read: |Response { status, body, .. }| match (status, body["code"].as_u64()) {
+                (200, _) => Some(true),
+                (_, Some(10003 | 50001)) => Some(false),
+                _ => None,
+            },
+        })
     }
 
     fn draw(&self, card: &Card, _: bool, commands: &Commands) -> Value {

@@ -69,14 +69,24 @@ impl Service for Feishu {
 
     /// Reading an app's settings takes a permission that cards do not need, so only `doctor` asks.
     fn ask_about_presses(&self, account: &Account, token: &str) -> Option<Question> {
-        let url = format!("{}/open-apis/application/v6/applications/{}?lang=en_us", account.root, id(&account.bot)?);
-        let authorization = Some(format!("Bearer {token}"));
+        let path = format!("application/v6/applications/{}?lang=en_us", id(&account.bot)?);
         Some(Question {
-            request: Request { method: Method::GET, url, authorization, body: Value::Null },
+            request: request(account, token, Method::GET, &path, Value::Null),
             read: |Response { body, .. }| {
                 let app = Some(&body["data"]["app"]).filter(|app| app.is_object())?;
                 let mut callbacks = app["callback_info"]["subscribed_callbacks"].as_array().into_iter().flatten();
                 Some(callbacks.any(|name| name == "card.action.trigger"))
+            },
+        })
+    }
+
+    fn ask_about_chat(&self, account: &Account, place: &Place, token: &str) -> Option<Question> {
+        place.chat.starts_with("oc_").then(|| Question {
+            request: request(account, token, Method::GET, &format!("im/v1/chats/{}", place.chat), Value::Null),
+            read: |Response { body, .. }| match body["code"].as_i64()? {
+                0 => Some(true),
+                232006 | 232010 | 232011 => Some(false),
+                _ => None,
             },
         })
     }
@@ -134,8 +144,7 @@ impl Service for Feishu {
             Call::Delete { message } => (Method::DELETE, format!("{MESSAGES}/{}", message.id), Value::Null),
             Call::Greet => (Method::GET, "bot/v3/info".to_owned(), Value::Null),
         };
-        let url = format!("{}/open-apis/{path}", account.root);
-        Request { method, url, authorization: Some(format!("Bearer {token}")), body }
+        request(account, token, method, &path, body)
     }
 
     /// By the body's code: a rate limit comes as HTTP 400 or 429, and a spent quota as 429 too.
@@ -168,6 +177,11 @@ impl Service for Feishu {
             _ => Outcome::Failed,
         })
     }
+}
+
+fn request(account: &Account, token: &str, method: Method, path: &str, body: Value) -> Request {
+    let url = format!("{}/open-apis/{path}", account.root);
+    Request { method, url, authorization: Some(format!("Bearer {token}")), body }
 }
 
 fn id_type(id: &str) -> &'static str {

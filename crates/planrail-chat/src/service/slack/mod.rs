@@ -9,7 +9,7 @@ use planrail_core::plan::Route;
 use planrail_core::view::Card;
 use serde_json::{Value, json};
 
-use super::{Call, Message, Outcome, Place, Reply, Scope, Service, Thread, id, merged, target};
+use super::{Call, Message, Outcome, Place, Question, Reply, Scope, Service, Thread, id, merged, target};
 use crate::accounts::{Account, Missing, Source};
 use crate::controls::{Commands, Hint};
 use crate::http::{Method, Request, Response};
@@ -68,6 +68,19 @@ impl Service for Slack {
 
     fn advice(&self, account: &Account) -> Option<String> {
         Some(format!("{}. Mention the bot before /plan", presses::advice(&account.settings)))
+    }
+
+    /// A person's id is no conversation until the bot has written to them.
+    fn ask_about_chat(&self, account: &Account, place: &Place, _: &str) -> Option<Question> {
+        let url = format!("{}/conversations.info?channel={}", account.root, place.chat);
+        let authorization = Some(format!("Bearer {}", account.secret));
+        (!place.chat.starts_with(['U', 'W'])).then(|| Question {
+            request: Request { method: Method::GET, url, authorization, body: Value::Null },
+            read: |Response { body, .. }| match body["error"].as_str() {
+                Some("channel_not_found") => Some(false),
+                _ => (body["ok"] == true).then_some(body["channel"]["is_archived"] != true),
+            },
+        })
     }
 
     fn draw(&self, card: &Card, _: bool, commands: &Commands) -> Value {

@@ -8,7 +8,7 @@ use planrail_core::plan::Route;
 use planrail_core::view::Card;
 use serde_json::{Value, json};
 
-use super::{Call, Message, Outcome, Place, Reply, Scope, Service, Thread, id, merged};
+use super::{Call, Message, Outcome, Place, Question, Reply, Scope, Service, Thread, id, merged};
 use crate::accounts::{Account, Missing, Source};
 use crate::controls::Commands;
 use crate::http::{Method, Request, Response, seconds};
@@ -81,6 +81,17 @@ impl Service for Telegram {
         Some(format!("capabilities.inlineButtons rules out buttons in {chats}, so cards show commands there"))
     }
 
+    fn ask_about_chat(&self, account: &Account, place: &Place, _: &str) -> Option<Question> {
+        Some(Question {
+            request: request(account, "getChat", json!({"chat_id": number(&place.chat)})),
+            read: |Response { body, .. }| {
+                // A group that has a new id is followed there.
+                let is_there = body["ok"] == true || body["parameters"]["migrate_to_chat_id"].is_i64();
+                (is_there || matches!(body["error_code"].as_u64(), Some(400 | 403))).then_some(is_there)
+            },
+        })
+    }
+
     fn draw(&self, card: &Card, ticking: bool, commands: &Commands) -> Value {
         draw::card(card, ticking, commands)
     }
@@ -109,8 +120,7 @@ impl Service for Telegram {
             Call::Delete { message } => ("deleteMessage", of(message)),
             Call::Greet => ("getMe", json!({})),
         };
-        let url = format!("{}/bot{}/{method}", account.root, account.secret);
-        Request { method: Method::POST, url, authorization: None, body }
+        request(account, method, body)
     }
 
     fn read(&self, call: &Call, response: &Response) -> Reply {
@@ -124,6 +134,11 @@ impl Service for Telegram {
             _ => Reply::of_status(response),
         }
     }
+}
+
+fn request(account: &Account, method: &str, body: Value) -> Request {
+    let url = format!("{}/bot{}/{method}", account.root, account.secret);
+    Request { method: Method::POST, url, authorization: None, body }
 }
 
 /// The gateway drops a press from a chat that `capabilities` leaves out. The older form of that setting is a list.
