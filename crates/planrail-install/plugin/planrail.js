@@ -172,7 +172,7 @@ export const Planrail = async ({ client, directory }) => {
     const call = calls.get(callID);
     if (state.status !== "error" || !call) return;
     calls.delete(callID);
-    await tell(session, "PostToolUseFailure", { ...call, error: state.error });
+    await tell(session, "PostToolUseFailure", { ...call, error: state.error, is_interrupt: state.metadata?.interrupted });
   }
 
   /** @type {Record<string, (session: Session, properties: Json) => unknown>} */
