@@ -122,7 +122,8 @@ export class Stage {
 
   /** Waits until the courier has ended by itself. Nothing more can reach the chat after that. */
   settled() {
-    return until(() => !this.couriers.length, { everyMs: 200, what: "end of the courier" });
+    // One look can fall between the two stages of a courier's start.
+    return until(() => !this.couriers.length && !this.couriers.length, { everyMs: 200, what: "end of the courier" });
   }
 
   /** The files in the home that hold the token. */
