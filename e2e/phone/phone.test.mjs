@@ -89,6 +89,7 @@ describe("a card on the phone", { concurrency: true }, () => {
     await Promise.all([lacking, ...others].map((agent) => agent.exit()));
     await stage.settled();
     assert.deepEqual([stage.cards.length, stage.notices.length, stage.leaks], [2, 2, []]);
+    assert.doesNotMatch(await stage.doctor(env), /FAIL/);
   });
 
   test("beside a gateway with the same bot and store, each sends its own cards once", async () => {

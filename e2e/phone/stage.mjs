@@ -58,9 +58,11 @@ export class Stage {
     writeFileSync(join(this.home, "config.toml"), ["\ufeff[phone]", ...lines, ""].join("\r\n"));
   }
 
-  /** Starts `planrail` in a process group of its own, to be spoken to in JSON-RPC. */
+  /** Starts `planrail` in a process group of its own and with a spare pipe, to be spoken to in JSON-RPC. */
   start(args, env) {
-    const child = spawn(PLANRAIL, args, { env: { ...this.env, ...env }, cwd: this.project, detached: true });
+    const child = spawn(PLANRAIL, args, { env: { ...this.env, ...env }, cwd: this.project, detached: true, stdio: Array(4).fill("pipe") });
+    child.stdio[3].resume();
+    child.stderr.resume();
     const closed = once(child, "close");
     const answers = new Map();
     let id = 0;

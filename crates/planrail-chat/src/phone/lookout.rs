@@ -39,17 +39,24 @@ pub fn is_behind(store: &Store) -> Result<bool> {
     Ok(store.last_saved()?.is_some_and(|last| Some(last) != seen))
 }
 
+/// The phone's plans that have been saved since the last look.
+pub fn unseen_plans(store: &Store, phone: &Phone, now: Timestamp) -> Result<Vec<PlanId>> {
+    let since = start_of_news(phone, now);
+    match store.phone_bookmark::<Bookmark>()? {
+        Some(seen) if store.heading(&seen.plan)?.is_some() => store.phone_plans_saved_since(seen.version, since),
+        // When the latest plan is removed, its version and those just below can be given out again.
+        Some(seen) => store.phone_plans_changed_since(seen.at.min(now).max(since)),
+        None => store.phone_plans_changed_since(since),
+    }
+}
+
 /// Returns whether any of the phone's plans had been saved.
 pub fn look(store: &Store, phone: &Phone, now: Timestamp) -> Result<bool> {
     let Some((version, plan)) = store.last_saved()? else { return Ok(false) };
-    let since = phone.wishes.since.max(Timestamp(now.0 - STALE.as_millis() as i64));
-    let ids = match store.phone_bookmark::<Bookmark>()? {
-        Some(seen) if (seen.version, &seen.plan) == (version, &plan) => return Ok(false),
-        Some(seen) if store.heading(&seen.plan)?.is_some() => store.phone_plans_saved_since(seen.version, since)?,
-        // When the latest plan is removed, its version and those just below can be given out again.
-        Some(seen) => store.phone_plans_changed_since(seen.at.min(now).max(since))?,
-        None => store.phone_plans_changed_since(since)?,
-    };
+    if !is_behind(store)? {
+        return Ok(false);
+    }
+    let (ids, since) = (unseen_plans(store, phone, now)?, start_of_news(phone, now));
     for id in &ids {
         if let Some(plan) = store.find(id)?.and_then(Found::ok) {
             look_at(store, phone, Plan { display: phone.wishes.display, ..plan }, since, now)?;
@@ -63,6 +70,10 @@ pub fn look(store: &Store, phone: &Phone, now: Timestamp) -> Result<bool> {
 pub fn tidy_up(store: &Store) -> Result<()> {
     let version = store.phone_bookmark::<Bookmark>()?.map_or(0, |bookmark| bookmark.version);
     store.write(|write| write.prune_phone_sightings(version))
+}
+
+fn start_of_news(phone: &Phone, now: Timestamp) -> Timestamp {
+    phone.wishes.since.max(Timestamp(now.0 - STALE.as_millis() as i64))
 }
 
 fn look_at(store: &Store, phone: &Phone, plan: Plan, since: Timestamp, now: Timestamp) -> Result<()> {

@@ -13,8 +13,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use chat::{Chat, Mistake};
-pub use lookout::is_behind;
 pub(crate) use lookout::was_over_before;
+pub use lookout::{is_behind, unseen_plans};
 use planrail_core::Timestamp;
 use planrail_core::plan::{Display, Route};
 use planrail_store::Store;

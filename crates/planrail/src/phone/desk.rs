@@ -12,6 +12,7 @@ const FOLDER: &str = "phone";
 const COURIER_LOCK: &str = "courier.lock";
 /// Each `planrail mcp` and `planrail acp` holds a share for as long as it lives.
 const COMPANY_LOCK: &str = "company.lock";
+const NOTE_EVERY: Duration = Duration::from_secs(60);
 const LOCK_RETRY: Duration = Duration::from_millis(5);
 
 pub struct Desk {
@@ -76,7 +77,12 @@ impl Desk {
     /// Replaces what is known of the party's trouble. If even that fails, there is nobody left to tell.
     pub fn note(&self, party: Party, trouble: Option<Problem>) {
         let path = self.path(party.file());
+        let is_noted = |problem: &Problem| {
+            let is_fresh = |at: SystemTime| at.elapsed().is_ok_and(|age| age < NOTE_EVERY);
+            self.trouble(party).is_some_and(|(at, noted)| noted == *problem && is_fresh(at))
+        };
         let _ = match trouble {
+            Some(problem) if is_noted(&problem) => Ok(()),
             Some(Problem { text, fix }) => {
                 self.create_folder().and_then(|()| fs::write(path, format!("{fix}\n{text}")))
             }

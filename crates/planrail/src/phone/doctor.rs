@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use planrail_chat::Probe;
-use planrail_chat::phone::{Chat, Phone};
+use planrail_chat::phone::{Chat, Phone, unseen_plans};
 use planrail_core::Timestamp;
 use planrail_core::finding::Finding;
 use planrail_core::view::duration;
@@ -32,23 +32,29 @@ pub fn examine(report: &mut dyn FnMut(Finding)) {
     // What went wrong under an earlier config says nothing of this one.
     let age =
         |at: Timestamp| Some(now.since(at)).filter(|age| *age < RECENT && at >= config.wishes.since).map(duration);
-    match config.phone() {
-        Ok(phone) => {
-            let works = examine_service(&phone, &config.chat, report);
-            examine_deliveries(&desk, &phone, works, &age, report);
-        }
+    let phone = match config.phone() {
+        Ok(phone) => phone,
         Err(problem) => return report(problem.into()),
-    }
+    };
+    let works = examine_service(&phone, &config.chat, report);
     exposure(&config).into_iter().for_each(&mut *report);
+    let store = Store::open(&desk.home).ok();
+    store.iter().for_each(|store| examine_deliveries(&desk, store, &phone, works, &age, report));
+    // A process that cannot start a courier does no harm while another can, as an agent's hooks do for its plan tools.
+    let is_left_undone =
+        store.is_none_or(|store| unseen_plans(&store, &phone, now).is_ok_and(|plans| !plans.is_empty()));
     for party in Party::ALL {
         let Some((at, Problem { text, fix })) = desk.trouble(party) else { continue };
-        let what = match party {
-            Party::Hook => "an agent's hook could send no card",
-            Party::Server => "`planrail mcp` or `planrail acp` could send no card",
-            Party::Courier => "the courier failed",
+        let Some(age) = age(at.into()) else { continue };
+        let (what, is_problem) = match party {
+            Party::Hook => ("an agent's hook could start no courier", is_left_undone),
+            Party::Server => ("`planrail mcp` or `planrail acp` could start no courier", is_left_undone),
+            Party::Courier => ("the courier failed", true),
         };
-        let finding = |age| Finding::problem(SUBJECT, format!("{what} {age} ago: {text}"), fix);
-        age(at.into()).map(finding).into_iter().for_each(&mut *report);
+        report(match is_problem {
+            true => Finding::problem(SUBJECT, format!("{what} {age} ago: {text}"), fix),
+            false => Finding::warning(SUBJECT, format!("{what} {age} ago: {text}. No plan has been missed. {fix}")),
+        });
     }
 }
 
@@ -94,13 +100,13 @@ fn examine_service(phone: &Phone, chat: &Chat, report: &mut dyn FnMut(Finding)) 
 /// surroundings differ from this shell's.
 fn examine_deliveries(
     desk: &Desk,
+    store: &Store,
     phone: &Phone,
     works: bool,
     age: &dyn Fn(Timestamp) -> Option<String>,
     report: &mut dyn FnMut(Finding),
 ) {
-    let Ok(store) = Store::open(&desk.home) else { return };
-    let ledger = phone.ledger(&store).unwrap_or_default();
+    let ledger = phone.ledger(store).unwrap_or_default();
     let waiting = store.due_phone_cards().map_or(0, |cards| cards.len());
     for trouble in ledger.troubles().filter(|trouble| trouble.chat.is_some() || (works && waiting > 0)) {
         let finding =

@@ -30,6 +30,9 @@ impl Launcher {
     }
 
     pub fn start_detached(&self, desk: &Desk) -> Result<Child, Problem> {
+        // Whoever started the agent may wait for a pipe or a lock that it handed down beside the standard three.
+        #[cfg(unix)]
+        close_fds::set_fds_cloexec(3, &[]);
         self.spawn(desk, |program| at_stage(program, "detached"))
     }
 
