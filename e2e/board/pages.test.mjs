@@ -1,37 +1,13 @@
 // The Plans page and the page of a plan, on recordings.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { after, before, test } from "node:test";
-import { assertAccessible, gone, launchBrowser, openTab, see } from "../rigs/board/browser.mjs";
+import { test } from "node:test";
+import { PHONE, assertAccessible, gone, inWindow, see } from "../rigs/board/browser.mjs";
 import { Recording, largePlan } from "../rigs/board/recording.mjs";
-import { serveRecording } from "../rigs/board/serve.mjs";
+import { useRecordings } from "../rigs/board/replays.mjs";
 import { showcase } from "../rigs/board/showcase.mjs";
 
-const PHONE = { viewport: { width: 375, height: 740 } };
-let browser;
-
-before(async () => (browser = await launchBrowser()));
-after(() => browser?.close());
-
-/** The session page of `recording`. The test fails if the page has a fault. */
-async function open(t, recording, { args = [], ...options } = {}) {
-  const board = await serveRecording(recording, ...args);
-  const page = await openTab(browser, board.url, options);
-  t.after(async () => {
-    await page.context().close();
-    await board.stop();
-    assert.deepEqual(page.faults, []);
-  });
-  return page;
-}
-
-async function openPlan(t, recording, options) {
-  const page = await open(t, recording, options);
-  await page.locator(".top nav a[href='/']").click();
-  await page.locator(".plan-row").first().click();
-  await see(page, "#graph .step");
-  return page;
-}
+const { open, openPlan } = useRecordings();
 
 const stepsInView = (page) =>
   page.locator("#graph .step").evaluateAll((steps) => {
@@ -106,16 +82,22 @@ test("a plan is exported as Mermaid, Markdown and SVG", async (t) => {
 test("the Plans page puts what runs first, pages, and searches as one types", async (t) => {
   const recording = new Recording().prompt("The oldest").plan([["a", "Run"]]).spawn("run", "a", "Runner");
   for (let number = 1; number <= 34; number += 1) recording.wait(1).prompt(`Job ${number}.`).plan([["a", "Do"]]).mark("completed", "a");
-  const page = await open(t, recording);
+  const page = await open(t, recording.wait(1).prompt("Überprüfung").plan([["a", "Do"]]).mark("completed", "a"), { viewport: { width: 1000, height: 300 } });
   await page.getByRole("link", { name: "Plans", exact: true }).click();
   await see(page, "#running", "The oldest");
-  assert.deepEqual((await page.locator(".plan-row strong").allTextContents()).slice(0, 2), ["The oldest", "Job 34."]);
+  assert.deepEqual((await page.locator(".plan-row strong").allTextContents()).slice(0, 2), ["The oldest", "Überprüfung"]);
   await page.getByRole("link", { name: "Older" }).click();
   await see(page, ".plan-row", "Job 1.");
-  assert.equal(await page.locator(".plan-row").count(), 5);
+  assert.equal(await page.locator(".plan-row").count(), 6);
+  await inWindow(page, "h1");
   await page.keyboard.press("/");
-  await page.keyboard.type("job 27");
-  await see(page, "#ended li:only-child", "Job 27.");
+  await page.keyboard.type("über");
+  await see(page, "#ended li:only-child", "Überprüfung");
+  await page.goBack();
+  await see(page, ".plan-row", "Job 1.");
+  assert.equal(await page.locator("#search").inputValue(), "");
+  await page.goto(new URL("/?page=abc", page.url()).href);
+  await see(page, "#running", "The oldest");
 });
 
 test("a long log follows its end, and earlier entries are a click away", async (t) => {

@@ -1,7 +1,7 @@
 // A steered plan on the board, with the real sidecar taking its presses.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { assertAccessible, launchBrowser, openTab, see } from "../rigs/board/browser.mjs";
+import { PHONE, assertAccessible, inWindow, launchBrowser, openTab, see } from "../rigs/board/browser.mjs";
 import { serve } from "../rigs/board/serve.mjs";
 import { Host, accepted } from "../rigs/sidecar/index.mjs";
 
@@ -52,6 +52,25 @@ test("a pending step can be made to ask first, and is then approved", async () =
   await see(page, "#inspector button", "Ask me first");
 });
 
+test("the second click of a double click on Pause does not press Resume", async () => {
+  await see(page, "[data-verb=pause]:not([aria-disabled])");
+  await page.locator("[data-verb=pause]").click();
+  const resume = await see(page, "[data-verb=resume]:not([aria-disabled])");
+  const presses = [];
+  page.on("request", (request) => request.method() === "POST" && presses.push(request));
+  await resume.hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await select("prices");
+  assert.equal(presses.length, 0);
+  await resume.click();
+  await see(page, "[data-verb=pause]");
+});
+
+test("a plan that is being steered cannot be removed", async () => {
+  assert.equal((await page.request.post(`${page.url().split("?")[0]}/remove`)).status(), 409);
+});
+
 test("the three kinds of done are told apart, with what a worker did and made", async () => {
   await work("prices", async (child) => {
     await chat.callTool("read", child);
@@ -76,8 +95,13 @@ test("the three kinds of done are told apart, with what a worker did and made", 
 });
 
 test("a result is rejected with a reason, and what was built on it is kept", async () => {
-  await page.locator("#inspector input[name=reason]").fill("25,50 is 25.50");
-  await page.keyboard.press("Enter");
+  const reason = page.locator("#inspector input[name=reason]");
+  await reason.fill("25,50 is 25.50");
+  await select("images");
+  assert.equal(await reason.inputValue(), "");
+  await select("prices");
+  await page.reload();
+  await reason.press("Enter");
   await see(page, "[data-step=prices]", "Sent back: 25,50 is 25.50");
   await see(page, "#inspector .runs", "Rejected");
   await see(page, "[data-step=summary]", "Out of date");
@@ -86,4 +110,15 @@ test("a result is rejected with a reason, and what was built on it is kept", asy
   await (await see(page, "#inspector button", "Keep")).click();
   await see(page, "[data-step=summary]", "Reported done");
   assert.deepEqual(page.faults, []);
+});
+
+test("on a phone, the banner of a board that has gone covers no button, and nothing spins", async () => {
+  await chat.spawn("prices");
+  await see(page, ".icon.is-running");
+  await page.setViewportSize(PHONE.viewport);
+  await board.kill();
+  await see(page, "#offline");
+  await page.evaluate(() => scrollTo(0, 0));
+  for (const selector of ["#offline", "[data-switch-theme]", "[data-verb=pause]", ".menu"]) await inWindow(page, selector);
+  assert.equal(await page.evaluate(() => document.getAnimations().length), 0);
 });

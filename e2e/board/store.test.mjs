@@ -35,6 +35,11 @@ test("an empty board says what to do, and a plan appears and moves with no reloa
   assert.match(await page.title(), /^1\/3/);
 });
 
+test("a revision that changes only the message says so", async () => {
+  await agent.callTool({ name: "plan_write", arguments: { title: await page.locator("h1").textContent(), message: "Half way" } });
+  await see(page, "#revisions li:first-child", "Changed the message");
+});
+
 test("a tab whose board is suspended says so, and then gets the present state", async () => {
   process.kill(board.pid, "SIGSTOP");
   try {
@@ -67,15 +72,22 @@ test("a steered plan's button goes into the inbox once, and the page says when n
 
 test("a damaged plan is named in the list, with its fix", async () => {
   using store = new DatabaseSync(join(board.home, "planrail.db"), { timeout: 5000 });
-  store.exec("INSERT INTO plans (id, session, title, urgency, created_order, updated_order, version, doc) VALUES ('bad1', 's', 'Torn', 2, 1, 1, 0, '{')");
+  store.exec("INSERT INTO plans (id, session, title, urgency, created_order, updated_order, version, doc) VALUES ('bad1', 's', 'Torn', 2, 1, unixepoch() * 1000, 0, '{')");
   const list = await (await page.request.get(new URL("/", page.url()).href)).text();
   const [sound] = JSON.parse(execFileSync(PLANRAIL, ["ls", "--json"], { env, stdio: "pipe" }));
   for (const part of ["Torn", "planrail rm bad1", `/plans/${sound.id}`]) assert.ok(list.includes(part), part);
   execFileSync(PLANRAIL, ["rm", "bad1"], { env });
 });
 
-test("the page of a plan that is removed says so", async () => {
-  const [{ id }] = JSON.parse(execFileSync(PLANRAIL, ["ls", "--json"], { env }));
-  execFileSync(PLANRAIL, ["rm", "--force", id], { env });
-  await see(page, "h1", "There is no such plan");
+test("a plan whose agent is killed is interrupted, and can then be removed", async () => {
+  await write("fetch", "clean");
+  const watcher = await openTab(browser, board.url);
+  await (await see(watcher, ".plan-row")).click();
+  await see(watcher, "[data-step=clean]", "In progress");
+  process.kill(agent.transport.pid, "SIGKILL");
+  await see(page, "#summary .state", "Interrupted");
+  await see(page, "[data-step=clean]", "Interrupted");
+  await page.getByRole("button", { name: "Remove" }).click();
+  await see(page, ".empty", "No plans yet");
+  await see(watcher, "h1", "There is no such plan");
 });

@@ -1,8 +1,10 @@
 // The board's entry point: search, keys and preferences. Pages work as plain links without it, but stand still.
 
+import { introduce } from "./entry.js";
 import { arrangeForms, sendForms } from "./forms.js";
 import { arrangeGraphs } from "./graph.js";
 import { follow, go } from "./live.js";
+import { keepPlace, noteFocus } from "./place.js";
 import { arrangeScrolling, notePlaces } from "./scroll.js";
 import { arrangeSession } from "./session.js";
 
@@ -11,25 +13,40 @@ const YEAR_S = 365 * 24 * 3600;
 
 let toastTimer = 0;
 
+introduce();
 follow({
-  prepare: notePlaces,
-  arrange() {
+  prepare() {
+    noteFocus();
+    notePlaces();
+  },
+  arrange(arrived) {
     arrangeSession();
     arrangeForms();
     arrangeGraphs();
     arrangeScrolling();
+    keepPlace(arrived);
   },
-  report(online) {
-    document.documentElement.toggleAttribute("data-offline", !online);
-    showMessage("offline", !online);
+  report(trouble) {
+    document.documentElement.toggleAttribute("data-offline", Boolean(trouble));
+    showMessage("offline", trouble && document.getElementById("offline")?.dataset[trouble]);
   },
 });
 sendForms(toast);
 
-document.addEventListener("input", ({ target }) => {
-  if (target instanceof HTMLInputElement && target.id === "search") {
-    go(`?${new URLSearchParams({ q: target.value })}`, { replace: true });
-  }
+document.addEventListener("input", (event) => {
+  const field = /** @type {HTMLInputElement} */ (event.target);
+  if (!field.form?.matches("[role=search]")) return;
+  const query = new URLSearchParams(location.search);
+  query.delete("page");
+  if (field.value) query.set(field.name, field.value);
+  else query.delete(field.name);
+  // A search is one step in the browser's history, however many letters it has.
+  go(`?${query}`, { replace: field.name === "q" && new URLSearchParams(location.search).has("q") });
+});
+
+document.addEventListener("submit", ({ target }) => {
+  const first = /** @type {Element} */ (target).querySelector(".found a");
+  if (first instanceof HTMLElement) first.click();
 });
 
 document.addEventListener("click", (event) => {
@@ -42,6 +59,8 @@ document.addEventListener("click", (event) => {
     remember("language", language);
     location.reload();
   }
+  const { copy, done = "" } = target instanceof HTMLElement ? target.dataset : {};
+  if (copy) navigator.clipboard.writeText(copy).then(() => toast(done), (error) => toast(error.message));
   if (target.closest("[data-switch-theme]")) {
     const root = document.documentElement;
     const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
@@ -54,7 +73,7 @@ document.addEventListener("click", (event) => {
 document.addEventListener("keydown", (event) => {
   const typing = /** @type {Element} */ (event.target).matches("input, textarea, select");
   if (event.key === "/" && !typing) {
-    const field = document.querySelector("#search, #prompt");
+    const field = document.getElementById("search") ?? document.getElementById("prompt");
     if (!(field instanceof HTMLElement)) return;
     event.preventDefault();
     field.focus();
@@ -79,21 +98,20 @@ function remember(name, value) {
 
 /** @param {string} text */
 function toast(text) {
-  document.getElementById("toast")?.replaceChildren(text);
-  showMessage("toast", true);
+  showMessage("toast", text);
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => showMessage("toast", false), TOAST_MS);
+  toastTimer = setTimeout(() => showMessage("toast"), TOAST_MS);
 }
 
 /**
  * @param {"offline" | "toast"} id
- * @param {boolean} shown
+ * @param {string} [text] with none, the message is hidden
  */
-function showMessage(id, shown) {
-  const [messages, message] = [document.getElementById("messages"), document.getElementById(id)];
-  if (!messages || !message || message.hidden !== shown) return;
-  message.hidden = !shown;
+function showMessage(id, text = "") {
+  const message = document.getElementById(id);
+  if (!message || message.textContent === text) return;
   // Shown anew, it goes above a dialog that opened since.
-  messages.hidePopover();
-  messages.togglePopover(messages.querySelector("p:not([hidden])") !== null);
+  message.hidePopover();
+  message.togglePopover(text !== "");
+  message.textContent = text;
 }

@@ -19,8 +19,8 @@ export function arrangeForms() {
   for (const button of document.querySelectorAll("button[name=press]")) button.ariaDisabled = isSettling ? "true" : null;
 }
 
-/** @param {(text: string) => void} complain tells the person why a form was not taken */
-export function sendForms(complain) {
+/** @param {(text: string) => void} tell shows why a form was not taken, or else its `data-done` */
+export function sendForms(tell) {
   document.addEventListener("submit", async (event) => {
     const [form, button] = [/** @type {HTMLFormElement} */ (event.target), event.submitter];
     if (event.defaultPrevented) return;
@@ -31,7 +31,8 @@ export function sendForms(complain) {
     form.dataset.ownBusy = "true";
     const refusal = await send(form, button).catch(() => document.getElementById("toast")?.dataset.unanswered);
     delete form.dataset.ownBusy;
-    if (refusal) complain(refusal);
+    const news = refusal || form.dataset.done;
+    if (news) tell(news);
   });
 }
 

@@ -5,10 +5,11 @@ import { go } from "./live.js";
 const [LEAST_ZOOM, MOST_ZOOM, ZOOM_STEP] = [0.05, 2, 1.3];
 /** Below these, steps drop their small print, and then all their text. */
 const [MID_ZOOM, FAR_ZOOM] = [0.72, 0.36];
-/** A graph of up to this many steps opens readable, even if it must then be panned. A larger one opens whole. */
-const [MOST_STEPS_READ, SMALLEST_READ, READING_ZOOM] = [100, 0.5, 0.85];
+/** A graph that is unreadable whole opens at the work. One with more steps opens whole if they are at least tiles. */
+const [MOST_STEPS_READ, SMALLEST_READ, SMALLEST_TILE, READING_ZOOM] = [100, 0.5, 0.15, 0.85];
 const [SIDE_PADDING, END_PADDING] = [12, 28];
-const [LEAST_HEIGHT, MOST_OF_WINDOW] = [170, 0.62];
+/** A large graph gets all of the window but for the page's head, until a step's panel needs its share. */
+const [LEAST_HEIGHT, MOST_OF_WINDOW, PAGE_HEAD] = [170, 0.62, 190];
 /** A pointer that moves further than this drags, and does not click. */
 const DRAG_PX = 4;
 /** @type {Record<string, [number, number] | undefined>} */
@@ -25,7 +26,8 @@ export function arrangeGraphs() {
   for (const viewport of all(document, ".graph .viewport")) {
     const camera = cameras.get(viewport) ?? new Camera(viewport);
     cameras.set(viewport, camera);
-    if (setPair(camera.graph, "size", "--width", "--height")) camera.refit();
+    const isResized = setPair(camera.graph, "size", "--width", "--height");
+    if (camera.noteSelection() || isResized) camera.refit();
     camera.follow();
   }
 }
@@ -41,6 +43,8 @@ class Camera {
   front = "";
   /** Where that left the view. Anywhere else, the person has panned, and the view stays. */
   left = "0 0";
+  /** @type {Element | null} */
+  selected = null;
 
   /** @param {HTMLElement} viewport */
   constructor(viewport) {
@@ -56,15 +60,30 @@ class Camera {
     viewport.addEventListener("touchstart", (event) => this.pinch(event), { passive: true });
   }
 
+  /** Returns whether another step is selected. Among tiles, that one is then brought near enough to be read. */
+  noteSelection() {
+    const [was, selected] = [this.selected, this.stage.querySelector("[aria-current]")];
+    this.selected = selected;
+    if (selected && selected !== was && this.zoom < FAR_ZOOM) this.chooser = "camera";
+    return selected !== was;
+  }
+
   refit() {
     const { offsetWidth: width, offsetHeight: height } = this.stage;
     if (!width) return;
-    const [across, down] = [this.graph.clientWidth - 2 * SIDE_PADDING, innerHeight * MOST_OF_WINDOW - 2 * END_PADDING];
-    const fit = Math.max(LEAST_ZOOM, Math.min(1, across / width, down / height));
-    const isTooSmall = fit < SMALLEST_READ && all(this.stage, ".step").length <= MOST_STEPS_READ;
-    const opening = isTooSmall ? READING_ZOOM : fit;
-    this.viewport.style.height = `${Math.ceil(Math.max(LEAST_HEIGHT, Math.min(down, height * opening) + 2 * END_PADDING))}px`;
-    this.show({ camera: opening, fit, person: this.zoom }[this.chooser]);
+    const across = this.graph.clientWidth - 2 * SIDE_PADDING;
+    /** @param {number} room */
+    const fitIn = (room) => Math.min(1, across / width, (room - 2 * END_PADDING) / height);
+    const share = innerHeight * MOST_OF_WINDOW;
+    const room = fitIn(share) >= SMALLEST_READ || this.selected ? share : Math.max(share, innerHeight - PAGE_HEAD);
+    const fit = fitIn(room);
+    const isOverview = !this.selected && fit >= SMALLEST_TILE && this.stage.querySelectorAll(".step").length > MOST_STEPS_READ;
+    const opening = fit >= SMALLEST_READ || isOverview ? fit : READING_ZOOM;
+    const zoom = Math.max(LEAST_ZOOM, { camera: opening, fit, person: this.zoom }[this.chooser]);
+    this.viewport.style.height = `${Math.ceil(Math.max(LEAST_HEIGHT, Math.min(room, height * Math.max(opening, zoom) + 2 * END_PADDING)))}px`;
+    // After a change of scale the view is nowhere that the person chose.
+    if (zoom !== this.zoom) [this.front, this.left] = ["", ""];
+    this.show(zoom);
     this.follow();
   }
 
@@ -77,7 +96,8 @@ class Camera {
     this.front = name;
     const [step, view] = [front.getBoundingClientRect(), viewport.getBoundingClientRect()];
     const isInView = step.left >= view.left && step.right <= view.right && step.top >= view.top && step.bottom <= view.bottom;
-    if (isInView || (place() !== this.left && !front.querySelector("[aria-current]"))) return;
+    this.left ||= isInView ? place() : "";
+    if (isInView || (this.left && place() !== this.left && !front.querySelector("[aria-current]"))) return;
     const [[x, y], [viewX, viewY]] = [middle(front), middle(viewport)];
     viewport.scrollBy(x - viewX, y - viewY);
     this.left = place();

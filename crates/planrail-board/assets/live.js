@@ -1,5 +1,6 @@
 // Keeps the page in step with the server, which sends what changed for whatever the URL selects.
 
+import { enter } from "./entry.js";
 import { applyPatch } from "./patch.js";
 
 const RETRY_MS = 1000;
@@ -11,7 +12,7 @@ const SILENCE_MS = 6000;
  * @property {() => void} prepare called before every change to the page
  * @property {(arrived: boolean) => void} arrange called at the start, and after every change. `arrived` says that the
  *   page has just come to show another URL
- * @property {(online: boolean) => void} report
+ * @property {(trouble?: "silent" | "refused") => void} report
  */
 
 /** @type {Page} */
@@ -79,7 +80,7 @@ function connect() {
     const { heard, ...patch } = JSON.parse(data);
     const arrived = isTravelling && heard === told;
     later(lose, SILENCE_MS);
-    page.report(true);
+    page.report();
     if (!patch.changed.length && !patch.gone.length && !arrived) return;
     isTravelling &&= !arrived;
     page.prepare();
@@ -95,8 +96,18 @@ function connect() {
 
 function lose() {
   disconnect();
-  page.report(false);
-  later(connect, RETRY_MS);
+  page.report("silent");
+  later(knock, RETRY_MS);
+}
+
+/** A board that has restarted must let this browser in again. Browsers also delay a socket that follows failed ones. */
+async function knock() {
+  const { signal } = connection;
+  const isIn = await enter().catch(() => undefined);
+  if (signal.aborted) return;
+  if (isIn) return connect();
+  page.report(isIn === false ? "refused" : "silent");
+  later(knock, RETRY_MS);
 }
 
 function disconnect() {

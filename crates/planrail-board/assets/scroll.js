@@ -10,7 +10,6 @@ const FOLLOW_PX = 40;
  * @type {WeakMap<Element, { top: number, follows: boolean, anchors: [Element, number][] }>}
  */
 const places = new WeakMap();
-let shownRun = "";
 
 /** Called before the page changes. */
 export function notePlaces() {
@@ -31,10 +30,6 @@ export function arrangeScrolling() {
     else if (Math.abs(drift) >= 1) log.scrollTop += drift;
     places.set(log, { top: log.scrollTop, follows, anchors: [] });
   }
-  const detail = document.getElementById("detail");
-  const run = detail?.querySelector("[data-shows]")?.getAttribute("data-shows") ?? "";
-  if (run !== shownRun) requestAnimationFrame(() => detail?.scrollIntoView({ block: "nearest" }));
-  shownRun = run;
 }
 
 /**

@@ -5,11 +5,13 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
 /// Modules that `board.js` imports. Pages name them too, so that all load at once.
-pub const MODULES: [(&str, &str); 6] = [
+pub const MODULES: [(&str, &str); 8] = [
+    ("entry.js", include_str!("../assets/entry.js")),
     ("forms.js", include_str!("../assets/forms.js")),
     ("graph.js", include_str!("../assets/graph.js")),
     ("live.js", include_str!("../assets/live.js")),
     ("patch.js", include_str!("../assets/patch.js")),
+    ("place.js", include_str!("../assets/place.js")),
     ("scroll.js", include_str!("../assets/scroll.js")),
     ("session.js", include_str!("../assets/session.js")),
 ];

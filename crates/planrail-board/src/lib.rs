@@ -5,6 +5,8 @@
 
 mod access;
 mod assets;
+mod commands;
+mod journal;
 mod layout;
 mod live;
 mod markdown;
@@ -18,7 +20,8 @@ mod svg;
 
 use std::net::Ipv4Addr;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Duration;
 
 use anyhow::Context;
 use axum::serve::ListenerExt;
@@ -28,8 +31,10 @@ use planrail_store::Store;
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 
-/// Tried first, so that a tab that was left open finds a restarted board.
+/// Tried first, so that bookmarks and open tabs find a restarted board.
 const USUAL_PORT: u16 = 7245;
+/// How often the board looks for owners of plans that have died.
+const SWEEP: Duration = Duration::from_secs(1);
 
 /// A board that is being served. Dropping it stops it.
 pub struct Board {
@@ -51,29 +56,33 @@ impl Board {
     /// Serves the store in the folder `home` on loopback, from a task of the current tokio runtime.
     /// With no `port`, it takes the usual one or else any that is free.
     pub async fn serve(home: &Path, port: Option<u16>) -> anyhow::Result<Board> {
-        Board::start(home, port, None).await
+        Board::start(home, port, None, true).await
     }
 
     /// The same, with the session of `client` as the first page.
     pub async fn serve_session(home: &Path, port: Option<u16>, client: Arc<Client>) -> anyhow::Result<Board> {
-        Board::start(home, port, Some(client)).await
+        let lasts = !client.is_recording();
+        Board::start(home, port, Some(client), lasts).await
     }
 
     /// The same, with the graph of `plan` as the first page.
     pub async fn serve_plan(home: &Path, port: Option<u16>, plan: &PlanId) -> anyhow::Result<Board> {
-        let mut board = Board::start(home, port, None).await?;
+        let mut board = Board::start(home, port, None, false).await?;
         board.address += &format!("plans/{}", pages::escape_segment(plan));
         Ok(board)
     }
 
-    async fn start(home: &Path, port: Option<u16>, client: Option<Arc<Client>>) -> anyhow::Result<Board> {
+    /// Only a board that `lasts` remembers a browser, which has one key for each port. A demo must not replace it.
+    async fn start(home: &Path, port: Option<u16>, client: Option<Arc<Client>>, lasts: bool) -> anyhow::Result<Board> {
         let first_page = if client.is_some() { "session" } else { "" };
         let (store, changes) = (Mutex::new(Store::open(home)?), live::Changes::watch(Store::open(home)?));
-        let site = Site { store, changes, layouts: Default::default(), client };
+        let site = Arc::new(Site { store, changes, layouts: Default::default(), client });
+        site.sweep();
+        tokio::spawn(keep_sweeping(Arc::downgrade(&site)));
         let listener = listen(port).await?;
         let local = listener.local_addr()?;
-        let access = Arc::new(access::Access::new(local.port())?);
-        let routes = routes::all(Arc::new(site), access.clone());
+        let access = Arc::new(access::Access::new(local.port(), lasts.then_some(home))?);
+        let routes = routes::all(site, access.clone());
         // Patches are small, and must not wait for the one before to be acknowledged.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let server = tokio::spawn(async { drop(axum::serve(listener, routes).await) });
@@ -107,8 +116,21 @@ impl Site {
         recording.map_or_else(planrail_store::now, |client| client.watch().borrow().heard_at)
     }
 
+    /// A store that cannot be read is for the pages to report.
+    fn sweep(&self) {
+        self.store().sweep(planrail_store::now()).unwrap_or_default();
+    }
+
     fn store(&self) -> MutexGuard<'_, Store> {
         self.store.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+async fn keep_sweeping(site: Weak<Site>) {
+    loop {
+        tokio::time::sleep(SWEEP).await;
+        let Some(site) = site.upgrade() else { return };
+        drop(tokio::task::spawn_blocking(move || site.sweep()).await);
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a program printed, such as an error or a tool's output. It is never read as Markdown.
 
 use maud::{Markup, html};
+use planrail_core::text::brief;
 
 /// How much of a longer text's start and end is shown. An error is at the end.
 const HEAD_BYTES: usize = 1_000;
@@ -18,7 +19,8 @@ pub fn text(printed: &str) -> String {
     let lines = stripped.lines().map(|line| line.rsplit('\r').find(|drawn| !drawn.is_empty()).unwrap_or_default());
     let text = lines.collect::<Vec<_>>().join("\n");
     let text = text.trim_start_matches('\n').trim_end();
-    if text.len() <= HEAD_BYTES + TAIL_BYTES {
+    // With room for the mark of a cut, so that a text which was cut is not cut again.
+    if text.len() <= HEAD_BYTES + TAIL_BYTES + 16 {
         return text.to_owned();
     }
     let boundary = |near: usize| (near..text.len()).find(|at| text.is_char_boundary(*at)).unwrap_or(text.len());
@@ -26,6 +28,15 @@ pub fn text(printed: &str) -> String {
     let head = head.rsplit_once('\n').map_or(head, |(whole, _)| whole);
     let tail = tail.split_once('\n').filter(|(cut, _)| cut.len() < HEAD_BYTES).map_or(tail, |(_, whole)| whole);
     format!("{head}\n[…]\n{tail}")
+}
+
+/// The line of an error that says most: the last of a traceback or a log, where prose has it first.
+pub fn gist(printed: &str) -> Option<String> {
+    let text = text(printed);
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty());
+    let first = lines.next()?;
+    let is_sentence = first.trim_end().ends_with(['.', '。']);
+    Some(brief(lines.next_back().filter(|_| !is_sentence).unwrap_or(first), 200))
 }
 
 #[cfg(test)]
@@ -37,6 +48,13 @@ mod tests {
         let printed = "10%\r100%\r\n\u{1b}[1;31mError\u{1b}[0m in <a>/__init__.py\n\t中\n";
         assert_eq!(text(printed), "100%\nError in <a>/__init__.py\n\t中");
         assert!(output(printed).0.contains("&lt;a&gt;/__init__.py"));
+    }
+
+    #[test]
+    fn the_gist_of_a_traceback_is_its_end_and_that_of_prose_its_start() {
+        assert_eq!(gist("Traceback:\n  File a.py\nKeyError: 'id'\n\n").unwrap(), "KeyError: 'id'");
+        assert_eq!(gist("The disk is full.\n\nI tried twice.").unwrap(), "The disk is full.");
+        assert_eq!(gist(" \n"), None);
     }
 
     #[test]

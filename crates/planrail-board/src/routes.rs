@@ -2,29 +2,29 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Form, FromRequest, Path, Request, State, WebSocketUpgrade};
+use axum::extract::{FromRequest, Path, Request, State, WebSocketUpgrade};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::routing::get;
 use axum::{Router, middleware};
-use planrail_core::view::{Action, Language, PlanView, Press};
+use planrail_core::view::{Language, PlanView};
 use planrail_core::{PlanId, export};
-use serde::Deserialize;
 
 use crate::access::{self, Access};
 use crate::pages::{self, Focus, Page, Visit};
-use crate::{Site, assets, live, session, svg};
+use crate::{Site, assets, commands, live, session, svg};
 
-type Shared = State<Arc<Site>>;
+pub type Shared = State<Arc<Site>>;
 /// A status, and a sentence for the person.
-type Refusal = (StatusCode, String);
+pub type Refusal = (StatusCode, String);
 
 pub fn all(site: Arc<Site>, access: Arc<Access>) -> Router {
     Router::new()
         .route("/", get(|site, request| show(site, Page::Plans, request)))
         .route("/plans/{plan}", get(|site, Path(id), request| show(site, Page::Plan(id), request)))
         .route("/plans/{plan}/export/{format}", get(download))
-        .route("/plans/{plan}/press", post(press))
+        .merge(commands::routes())
+        .merge(access::routes(access.clone()))
         .merge(session::routes())
         .route("/assets/{name}", get(assets::serve))
         .fallback(|site, request| show(site, Page::Missing, request))
@@ -35,9 +35,8 @@ pub fn all(site: Arc<Site>, access: Arc<Access>) -> Router {
 /// A page, or its changes for a request that asks for them.
 pub async fn show(State(site): Shared, page: Page, request: Request) -> Response {
     let headers = request.headers();
-    let theme = access::cookie(headers, "planrail-theme").map(str::to_owned);
-    let visit =
-        Visit { page, focus: Focus::read(request.uri().query().unwrap_or_default()), language: language(headers) };
+    let theme = theme(headers).map(str::to_owned);
+    let visit = Visit::new(page, Focus::read(request.uri().query().unwrap_or_default()), language(headers));
     if headers.get(header::ACCEPT).is_some_and(|kind| kind == "text/event-stream") {
         return live::events(site, visit);
     }
@@ -69,32 +68,6 @@ async fn download(State(site): Shared, Path((id, format)): Path<(PlanId, String)
     blocking(export).await.into_response()
 }
 
-#[derive(Deserialize)]
-struct PressForm {
-    press: String,
-    #[serde(default)]
-    reason: String,
-}
-
-async fn press(State(site): Shared, Path(id): Path<PlanId>, headers: HeaderMap, form: Form<PressForm>) -> Response {
-    let send = move || {
-        let (store, language) = (site.store(), language(&headers));
-        let plan = store.plan(&id).map_err(fault)?.ok_or_else(|| no_plan(language))?;
-        let offered = |press: &Press| Action::pressed(&plan, press).is_some();
-        let Some(press) = Press::read(&form.press).filter(offered).map(|press| press.because(&form.reason)) else {
-            let stale =
-                language.pick("The plan has moved on: that button no longer applies.", "计划已变化，该按钮已失效");
-            return Err((StatusCode::CONFLICT, stale.to_owned()));
-        };
-        let sent = store.write(|inbox| match inbox.presses()?.iter().any(|(_, waiting, _)| *waiting == press) {
-            true => Ok(()),
-            false => inbox.send_press(&press, planrail_store::now()),
-        });
-        sent.map(|()| StatusCode::NO_CONTENT).map_err(fault)
-    };
-    blocking(send).await.into_response()
-}
-
 /// The reader's choice on the board, or else their browser's first language.
 pub fn language(headers: &HeaderMap) -> Language {
     let preferred = headers.get(header::ACCEPT_LANGUAGE).and_then(|list| list.to_str().ok());
@@ -102,14 +75,20 @@ pub fn language(headers: &HeaderMap) -> Language {
     if tag.starts_with("zh") { Language::Zh } else { Language::En }
 }
 
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Refusal> + Send + 'static) -> Result<T, Refusal> {
+pub fn theme(headers: &HeaderMap) -> Option<&str> {
+    access::cookie(headers, "planrail-theme")
+}
+
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
+) -> Result<T, Refusal> {
     tokio::task::spawn_blocking(work).await.map_err(fault)?
 }
 
-fn no_plan(language: Language) -> Refusal {
+pub fn no_plan(language: Language) -> Refusal {
     (StatusCode::NOT_FOUND, language.pick("There is no such plan.", "没有这个计划").to_owned())
 }
 
-fn fault(error: impl ToString) -> Refusal {
+pub fn fault(error: impl ToString) -> Refusal {
     (StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
 }

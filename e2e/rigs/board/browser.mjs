@@ -4,8 +4,11 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
+import { until } from "../openclaw/util.mjs";
 
-const PATIENCE_MS = 90_000;
+const PATIENCE_MS = Number(process.env.RIG_PATIENCE_MS ?? 90_000);
+
+export const PHONE = { viewport: { width: 375, height: 667 } };
 
 export function launchBrowser() {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
@@ -41,6 +44,18 @@ export async function see(scope, selector, text) {
 }
 
 export const gone = (scope, selector) => scope.locator(selector).first().waitFor({ state: "detached" });
+
+/** Waits until the whole of an element is in the window, with nothing over its middle, and returns its box. */
+export async function inWindow(page, selector) {
+  const isInWindow = (selector) => {
+    const element = document.querySelector(selector);
+    const { left, right, top, bottom } = element?.getBoundingClientRect() ?? {};
+    const isInside = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+    return isInside && element.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2));
+  };
+  await until(() => page.evaluate(isInWindow, selector), { timeoutMs: PATIENCE_MS, what: `${selector} in the window` });
+  return page.locator(selector).first().boundingBox();
+}
 
 /** Fails on any serious or critical finding of axe, in either theme, and on a page wider than its window. */
 export async function assertAccessible(page) {

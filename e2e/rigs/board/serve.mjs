@@ -12,9 +12,9 @@ export const PLANRAIL = resolve(process.env.PLANRAIL_BIN ?? join(import.meta.dir
 
 export const scratch = () => mkdtempSync(join(tmpdir(), "planrail-board-"));
 
-/** Runs `planrail COMMAND ARGS…` until it prints its URL. `stop()` ends it, and removes `home`. */
-export async function serve([command, ...args], { home = scratch(), env = process.env, cwd } = {}) {
-  const child = spawn(PLANRAIL, [command, "--no-open", "--port", "0", ...args], {
+/** Runs `planrail COMMAND ARGS…` until it prints its URL. `stop()` ends it and removes `home`, which `kill()` leaves. */
+export async function serve([command, ...args], { home = scratch(), env = process.env, cwd, port = "0" } = {}) {
+  const child = spawn(PLANRAIL, [command, "--no-open", "--port", port, ...args], {
     cwd,
     env: { ...env, PLANRAIL_HOME: home },
     stdio: ["ignore", "pipe", "pipe"],
@@ -30,7 +30,8 @@ export async function serve([command, ...args], { home = scratch(), env = proces
     rmSync(home, { recursive: true, force: true });
     return code;
   };
-  return { url, origin: new URL(url).origin, home, pid: child.pid, errors: () => errors, stop };
+  const kill = () => (child.kill("SIGKILL"), exit);
+  return { url, origin: new URL(url).origin, home, pid: child.pid, errors: () => errors, stop, kill };
 }
 
 /** `planrail replay` of a `Recording`. */

@@ -2,11 +2,12 @@
 
 use maud::{Markup, html};
 use planrail_core::ExecutionId;
-use planrail_core::plan::Execution;
-use planrail_core::view::{ExecutionView, PlanView, State, duration};
+use planrail_core::plan::{Execution, ExecutionStatus};
+use planrail_core::view::{ExecutionView, ItemView, PlanView, State, duration};
 use planrail_store::Result;
 
 use super::{Canvas, marks, outputs};
+use crate::plain;
 
 pub fn tree(canvas: &Canvas<'_>, plan: &PlanView<'_>, executions: &[ExecutionView<'_>]) -> Markup {
     html! {
@@ -14,7 +15,7 @@ pub fn tree(canvas: &Canvas<'_>, plan: &PlanView<'_>, executions: &[ExecutionVie
             ul.runs {
                 @for view in executions {
                     @let execution = view.execution;
-                    li data-run=(execution.id) data-status=(execution.status.as_str()) {
+                    li data-run=(execution.id) data-status=(view.state().as_str()) {
                         (row(canvas, plan, view, &canvas.focus.href_of_run(Some(&execution.id))))
                         (tree(canvas, plan, &view.children))
                     }
@@ -31,7 +32,7 @@ pub fn row(canvas: &Canvas<'_>, plan: &PlanView<'_>, view: &ExecutionView<'_>, h
             (state(plan, view))
             span.name {
                 (name(canvas, view))
-                @if let Some(line) = line(canvas, view) { " " span.hint { (line) } }
+                @if let Some(line) = line(canvas, plan, view) { " " span.hint { (line) } }
             }
             span.clock { (duration(view.elapsed)) }
         }
@@ -50,15 +51,15 @@ pub fn detail(canvas: &Canvas<'_>, plan: &PlanView<'_>) -> Result<Markup> {
             .facts {
                 (state(plan, view))
                 span { (duration(view.elapsed)) }
-                @if let Some(line) = line(canvas, view) { span { (line) } }
+                @if let Some(line) = activity(canvas, view) { span { (line) } }
                 @if let Some(count) = view.tokens() { span { (marks::tokens(count, language)) } }
             }
             @if let Some(reason) = plan.rejection(execution).filter(|reason| !reason.is_empty()) {
                 h3 { (canvas.say("Why it was rejected", "退回原因")) }
                 p { (reason) }
             }
-            (calls(canvas, plan, execution))
-            (outputs::of(canvas, plan, execution)?)
+            (calls(canvas, plan, view))
+            (outputs::of(canvas, plan, view)?)
         }
     };
     let close = marks::close(&canvas.focus.href_of_run(None), language);
@@ -66,11 +67,12 @@ pub fn detail(canvas: &Canvas<'_>, plan: &PlanView<'_>) -> Result<Markup> {
 }
 
 fn state(plan: &PlanView<'_>, view: &ExecutionView<'_>) -> Markup {
-    marks::labelled(view.execution.status.into(), plan.state_of(view.execution))
+    marks::labelled(view.state(), plan.state_of(view.execution))
 }
 
 /// A steered worker's tool calls. An observed one's are among its outputs.
-fn calls(canvas: &Canvas<'_>, plan: &PlanView<'_>, execution: &Execution) -> Markup {
+fn calls(canvas: &Canvas<'_>, plan: &PlanView<'_>, view: &ExecutionView<'_>) -> Markup {
+    let execution = view.execution;
     let calls: Vec<_> = plan.calls(execution).collect();
     let earlier = (execution.pulse.steps as usize).saturating_sub(calls.len());
     html! {
@@ -84,7 +86,7 @@ fn calls(canvas: &Canvas<'_>, plan: &PlanView<'_>, execution: &Execution) -> Mar
                     @let look = match call.end {
                         Some((_, true)) => State::Completed,
                         Some((_, false)) => State::Failed,
-                        None if execution.status.is_live() => State::Running,
+                        None if execution.status.is_live() => view.state(),
                         None => State::Cancelled,
                     };
                     @let began = duration(call.at.since(execution.started_at));
@@ -112,7 +114,23 @@ pub fn name(canvas: &Canvas<'_>, view: &ExecutionView<'_>) -> String {
     }
 }
 
-fn line(canvas: &Canvas<'_>, view: &ExecutionView<'_>) -> Option<String> {
+fn line(canvas: &Canvas<'_>, plan: &PlanView<'_>, view: &ExecutionView<'_>) -> Option<String> {
+    why_it_failed(plan, view.execution).or_else(|| activity(canvas, view))
+}
+
+/// In one line.
+pub fn why_it_failed(plan: &PlanView<'_>, execution: &Execution) -> Option<String> {
+    execution.result.as_deref().filter(|_| outputs::is_error(plan, execution)).and_then(plain::gist)
+}
+
+/// The attempt whose failure still stands.
+pub fn failure<'a>(plan: &PlanView<'_>, item: &ItemView<'a>) -> Option<&'a Execution> {
+    let stands = item.state == State::Failed || item.calls_for_attention();
+    let mut attempts = item.executions.iter().rev().map(|view| view.execution).filter(|_| stands);
+    attempts.find(|run| run.status == ExecutionStatus::Failed).filter(|run| outputs::is_error(plan, run))
+}
+
+fn activity(canvas: &Canvas<'_>, view: &ExecutionView<'_>) -> Option<String> {
     let (execution, language) = (view.execution, canvas.language);
     (view.live.as_ref().map(|live| live.doing.clone()))
         .or_else(|| execution.remark.map(|remark| language.remark(remark).to_owned()))

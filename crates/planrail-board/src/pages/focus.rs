@@ -1,6 +1,7 @@
 //! What is selected on a page. It lives in the URL, so that any view can be reloaded, linked and gone back to.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use planrail_core::plan::Execution;
@@ -9,14 +10,21 @@ use serde::Serialize;
 
 #[derive(Clone, Default, Serialize)]
 pub struct Focus {
-    /// The search on the Plans page.
+    /// The search for a plan, or for a step.
     pub q: Option<String>,
+    /// The folder whose plans are listed.
+    pub project: Option<String>,
+    /// The list is of the plans that are otherwise folded away.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub abandoned: bool,
     /// Counts from 1, in whatever list the page has that is too long to show whole.
     pub page: Option<u32>,
     /// The plan whose Tasks dialog is open.
     pub tasks: Option<PlanId>,
     pub step: Option<ItemId>,
     pub run: Option<ExecutionId>,
+    /// How many pages of that subagent's progress are shown.
+    pub calls: Option<u32>,
 }
 
 impl Focus {
@@ -26,10 +34,13 @@ impl Focus {
         let field = |name: &str| fields.get(name).map(String::as_str).filter(|value| !value.is_empty());
         Focus {
             q: field("q").map(Into::into),
+            project: field("project").map(Into::into),
+            abandoned: field("abandoned") == Some("true"),
             page: field("page").and_then(|page| page.parse().ok()),
             tasks: field("tasks").map(Into::into),
             step: field("step").map(Into::into),
             run: field("run").map(Into::into),
+            calls: field("calls").and_then(|pages| pages.parse().ok()),
         }
     }
 
@@ -41,17 +52,26 @@ impl Focus {
         Focus { page: (index > 0).then(|| index.saturating_add(1)), ..self.clone() }.href()
     }
 
+    /// From the list of plans to the abandoned ones, or back.
+    pub fn href_of_other_list(&self) -> String {
+        Focus { abandoned: !self.abandoned, page: None, ..self.clone() }.href()
+    }
+
+    pub fn href_of_calls(&self, pages: u32) -> String {
+        Focus { calls: Some(pages), ..self.clone() }.href()
+    }
+
     pub fn href_of_step(&self, step: Option<&ItemId>) -> String {
-        Focus { step: step.cloned(), run: None, ..self.clone() }.href()
+        Focus { q: None, step: step.cloned(), run: None, calls: None, ..self.clone() }.href()
     }
 
     pub fn href_of_run(&self, run: Option<&ExecutionId>) -> String {
-        Focus { run: run.cloned(), ..self.clone() }.href()
+        Focus { run: run.cloned(), calls: None, ..self.clone() }.href()
     }
 
     /// With the Tasks dialog of `plan` open, and nothing selected in it.
     pub fn in_tasks(&self, plan: &PlanId) -> Focus {
-        Focus { tasks: Some(plan.clone()), step: None, run: None, ..self.clone() }
+        Focus { tasks: Some(plan.clone()), q: None, step: None, run: None, calls: None, ..self.clone() }
     }
 
     pub fn href_of_tasks(&self, plan: &PlanId, run: Option<&Execution>) -> String {
@@ -66,6 +86,10 @@ impl Focus {
 
 pub fn plan_path(id: &PlanId) -> String {
     format!("/plans/{}", escape_segment(id))
+}
+
+pub fn project_path(folder: &Path) -> String {
+    format!("/{}", Focus { project: Some(folder.to_string_lossy().into_owned()), ..Focus::default() }.href())
 }
 
 pub fn escape_segment(text: &str) -> String {

@@ -5,7 +5,7 @@ use planrail_core::plan::Status;
 use planrail_core::text::brief;
 use planrail_core::view::{ItemView, PlanView, State, duration};
 
-use super::{Canvas, marks};
+use super::{Canvas, executions, finder, marks};
 use crate::layout::{self, Arrow};
 
 /// How a step stands to the selected one.
@@ -34,7 +34,8 @@ struct Drawing<'a> {
 pub fn interactive(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
     let selected = canvas.focus.step.as_ref().and_then(|id| view.plan.items.position(id));
     let relations = selected.map(|selected| relations(view, selected)).unwrap_or_default();
-    Drawing { canvas, view, name: "graph", selectable: true, relations, front: selected.or(front(view)) }.draw()
+    let front = selected.or(front(view));
+    html! { (finder::form(canvas, view)) (Drawing { canvas, view, name: "graph", selectable: true, relations, front }.draw()) }
 }
 
 /// Only to look at.
@@ -155,16 +156,19 @@ impl Drawing<'_> {
             item.item.active_form.as_ref().filter(|_| matches!(item.state, State::Running | State::InProgress));
         let (doing, clock) = match &item.live {
             Some(live) => (Some(live.doing.clone()), Some(self.canvas.now.since(live.since))),
-            // The arrows already say what a blocked step waits for.
-            None if item.state == State::Blocked => (None, None),
+            // The arrows already say what a blocked step waits for, and its state that it was interrupted.
+            None if item.state == State::Blocked || item.is_interrupted() => (None, None),
             None => {
-                (self.view.terms(item).or(item.note(language)).or(active_form.map(|form| brief(form, 120))), item.took)
+                let failure = executions::failure(self.view, item).filter(|_| item.state != State::Ready);
+                let why = failure.and_then(|attempt| executions::why_it_failed(self.view, attempt));
+                let note = why.or_else(|| self.view.terms(item)).or_else(|| item.note(language));
+                (note.or(active_form.map(|form| brief(form, 120))), item.took)
             }
         };
         html! {
             span.title { (brief(&item.item.content, 200)) }
             (marks::step_state(self.view, item))
-            @if item.needs_attention { (marks::attention(language)) }
+            (marks::setback(item, language))
             @if let Some(doing) = doing { span.doing { (doing) } }
             @if let Some(clock) = clock { span.clock { (duration(clock)) } }
         }

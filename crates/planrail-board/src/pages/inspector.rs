@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use planrail_core::text::brief;
 use planrail_core::view::{ItemView, PlanView, State, duration};
 
-use super::{Canvas, executions, marks, steering};
+use super::{Canvas, executions, marks, outputs, steering};
 
 pub fn panels(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
     let selected = canvas.focus.step.as_ref().and_then(|id| view.plan.items.position(id));
@@ -27,7 +27,7 @@ fn tasks(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
     };
     let listed = |(_, item): &(usize, &ItemView<'_>)| !item.executions.is_empty() || awaits_decision(item);
     let mut items: Vec<_> = view.items.iter().enumerate().filter(listed).collect();
-    items.sort_by_key(|(_, item)| (!item.needs_attention && !awaits_decision(item), item.live.is_none()));
+    items.sort_by_key(|(_, item)| (!item.calls_for_attention() && !awaits_decision(item), item.live.is_none()));
     let task = |position: usize, item: &ItemView<'_>| {
         let id = format!("task-{position}");
         let buttons = awaits_decision(item).then(|| steering::step_buttons(canvas, view, item.item));
@@ -50,12 +50,17 @@ fn step(canvas: &Canvas<'_>, view: &PlanView<'_>, shown: &ItemView<'_>) -> Marku
     let position = |id: &str| view.plan.items.position(id);
     let before: Vec<_> = item.blocked_by.iter().filter_map(|id| position(id)).map(|at| &view.items[at]).collect();
     let after: Vec<_> = view.items.iter().filter(|other| other.item.blocked_by.contains(&item.id)).collect();
+    let failure = executions::failure(view, shown);
+    // Its state, its neighbours or its failure say the rest.
+    let is_plain =
+        shown.state == State::Blocked || shown.is_interrupted() || (shown.state == State::Failed && failure.is_some());
+    let line = shown.live.as_ref().map(ToString::to_string).or_else(|| shown.note(language)).filter(|_| !is_plain);
     let body = html! {
-        .body {
+        .body data-shows=(item.id) {
             p.content { (item.content) }
             .facts {
                 (marks::step_state(view, shown))
-                @if shown.needs_attention { (marks::attention(language)) }
+                (marks::setback(shown, language))
                 span { (canvas.say("Status ", "状态 ")) code { (item.status.as_str()) } }
                 span { "id " code { (item.id) } }
                 @if let Some(took) = shown.took { span { (canvas.say("Took ", "耗时 ")) (duration(took)) } }
@@ -63,9 +68,8 @@ fn step(canvas: &Canvas<'_>, view: &PlanView<'_>, shown: &ItemView<'_>) -> Marku
                 (steering::step_form(canvas, view, item))
             }
             @if let Some(terms) = view.terms(shown) { p.hint { (terms) } }
-            @if let Some(line) = shown.live.as_ref().map(ToString::to_string).or_else(|| shown.note(language)) {
-                @if shown.state != State::Blocked { p.hint { (line) } }
-            }
+            @if let Some(line) = line { p.hint { (line) } }
+            @if let Some(attempt) = failure { (outputs::reason(canvas, view, attempt)) }
             @for (title, items) in [(canvas.say("Waits for", "依赖于"), before), (canvas.say("Needed by", "被依赖"), after)] {
                 @if !items.is_empty() {
                     h3 { (title) }
@@ -98,11 +102,11 @@ fn step(canvas: &Canvas<'_>, view: &PlanView<'_>, shown: &ItemView<'_>) -> Marku
     )
 }
 
-fn link(canvas: &Canvas<'_>, view: &PlanView<'_>, item: &ItemView<'_>) -> Markup {
+pub fn link(canvas: &Canvas<'_>, view: &PlanView<'_>, item: &ItemView<'_>) -> Markup {
     html! {
         a.row href=(canvas.focus.href_of_step(Some(&item.item.id))) {
             span.name { (brief(&item.item.content, 200)) }
-            @if item.needs_attention { (marks::attention(canvas.language)) }
+            (marks::setback(item, canvas.language))
             (marks::step_state(view, item))
         }
     }

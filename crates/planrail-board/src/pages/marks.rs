@@ -1,15 +1,14 @@
 //! Small signs that every page uses. A state always has a shape and a word, besides its colour.
 
+use std::path::Path;
+
 use maud::{Markup, html};
 use planrail_core::plan::Status;
+use planrail_core::text::brief;
 use planrail_core::view::{ItemView, Language, PlanView, Standing, State};
 
 pub fn icon(state: State) -> Markup {
     html! { i.icon.{ "is-" (state.as_str()) } {} }
-}
-
-pub fn state(state: State, language: Language) -> Markup {
-    labelled(state, state.label(language))
 }
 
 /// A completed step says what kind of done it is.
@@ -17,7 +16,7 @@ pub fn step_state(view: &PlanView<'_>, item: &ItemView<'_>) -> Markup {
     match view.verdict(item) {
         Some(verdict) if view.is_in_doubt(item) => urgent(&capitalized(verdict)),
         Some(verdict) => labelled(item.state, &capitalized(verdict)),
-        None => state(item.state, view.language),
+        None => labelled(item.state, item.state_label(view.language)),
     }
 }
 
@@ -66,6 +65,22 @@ pub fn needs_attention(language: Language) -> &'static str {
 
 pub fn attention(language: Language) -> Markup {
     badge(needs_attention(language))
+}
+
+/// A failure that is still open stands out. One that was tried again is only noted.
+pub fn setback(item: &ItemView<'_>, language: Language) -> Markup {
+    html! {
+        @if item.calls_for_attention() { (attention(language)) }
+        @else if let Some(note) = item.retry_note(language) { span.retry.hint { (note) } }
+    }
+}
+
+pub fn project(folder: &Path) -> Markup {
+    html! { i.icon.folder {} " " (folder_name(folder)) }
+}
+
+pub fn folder_name(folder: &Path) -> String {
+    brief(&folder.file_name().unwrap_or(folder.as_os_str()).to_string_lossy(), 60)
 }
 
 pub fn badge(label: &str) -> Markup {

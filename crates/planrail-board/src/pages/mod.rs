@@ -1,6 +1,7 @@
 //! The pages, and the frame around them. They draw a [`PlanView`] and derive no state.
 
 mod executions;
+mod finder;
 mod focus;
 mod graph;
 mod inspector;
@@ -11,6 +12,8 @@ mod plans;
 mod revisions;
 mod session;
 mod steering;
+#[cfg(test)]
+mod tests;
 mod timeline;
 
 use axum::http::StatusCode;
@@ -24,6 +27,7 @@ use planrail_store::Result;
 pub use focus::{Focus, escape_segment};
 pub use marks::needs_attention;
 
+use crate::journal::Journals;
 use crate::parts::Parts;
 use crate::{Site, assets};
 
@@ -38,7 +42,8 @@ pub enum Page {
 pub struct Visit {
     pub page: Page,
     pub focus: Focus,
-    pub language: Language,
+    language: Language,
+    journals: Journals,
 }
 
 /// All that one drawing of a page needs.
@@ -46,6 +51,7 @@ struct Canvas<'a> {
     site: &'a Site,
     parts: &'a Parts,
     focus: &'a Focus,
+    journals: &'a Journals,
     language: Language,
     now: Timestamp,
     /// The plan of the board's own agent, during a turn.
@@ -59,35 +65,27 @@ struct Content {
 }
 
 impl Visit {
+    pub fn new(page: Page, focus: Focus, language: Language) -> Visit {
+        Visit { page, focus, language, journals: Journals::default() }
+    }
+
     pub fn document(&self, site: &Site, theme: Option<&str>) -> (StatusCode, Markup) {
         let Content { status, title, main } = self.draw_in_frame(site, &Parts::Inline);
         let say = |en, zh| self.language.pick(en, zh);
-        let document = html! {
-            (DOCTYPE)
-            html lang=(say("en", "zh-Hans")) data-theme=[theme] {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (title) }
-                    link rel="icon" href="/assets/icon.svg";
-                    link rel="stylesheet" href="/assets/board.css";
-                    @for (name, _) in assets::MODULES { link rel="modulepreload" href={ "/assets/" (name) }; }
-                    script type="module" src="/assets/board.js" blocking="render" {}
-                }
-                body {
-                    (main)
-                    #messages popover="manual" role="status" {
-                        p #offline hidden {
-                            (say("Out of touch with planrail. If it was restarted, open the URL that it printed.",
-                                 "与 planrail 的连接已断开。如果它重启过，请打开它新打印的网址。"))
-                        }
-                        p #toast hidden data-unanswered=(say("planrail did not answer, so that may not have been sent.",
-                                                             "planrail 没有响应，刚才的操作可能没有送达。")) {}
-                    }
-                }
-            }
+        let scripts = html! {
+            @for (name, _) in assets::MODULES { link rel="modulepreload" href={ "/assets/" (name) }; }
+            script type="module" src="/assets/board.js" blocking="render" {}
         };
-        (status, document)
+        let body = html! {
+            (main)
+            p #offline popover="manual" role="alert"
+                data-silent=(say("Out of touch with planrail. This page is not live.", "与 planrail 的连接已断开，页面不再更新"))
+                data-refused=(say("planrail has restarted. Open the URL it printed.", "planrail 已重启，请打开它新打印的网址")) {}
+            p #toast popover="manual" role="status"
+                data-unanswered=(say("planrail did not answer, so that may not have been sent.",
+                                     "planrail 没有响应，刚才的操作可能没有送达。")) {}
+        };
+        (status, document(self.language, theme, &title, scripts, body))
     }
 
     /// Draws the page into `parts`, for the sake of the patch that they collect.
@@ -102,7 +100,8 @@ impl Visit {
     fn draw_in_frame(&self, site: &Site, parts: &Parts) -> Content {
         let at_work = site.client.as_ref().filter(|client| client.watch().borrow().stage == Stage::Working);
         let worked_on = at_work.and_then(|client| client.current_plan());
-        let canvas = Canvas { site, parts, focus: &self.focus, language: self.language, now: site.now(), worked_on };
+        let (focus, journals) = (&self.focus, &self.journals);
+        let canvas = Canvas { site, parts, focus, journals, language: self.language, now: site.now(), worked_on };
         let content = match (&self.page, &site.client) {
             (Page::Plans, _) => plans::page(&canvas),
             (Page::Plan(id), _) => plan::page(&canvas, id),
@@ -166,7 +165,7 @@ impl Canvas<'_> {
 
     /// A titled box, which is a part of its own.
     fn panel(&self, id: &str, title: &str, aside: Markup, body: Markup) -> Markup {
-        let panel = html! { section.panel id=(id) aria-label=(title) { header { h2 { (title) } (aside) } (body) } };
+        let panel = html! { section.panel id=(id) tabindex="-1" aria-label=(title) { header { h2 { (title) } (aside) } (body) } };
         self.parts.part(id, panel)
     }
 
@@ -176,5 +175,44 @@ impl Canvas<'_> {
 
     fn apology(&self, status: StatusCode, title: &str, detail: Markup) -> Content {
         Content { status, title: title.to_owned(), main: html! { main.empty { h1 { (title) } p { (detail) } } } }
+    }
+}
+
+/// What a browser gets while it is not let in. Its script tries the browser's key, and shows the words if that fails.
+pub fn locked(language: Language, theme: Option<&str>) -> Markup {
+    let title = language.pick("This browser is not signed in", "这个浏览器尚未登录");
+    let body = html! {
+        main #locked.empty hidden {
+            h1 { (title) }
+            p {
+                (language.pick("Open the URL that planrail printed when it started, and then come back to this page.",
+                               "请先打开 planrail 启动时打印的网址，再回到这个页面。"))
+            }
+        }
+    };
+    document(language, theme, "planrail", html! { script type="module" src="/assets/entry.js" {} }, body)
+}
+
+fn document(language: Language, theme: Option<&str>, title: &str, scripts: Markup, body: Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang=(language.pick("en", "zh-Hans")) data-theme=[theme] {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) }
+                link rel="icon" href="/assets/icon.svg";
+                link rel="stylesheet" href="/assets/board.css";
+                (scripts)
+            }
+            body { (body) }
+        }
+    }
+}
+
+fn search_box(value: &str, hint: &str) -> Markup {
+    html! {
+        input #search type="search" name="q" value=(value) placeholder=(hint) aria-label=(hint) aria-keyshortcuts="/"
+            autocomplete="off";
     }
 }

@@ -8,8 +8,9 @@ use planrail_core::text::brief;
 use planrail_core::view::{PlanView, duration};
 use planrail_store::Result;
 
-use super::focus::plan_path;
+use super::focus::{plan_path, project_path};
 use super::{Canvas, Content, executions, graph, inspector, marks, revisions, steering, timeline};
+use crate::commands::is_removable;
 
 pub fn page(canvas: &Canvas<'_>, id: &PlanId) -> Result<Content> {
     let Some(plan) = canvas.plan(id)? else {
@@ -21,10 +22,13 @@ pub fn page(canvas: &Canvas<'_>, id: &PlanId) -> Result<Content> {
             .heading {
                 h1 { (plan.title) }
                 (steering::plan_buttons(canvas, &view))
+                @if is_removable(&plan, canvas.now) { (steering::remove(canvas, id, &plan.title, Some("/"))) }
                 (export_menu(canvas, id))
             }
             (summary(canvas, &view))
-            @if let Some(notice) = view.notice() { p.notice.urgent[view.standing.needs_person()] { (notice) } }
+            @if let Some(notice) = view.notice() {
+                .notice.urgent[view.standing.needs_person()] { (notice) (resume(canvas, &view)) }
+            }
             @if let Some(message) = &plan.message { p.notice { (message) } }
             (steering::unanswered(canvas, &view)?)
             (graph::interactive(canvas, &view))
@@ -56,10 +60,27 @@ pub fn summary(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
                 }
             }
             @if let Some(cost) = view.cost_line() { span { (cost) } }
+            @if let Some(folder) = view.plan.project() {
+                a.project href=(project_path(folder)) title=(folder.display()) { (marks::project(folder)) }
+            }
             span { (brief(&view.plan.source, 40)) " · " (mode) }
         }
     };
     canvas.parts.part("summary", summary)
+}
+
+fn resume(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
+    html! {
+        @if let Some(command) = view.resume_command() {
+            #resume {
+                code { (command) }
+                button data-copy=(command) data-done=(canvas.say("Copied", "已复制")) { (canvas.say("Copy", "复制")) }
+            }
+            @if let Some(folder) = view.plan.project() {
+                p.hint { (canvas.say("Its folder is ", "项目目录：")) (folder.display()) }
+            }
+        }
+    }
 }
 
 fn export_menu(canvas: &Canvas<'_>, id: &PlanId) -> Markup {

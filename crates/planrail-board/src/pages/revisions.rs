@@ -16,7 +16,7 @@ pub fn panel(canvas: &Canvas<'_>, plan: &Plan) -> Result<Markup> {
     let offset = canvas.focus.page_index().saturating_mul(PAGE_SIZE);
     let entries = canvas.site.store().latest_history(&plan.id, offset, PAGE_SIZE + 1)?;
     let body = html! {
-        ol.revisions.scrolls tabindex="0" {
+        ol.revisions.scrolls tabindex="0" data-paging=(offset) {
             @for entry in entries.iter().take(PAGE_SIZE as usize) {
                 li { time { (local_time(entry.at, canvas.now)) } (describe(canvas, plan, entry)) }
             }
@@ -57,6 +57,7 @@ fn changes(canvas: &Canvas<'_>, diff: &Diff) -> Markup {
             @let moved = diff.moved.iter().filter(|mention| mention.status == status);
             (change(status_name(status, canvas.language), moved.map(content)))
         }
+        @if diff.is_empty() { p { span.hint { (canvas.say("Changed the message, and no step", "修改了说明，步骤未变")) } } }
         @if diff.reordered { p { span.hint { (canvas.say("Reordered", "调整了顺序")) } } }
     } }
 }

@@ -115,7 +115,7 @@ fn step_bars(item: &ItemView<'_>, now: Timestamp) -> Vec<Bar> {
 }
 
 fn attempt(run: &ExecutionView<'_>) -> Bar {
-    Bar { look: run.execution.status.into(), start: run.execution.started_at, length: run.elapsed }
+    Bar { look: run.state(), start: run.execution.started_at, length: run.elapsed }
 }
 
 /// The axis grows in round jumps, so that finished bars keep still in between.

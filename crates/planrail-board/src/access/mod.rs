@@ -1,5 +1,9 @@
-//! Who may use the board: whoever has the token, from the board's own pages.
+//! Who may use the board: whoever has the token, or a browser that had it before, from the board's own pages.
 
+mod browsers;
+mod entry;
+
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::anyhow;
@@ -7,8 +11,13 @@ use axum::extract::{Request, State};
 use axum::http::header::{self, HeaderMap, HeaderValue};
 use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use browsers::Browsers;
+pub use entry::routes;
 use subtle::ConstantTimeEq;
+
+use crate::pages;
+use crate::routes::{language, theme};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -20,17 +29,36 @@ const HEADERS: [(&str, &str); 5] = [
     ("cache-control", "no-store"),
 ];
 
+/// What a browser needs in order to be let in. None of it tells of any plan.
+const PUBLIC: [&str; 4] = ["/entry", "/assets/entry.js", "/assets/board.css", "/assets/icon.svg"];
+
+/// Every secret here is new at each start.
 pub struct Access {
     pub token: String,
     /// Stands in for the token once. A browser that planrail starts shows its URL to anyone who lists processes.
     ticket: Mutex<Option<String>>,
     /// Browsers share cookies between ports, so each board names its own.
     cookie: String,
+    /// The cookie's value. Other ports can learn it, so it is not the token, and earns no permit.
+    pass: String,
+    /// Lets the first browser that brings the token be remembered. A URL that leaks later gives nothing that lasts.
+    permit: Mutex<Option<String>>,
+    challenge: String,
+    browsers: Option<Browsers>,
 }
 
 impl Access {
-    pub fn new(port: u16) -> anyhow::Result<Access> {
-        Ok(Access { token: secret()?, ticket: Mutex::default(), cookie: format!("planrail-{port}") })
+    /// Browsers are remembered in `home`, if there is one.
+    pub fn new(port: u16, home: Option<&Path>) -> anyhow::Result<Access> {
+        Ok(Access {
+            token: secret()?,
+            ticket: Mutex::default(),
+            cookie: format!("planrail-{port}"),
+            pass: secret()?,
+            permit: Mutex::new(Some(secret()?)),
+            challenge: secret()?,
+            browsers: home.map(|home| Browsers::new(home, port)),
+        })
     }
 
     pub fn issue_ticket(&self) -> anyhow::Result<String> {
@@ -51,19 +79,39 @@ impl Access {
         }
         let (offered, rest) = split_token(request.uri());
         if request.method() == Method::GET && offered.is_some_and(|offered| self.redeem(offered)) {
-            let cookie = format!("{}={}; Path=/; HttpOnly; SameSite=Lax", self.cookie, self.token);
-            return Some(([(header::SET_COOKIE, cookie)], Redirect::to(&rest)).into_response());
+            let is_memorable = followed_link && self.browsers.as_ref().is_some_and(|it| it.can_be_remembered_at(host));
+            let permit = self.permit.lock().unwrap_or_else(PoisonError::into_inner).clone().filter(|_| is_memorable);
+            let target = rest + &permit.map(|permit| format!("#remember={permit}")).unwrap_or_default();
+            return Some(([(header::SET_COOKIE, self.admission())], Redirect::to(&target)).into_response());
         }
-        let known = cookie(request.headers(), &self.cookie).is_some_and(|held| same(held, &self.token));
-        let refusal =
-            "Open the board at the URL that planrail printed: it holds the token, which is new at each start.";
-        (!known).then(|| (StatusCode::UNAUTHORIZED, refusal).into_response())
+        if self.knows(request.headers()) || PUBLIC.contains(&request.uri().path()) {
+            return None;
+        }
+        let refusal = match followed_link {
+            true => Html(pages::locked(language(request.headers()), theme(request.headers())).0).into_response(),
+            false => "Open the board at the URL that planrail printed: it holds the token, which is new at each start."
+                .into_response(),
+        };
+        Some((StatusCode::UNAUTHORIZED, refusal).into_response())
     }
 
     fn redeem(&self, offered: &str) -> bool {
-        let mut ticket = self.ticket.lock().unwrap_or_else(PoisonError::into_inner);
-        same(offered, &self.token) || ticket.take_if(|ticket| same(offered, ticket)).is_some()
+        same(offered, &self.token) || redeem(&self.ticket, offered)
     }
+
+    /// A program may put the token itself in the cookie.
+    fn knows(&self, headers: &HeaderMap) -> bool {
+        cookie(headers, &self.cookie).is_some_and(|held| same(held, &self.pass) || same(held, &self.token))
+    }
+
+    fn admission(&self) -> String {
+        format!("{}={}; Path=/; HttpOnly; SameSite=Lax", self.cookie, self.pass)
+    }
+}
+
+/// Uses up a secret that is good once.
+fn redeem(secret: &Mutex<Option<String>>, offered: &str) -> bool {
+    secret.lock().unwrap_or_else(PoisonError::into_inner).take_if(|secret| same(offered, secret)).is_some()
 }
 
 pub async fn guard(State(access): State<Arc<Access>>, request: Request, next: Next) -> Response {
@@ -117,9 +165,9 @@ mod tests {
 
     #[test]
     fn a_ticket_works_once_and_the_token_always() {
-        let access = Access::new(1).unwrap();
+        let access = Access::new(1, None).unwrap();
         let ticket = access.issue_ticket().unwrap();
-        let tries = ["", &ticket, &ticket, &access.token, &access.token];
+        let tries = [&access.pass, &ticket, &ticket, &access.token, &access.token];
         assert_eq!(tries.map(|offered| access.redeem(offered)), [false, true, false, true, true]);
     }
 }
