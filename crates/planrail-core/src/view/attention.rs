@@ -29,6 +29,8 @@ impl ItemView<'_> {
     pub fn calls_for_attention(&self) -> bool {
         let runs = || self.executions.iter().map(|view| view.execution);
         let is_open_failure = |run: &Execution| match run.status {
+            // Nothing went wrong with the work itself, and it is taken up again.
+            ExecutionStatus::Failed if run.remark == Some(Remark::Interrupted) => self.item.status == Status::Failed,
             ExecutionStatus::Failed => true,
             ExecutionStatus::Cancelled => run.remark == Some(Remark::NeedsInput),
             _ => false,

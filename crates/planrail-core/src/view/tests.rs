@@ -42,6 +42,13 @@ fn a_failure_calls_for_attention_until_it_is_tried_again_or_called_off() {
 }
 
 #[test]
+fn work_that_a_restart_interrupted_calls_for_nobody() {
+    let mut plan = plan(Mode::Steered, Status::Pending, &[(ExecutionStatus::Failed, 0, 1)]);
+    plan.executions[0].remark = Some(Remark::Interrupted);
+    assert!(!PlanView::new(&plan, NOW).calls_for_attention());
+}
+
+#[test]
 fn a_plan_that_is_finished_after_a_skip_is_whole() {
     let mut plan = plan(Mode::Steered, Status::Cancelled, &[]);
     plan.items.set_status("c", Status::Completed, NOW);
