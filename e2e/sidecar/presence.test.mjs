@@ -78,7 +78,7 @@ test("each command reaches the plan, and says what it did", async () => {
 
   let [said, plan] = await after("pause", "Blog");
   assert.deepEqual([said, plan.standing, plan.items[2].needsApproval], ["Paused: Blog", "paused", true]);
-  await assert.rejects(host.planrail("pause", "Blog"), /nothing to pause: it stands as paused/);
+  await assert.rejects(host.planrail("pause", "Blog"), /is paused already/);
   [said, plan] = await after("resume", "Blog");
   assert.deepEqual([said, plan.standing], ["Resumed: Blog", "idle"]);
   [said, plan] = await after("approve", "Blog", "publish");

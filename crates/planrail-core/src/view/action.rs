@@ -85,7 +85,7 @@ impl Action {
         if !takes_commands(plan) || !plan.is_active() {
             return actions;
         }
-        if matches!(plan.phase, Phase::Waiting { .. }) {
+        if matches!(plan.phase, Phase::Waiting { .. } | Phase::Stalled | Phase::Interrupted) {
             let other = if actions[0].choice() == Choice::Pause { Choice::Resume } else { Choice::Pause };
             actions.push(Action::new(plan, other, plan.commands));
         }

@@ -1,6 +1,6 @@
 //! What `pause`, `redo` and the like mean, seen in the inbox of a gateway that is down. `e2e/sidecar` has one that is up.
 
-use planrail_core::plan::{Item, Mode, Plan, Status};
+use planrail_core::plan::{Item, Mode, Phase, Plan, Status};
 use planrail_core::view::Action;
 use planrail_store::{Presence, Process, now};
 
@@ -67,7 +67,8 @@ fn a_plan_and_a_step_are_named_as_people_name_them() {
 #[test]
 fn in_doubt_nothing_is_pressed() {
     let home = with(&[plan("7k2m", "Move the blog")]);
-    let cases: [(&[&str], &str); 8] = [
+    let cases: [(&[&str], &str); 9] = [
+        (&["resume"], "is not held. Interrupted: the gateway is not running"),
         (&["retry"], "planrail retry 7k2m 3  # Check the links"),
         (&["skip", "9"], "has no step \"9\""),
         (&["skip", "99"], "has no step \"99\""),
@@ -84,6 +85,15 @@ fn in_doubt_nothing_is_pressed() {
     assert_has(&with(&[plan("a1", "One"), plan("b2", "Two")]).fail(&["cancel"]), "more than one");
     assert_has(&with(&[]).fail(&["cancel"]), "no plan belongs to this folder");
     assert_has(&with(&[Plan { mode: Mode::Observed, ..plan("a1", "One") }]).fail(&["pause"]), "only watches it");
+}
+
+#[test]
+fn a_plan_that_offers_only_resume_can_be_paused_too() {
+    for phase in [Phase::Stalled, Phase::Interrupted] {
+        let home = with(&[Plan { phase, ..plan("7k2m", "Move the blog") }]);
+        home.fail(&["pause"]);
+        assert_eq!(presses(&home), ["7k2m pause"]);
+    }
 }
 
 #[test]

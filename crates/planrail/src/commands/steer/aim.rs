@@ -1,9 +1,9 @@
 //! Which plan and which step a command means. In doubt it means none.
 
 use anyhow::{Result, bail, ensure};
-use planrail_core::plan::{Item, Mode, Plan};
-use planrail_core::text::{brief, fold, gist};
-use planrail_core::view::{Action, Choice, Standing};
+use planrail_core::plan::{Item, Mode, Phase, Plan};
+use planrail_core::text::{brief, fold, gist, one_line};
+use planrail_core::view::{Action, Choice, PlanView, Standing};
 use planrail_store::Store;
 
 use crate::lookup;
@@ -151,11 +151,14 @@ impl Order {
             _ if self.step.is_empty() && self.verb == Verb::Redo => {
                 format!("name the step of \"{title}\" to redo. {see}")
             }
+            _ if self.verb == Verb::Pause && plan.phase == Phase::Paused => format!("\"{title}\" is paused already."),
+            _ if self.verb == Verb::Resume && Standing::of(plan) == Standing::Interrupted => {
+                let notice = PlanView::new(plan, planrail_store::now()).notice().unwrap_or_default();
+                let command = plan.resume_command().map(|command| format!("\n  {}", one_line(command)));
+                format!("\"{title}\" is not held. {notice}{}", command.unwrap_or_default())
+            }
             _ if self.step.is_empty() => {
-                format!(
-                    "\"{title}\" has nothing to {word}: it stands as {}. {see}",
-                    Standing::unattended(plan).as_str()
-                )
+                format!("\"{title}\" has nothing to {word}: it stands as {}. {see}", Standing::of(plan).as_str())
             }
             [] => format!("\"{title}\" has no step \"{}\". {see}", brief(&self.step, 60)),
             [item] => {

@@ -65,7 +65,7 @@ fn withdraw_opposite(store: &Store, order: &Order) -> Result<Option<String>> {
         Choice::Start | Choice::Resume => order.verb == Verb::Pause,
         _ => false,
     };
-    let Some(action) = Action::offered(plan).into_iter().find(opposite) else { return Ok(None) };
+    let Some(action) = Action::possible(plan).into_iter().find(opposite) else { return Ok(None) };
     let withdrawn = store.write(|write| {
         let numbers = waiting(write, &action.press)?;
         numbers.iter().try_for_each(|number| write.remove_press(*number)).map(|()| !numbers.is_empty())
