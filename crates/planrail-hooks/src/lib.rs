@@ -48,7 +48,7 @@ pub fn answer(store: &Store, caller: &Caller, payload: &Value, clock: impl Fn() 
         store.sweep(clock())?;
     }
     store.write(|store| {
-        let mut tracker = Tracker::for_hook(store, caller, &hook, clock())?;
+        let Some(mut tracker) = Tracker::for_hook(store, caller, &hook, clock())? else { return Ok(Answered::default()) };
         let answer = tracker.follow(&hook)?;
         let output = answer.filter(|_| caller.steers).map(|answer| dialect.write(payload, answer));
         Ok(Answered { output, has_news: tracker.end()? })
@@ -75,21 +75,14 @@ pub fn serve_presses_at(store: &Store, clock: impl Fn() -> Timestamp) -> Result<
     Ok(())
 }
 
-/// Notices what no hook tells of, in the sessions of one agent's process: Esc, and a subagent's silence. Returns whether
-/// a card would show it.
-pub fn look_in(store: &Store, process: &Process, clock: impl Fn() -> Timestamp) -> Result<bool> {
-    let mut has_news = false;
+/// Notices what no hook tells of, in the sessions of one agent's process: Esc, and a subagent's silence.
+pub fn look_in(store: &Store, process: &Process, clock: impl Fn() -> Timestamp) -> Result<()> {
     for key in store.sessions_of(process)?.iter().filter(|key| terminal::is_session(key)) {
         if needs_a_look(store, key, clock())? {
-            has_news |= store.write(|store| {
-                Tracker::between_hooks(store, key, clock())?.map_or(Ok(false), |mut tracker| {
-                    tracker.look();
-                    tracker.end()
-                })
-            })?;
+            store.write(|store| Tracker::between_hooks(store, key, clock())?.map(Tracker::look).transpose())?;
         }
     }
-    Ok(has_news)
+    Ok(())
 }
 
 fn needs_a_look(store: &Store, key: &SessionKey, now: Timestamp) -> Result<bool> {

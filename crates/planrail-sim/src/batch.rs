@@ -6,12 +6,13 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::checks::{Broken, Check};
-use crate::schedule::Player;
+use crate::schedule::{Host, Player};
 use crate::tally::Tally;
 
 const REPORT_EVERY: u64 = 50_000;
 
 pub struct Batch {
+    pub host: Host,
     pub seeds: Range<u64>,
     pub threads: usize,
     pub only: Option<Check>,
@@ -42,7 +43,7 @@ impl Batch {
     }
 
     fn take_seeds(&self, next: &AtomicU64, end: &AtomicU64) -> (Tally, Vec<Failure>) {
-        let (mut player, mut failures) = (Player::new(self.only), Vec::new());
+        let (mut player, mut failures) = (Player::new(self.host, self.only), Vec::new());
         for seed in std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|seed| *seed < end.load(Relaxed)) {
             if let Err(broken) = player.play(seed) {
                 failures.push(Failure { seed, broken });

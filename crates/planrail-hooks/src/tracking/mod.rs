@@ -31,7 +31,8 @@ pub(crate) struct Tracker<'s> {
 }
 
 impl<'s> Tracker<'s> {
-    pub fn for_hook(store: &'s Transaction<'s>, caller: &Caller, hook: &Hook, now: Timestamp) -> Result<Self> {
+    /// `None` for a hook that has outlived its agent.
+    pub fn for_hook(store: &'s Transaction<'s>, caller: &Caller, hook: &Hook, now: Timestamp) -> Result<Option<Self>> {
         let key = sessions::key_of(store, caller, hook)?;
         let reach = match &hook.what {
             _ if !caller.steers => Reach::Watches,
@@ -41,17 +42,23 @@ impl<'s> Tracker<'s> {
         let dialect = dialect::of(caller.agent);
         let host = terminal::host(caller.agent.source(), reach, dialect.tells_of_ends());
         let visit = Visit::begin(store, &key, terminal::settings(), |_| host, now)?;
-        let mut notes = Notes::of(&visit.session).unwrap_or_else(|| Notes::new(caller.agent));
+        let known = Notes::of(&visit.session);
+        // An orphan has another parent, which must not pass for the agent. So only a beginning brings a new process.
+        let process = match known.is_none() || matches!(hook.what, What::Began(_) | What::Prompt(_)) {
+            true => Some(caller.process.clone()),
+            false => store.presence(&key)?.map(|presence| presence.process),
+        };
+        let Some(process) = process else { return Ok(None) };
+        let mut notes = known.unwrap_or_else(|| Notes::new(caller.agent));
         (notes.agent, notes.steers) = (caller.agent, caller.steers);
         notes.project = notes.project.or(hook.folder.clone());
         if notes.id.is_empty() || matches!(hook.what, What::Began(_)) {
             notes.id = hook.session.to_owned();
         }
-        let mut tracker =
-            Tracker { store, visit, key, notes, dialect, process: Some(caller.process.clone()), now, is_wanted: false };
-        tracker.meet(&caller.process);
+        let mut tracker = Tracker { store, visit, key, notes, dialect, process: None, now, is_wanted: false };
+        tracker.meet(process);
         tracker.visit.obey_presses()?;
-        Ok(tracker)
+        Ok(Some(tracker))
     }
 
     /// `None` for a session that no hook has begun.

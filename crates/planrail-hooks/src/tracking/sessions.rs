@@ -34,8 +34,9 @@ pub(super) fn key_of(store: &Transaction, caller: &Caller, hook: &Hook) -> Resul
 }
 
 impl Tracker<'_> {
-    pub(super) fn meet(&mut self, process: &Process) {
-        let boot = serde_json::to_string(process).unwrap_or_default();
+    pub(super) fn meet(&mut self, process: Process) {
+        let boot = serde_json::to_string(&process).unwrap_or_default();
+        self.process = Some(process);
         if self.visit.session.is_another_boot(&boot) {
             self.lose_work();
             self.tell(None, Event::HostStarted { boot });

@@ -3,6 +3,7 @@
 use planrail_classify::{Certainty, Label, asks_for_work, read};
 use planrail_core::host::{Event, Means, Origin, Reply, Usage};
 use planrail_core::text::{brief, clip, gist};
+use planrail_store::Result;
 
 use super::Tracker;
 use crate::hook::{Answer, End, Hook, Stop};
@@ -107,11 +108,12 @@ impl Tracker<'_> {
     }
 
     /// For what no hook tells of.
-    pub fn look(&mut self) {
+    pub fn look(mut self) -> Result<bool> {
         if self.notes.was_broken_off() {
             self.break_off();
         }
         self.tell(None, Event::Tick);
+        self.end()
     }
 
     fn lose_awaited_subagents(&mut self) {

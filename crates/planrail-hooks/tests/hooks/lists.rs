@@ -1,0 +1,112 @@
+//! The agent's own todo list as the plan.
+
+use planrail_core::view::{Choice, Standing};
+use serde_json::{Value, json};
+
+use crate::rig::{Terminal, states};
+
+/// Each todo is `WORDS` or `WORDS=STATUS`.
+fn restate(terminal: &Terminal, todos: &[&str]) -> String {
+    let todo = |todo: &&str| {
+        let (content, status) = todo.split_once('=').unwrap_or((todo, "pending"));
+        json!({"content": content, "status": status})
+    };
+    terminal.call(None, "TodoWrite", json!({"todos": Vec::from_iter(todos.iter().map(todo))}), json!({})).unwrap()
+}
+
+fn create(terminal: &Terminal, id: &str, subject: &str) -> String {
+    terminal.call(None, "TaskCreate", json!({"subject": subject}), json!({"task": {"id": id}})).unwrap()
+}
+
+fn update(terminal: &Terminal, id: &str, mut change: Value) -> String {
+    change["taskId"] = id.into();
+    terminal.call(None, "TaskUpdate", change, json!({"success": true})).unwrap()
+}
+
+fn contents(terminal: &Terminal) -> Vec<String> {
+    terminal.plans().last().unwrap().items.iter().map(|item| item.content.clone()).collect()
+}
+
+#[test]
+fn single_changes_build_one_graph_and_only_the_first_is_answered() {
+    let terminal = Terminal::asked("Add CSV export.\nKeep it simple.");
+    assert!(create(&terminal, "1", "Design").contains("as plan \"Add CSV export\""));
+    assert_eq!([create(&terminal, "2", "Test"), create(&terminal, "3", "Test")], ["", ""]);
+    assert_eq!(update(&terminal, "2", json!({"addBlockedBy": ["1"], "addBlocks": ["3"]})), "");
+    assert!(update(&terminal, "2", json!({"status": "in_progress"})).starts_with("2 stays pending"));
+    update(&terminal, "1", json!({"status": "completed"}));
+    update(&terminal, "3", json!({"subject": "Ship"}));
+    assert_eq!(terminal.states(), "1 completed, 2 ready, 3 blocked");
+    update(&terminal, "2", json!({"status": "deleted"}));
+    assert_eq!(contents(&terminal), ["Design", "Ship"]);
+    update(&terminal, "3", json!({"status": "deleted"}));
+    assert_eq!(terminal.states(), "1 completed, 3 cancelled");
+}
+
+#[test]
+fn a_task_that_follows_the_last_one_joins_its_plan_until_the_result_is_given() {
+    let terminal = Terminal::asked("Add CSV export.");
+    for id in ["1", "2"] {
+        create(&terminal, id, &format!("Step {id}"));
+        update(&terminal, id, json!({"status": "completed"}));
+    }
+    assert_eq!(terminal.stop("Both are done."), None);
+    terminal.prompt("Now add a PDF export as well.");
+    create(&terminal, "3", "Step 1");
+    let plans = Vec::from_iter(terminal.plans().iter().map(|plan| format!("{}: {}", plan.title, states(plan))));
+    assert_eq!(plans, ["Add CSV export: 1 completed, 2 completed", "Now add a PDF export as well: 3 ready"]);
+}
+
+#[test]
+fn a_whole_list_is_followed_through_insertions_and_prunings() {
+    let terminal = Terminal::asked("Add CSV export.");
+    restate(&terminal, &["Design=in_progress", "Build", "Ship"]);
+    restate(&terminal, &["Design=completed", "Review", "Build", "Ship"]);
+    restate(&terminal, &["Review=in_progress", "Ship"]);
+    assert_eq!(contents(&terminal), ["Design", "Review", "Ship"]);
+    assert_eq!(terminal.states(), "t1 completed, t4 in_progress, t3 ready");
+    restate(&terminal, &[]);
+    assert_eq!(terminal.standing(), Standing::Cleared);
+}
+
+#[test]
+fn a_stale_list_undoes_nothing_that_a_subagent_or_the_person_did() {
+    let terminal = Terminal::asked("Add CSV export.");
+    restate(&terminal, &["Design=completed", "Build", "Ship"]);
+    terminal.finish(terminal.spawn("Build", "w1").unwrap(), json!({"status": "completed", "agentId": "w1"}));
+    terminal.press(Choice::Redo("t1".into()));
+    restate(&terminal, &["Design=completed", "Build", "Ship=in_progress"]);
+    assert_eq!(terminal.states(), "t1 ready, t2 completed, t3 in_progress");
+}
+
+#[test]
+fn a_wholly_new_list_is_another_plan_and_a_word_of_assent_is_no_title() {
+    let terminal = Terminal::asked("Add CSV export.");
+    restate(&terminal, &["Design=in_progress", "Build"]);
+    terminal.stop("Should the export be CSV or TSV?");
+    terminal.prompt("Forget that. Upgrade the database driver.");
+    terminal.stop("That may break the old reports. Which version do you want?");
+    terminal.prompt("Go on.");
+    restate(&terminal, &["Bump the version", "Test"]);
+    let plans = Vec::from_iter(terminal.plans().iter().map(|plan| (plan.title.clone(), Standing::of(plan))));
+    assert_eq!(plans[0], ("Add CSV export".into(), Standing::Cleared));
+    assert_eq!(plans[1].0, "Forget that. Upgrade the database driver");
+}
+
+#[test]
+fn with_both_kinds_of_tool_there_is_one_plan() {
+    let terminal = Terminal::asked("Add CSV export.");
+    restate(&terminal, &["Design=completed", "Build"]);
+    terminal.write(json!([{"content": "Design"}, {"content": "Build"}, {"id": "ship", "content": "Ship"}]));
+    restate(&terminal, &["Design=completed", "Build=completed", "Look at the logs"]);
+    assert_eq!((terminal.plan().title.as_str(), terminal.states().as_str()), ("Export", "t1 completed, t2 completed, ship ready"));
+}
+
+#[test]
+fn a_subagents_own_list_is_not_the_plan() {
+    let terminal = Terminal::asked("Add CSV export.");
+    restate(&terminal, &["Design", "Build"]);
+    terminal.spawn("Design", "w1").unwrap();
+    terminal.call(Some("w1"), "TodoWrite", json!({"todos": [{"content": "Read"}]}), json!({})).unwrap();
+    assert_eq!(terminal.states(), "t1 running, t2 ready");
+}

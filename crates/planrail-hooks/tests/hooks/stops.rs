@@ -1,0 +1,199 @@
+//! Which stops are sent back, and which are left alone.
+
+use planrail_core::view::{Choice, Standing};
+use planrail_hooks::{Agent, Tool};
+use serde_json::json;
+
+use crate::rig::Terminal;
+
+const QUITS: &str = "The design is done.";
+const PROMISE: &str = "I'll get on with it now.";
+
+fn pushes(mut stop: impl FnMut() -> Option<String>) -> usize {
+    std::iter::from_fn(|| stop()).take(20).count()
+}
+
+#[test]
+fn open_items_are_pushed_for_twice_and_then_the_plan_is_the_persons() {
+    let terminal = Terminal::half_way();
+    assert!(terminal.stop(QUITS).unwrap().contains("- b \"Build\""));
+    assert_eq!(pushes(|| terminal.run(None, "ls").ok().and_then(|_| terminal.stop(QUITS))), 1);
+    assert_eq!(terminal.standing(), Standing::Stalled);
+}
+
+#[test]
+fn an_empty_promise_is_sent_back_once_with_no_plan() {
+    let terminal = Terminal::asked("Fix the failing test in parser.rs.");
+    assert_eq!(pushes(|| terminal.stop(PROMISE)), 1);
+}
+
+#[test]
+fn an_answer_with_no_plan_costs_nothing() {
+    let terminal = Terminal::asked("What is 2 + 2?");
+    assert_eq!(terminal.stop("It is 4."), None);
+    assert_eq!(terminal.prompt("And 3 + 3?"), "");
+    assert_eq!(terminal.run(None, "ls"), Ok(String::new()));
+}
+
+#[test]
+fn a_question_waits_and_the_work_after_its_answer_shows_on_the_step() {
+    let terminal = Terminal::half_way();
+    terminal.mark("b", "in_progress");
+    assert_eq!(terminal.stop("Which database should I use, Postgres or MySQL?"), None);
+    assert_eq!(terminal.standing(), Standing::Waiting);
+    terminal.prompt("Postgres.");
+    terminal.run(None, "ls").unwrap();
+    assert_eq!(terminal.plan().items.get("b").unwrap().record.own_work.as_ref().unwrap().steps, 1);
+}
+
+#[test]
+fn a_plan_that_was_only_asked_for_is_not_started() {
+    let terminal = Terminal::asked("Make a plan for CSV export, but don't start yet.");
+    terminal.write(json!([{"id": "a", "content": "Design"}, {"id": "b", "content": "Build"}]));
+    assert_eq!(terminal.stop("Here is the plan."), None);
+    terminal.prompt("Go ahead.");
+    terminal.mark("a", "in_progress");
+    assert_eq!(terminal.states(), "a in_progress, b ready");
+}
+
+#[test]
+fn a_plan_that_waits_in_doubt_goes_on_when_the_agent_starts_a_step_for_the_person() {
+    let terminal = Terminal::asked("Add CSV export to the reports page.");
+    terminal.write(json!([{"id": "a", "content": "Design"}, {"id": "b", "content": "Build"}]));
+    assert_eq!(terminal.stop("Here is the plan."), None);
+    assert_eq!(terminal.standing(), Standing::Proposed);
+    terminal.prompt("Go ahead.");
+    terminal.mark("a", "in_progress");
+    assert_eq!(terminal.standing(), Standing::Running);
+}
+
+#[test]
+fn plan_mode_and_work_in_the_background_are_left_alone() {
+    let reasons = [
+        json!({"permission_mode": "plan"}),
+        json!({"background_tasks": [{"id": "b1", "type": "shell", "status": "running"}]}),
+        json!({"session_crons": [{"id": "c1", "prompt": "Check the build."}]}),
+    ];
+    for (fields, reply) in reasons.iter().flat_map(|fields| [(fields, QUITS), (fields, PROMISE)]) {
+        assert_eq!(Terminal::half_way().stop_with(reply, fields.clone()), None, "{fields} {reply}");
+    }
+}
+
+#[test]
+fn the_end_of_background_work_is_no_excuse_any_more() {
+    let terminal = Terminal::half_way();
+    assert_eq!(terminal.stop_with(QUITS, json!({"background_tasks": [{"id": "b1", "status": "running"}]})), None);
+    terminal.prompt("<task-notification><task-id>b1</task-id><status>completed</status></task-notification>");
+    assert!(terminal.stop_with(QUITS, json!({"background_tasks": []})).is_some());
+}
+
+#[test]
+fn after_esc_or_an_error_another_subject_is_not_pushed_back_to_the_plan() {
+    let marker = json!({"type": "user", "message": {"content": [{"type": "text", "text": "[Request interrupted by user]"}]}});
+    let ways: [&dyn Fn(&Terminal); 4] = [
+        &|it| std::fs::write(it.transcript(), format!("{marker}\n")).unwrap(),
+        &|it| _ = it.hook("StopFailure", json!({"error": "rate_limit"})),
+        &|it| _ = it.hook("Notification", json!({"notification_type": "idle_prompt"})),
+        &|it| _ = it.hook("Interrupt", json!({})),
+    ];
+    for break_off in ways {
+        let terminal = Terminal::half_way();
+        terminal.spawn("b: Build", "w1").unwrap();
+        break_off(&terminal);
+        planrail_hooks::look_in(&terminal.store, &terminal.caller.process, || terminal.now()).unwrap();
+        assert_eq!((terminal.standing(), terminal.states().as_str()), (Standing::Interrupted, "a completed, b ready, c blocked"));
+        terminal.prompt("Rename the README instead.");
+        terminal.run(None, "mv README README.md").unwrap();
+        assert_eq!(terminal.stop("It is renamed."), None);
+        terminal.prompt("Go on.");
+        assert!(terminal.stop(PROMISE).is_some());
+        terminal.spawn("b: Build", "w2").unwrap();
+        assert_eq!(terminal.standing(), Standing::Running);
+    }
+}
+
+#[test]
+fn words_in_mid_turn_interrupt_nothing() {
+    let terminal = Terminal::half_way();
+    terminal.prompt("Use semicolons, by the way.");
+    assert_eq!(terminal.standing(), Standing::Running);
+    assert!(terminal.stop(QUITS).is_some());
+}
+
+#[test]
+fn prompts_that_the_program_makes_up_renew_no_budget_and_approve_nothing() {
+    let timer = json!({"session_crons": [{"prompt": "Check the build."}]});
+    for made_up in ["<task-notification>\n<task-id>x</task-id>\n</task-notification>", "Check the build."] {
+        let terminal = Terminal::asked("Mail the report, but ask me before you send it.");
+        terminal.write(json!([{"id": "send", "content": "Send", "approval": true}]));
+        terminal.stop_with("May I send it?", timer.clone());
+        terminal.prompt(made_up);
+        let approve = || terminal.tool(None, Tool::PlanWrite, json!({"title": "Export", "approved": ["send"]}));
+        assert!(approve().contains("send is not approved"), "{made_up}");
+        terminal.stop("May I send it?");
+        terminal.prompt("Yes.");
+        approve();
+        assert!(terminal.spawn("send: Mail", "w1").is_ok());
+    }
+}
+
+#[test]
+fn a_push_that_comes_back_as_a_prompt_is_not_the_persons() {
+    let terminal = Terminal::of(Agent::Gemini);
+    terminal.hook("BeforeAgent", json!({"prompt": "Fix the failing test in parser.rs."}));
+    let mut replies = String::new();
+    let count = pushes(|| {
+        replies += PROMISE;
+        let reason = terminal.hook("AfterAgent", json!({"prompt_response": replies}))["reason"].as_str()?.to_owned();
+        terminal.hook("BeforeAgent", json!({"prompt": reason}));
+        Some(reason)
+    });
+    assert_eq!(count, 1);
+}
+
+#[test]
+fn a_pause_ties_the_turn_that_was_at_work_and_no_later_one() {
+    let terminal = Terminal::half_way();
+    terminal.press(Choice::Pause);
+    assert!(terminal.run(None, "make").unwrap_err().contains("is paused"));
+    assert!(terminal.spawn("Look around", "w1").is_err());
+    assert!(terminal.call(None, "Read", json!({}), json!({})).is_ok());
+    assert_eq!(terminal.stop(QUITS), None);
+    terminal.prompt("Rename the README.");
+    assert!((0..10).all(|_| terminal.run(None, "ls").is_ok()) && terminal.spawn("Look around", "w2").is_ok());
+    assert!(terminal.spawn("b: Build", "w3").unwrap_err().contains("is paused"));
+}
+
+#[test]
+fn a_cancel_reaches_the_agent_and_its_subagents_at_their_next_hooks() {
+    let terminal = Terminal::half_way();
+    terminal.spawn_in_background("b: Build", "w1");
+    terminal.press(Choice::Cancel);
+    planrail_hooks::serve_presses_at(&terminal.store, || terminal.now()).unwrap();
+    assert_eq!(terminal.standing(), Standing::Stopped);
+    assert!(terminal.run(Some("w1"), "make").unwrap_err().contains("was stopped"));
+    assert!(terminal.run(None, "make").unwrap_err().contains("was stopped"));
+    assert_eq!(terminal.stop(PROMISE), None);
+    terminal.prompt("Rename the README.");
+    assert!(terminal.run(None, "ls").is_ok() && terminal.spawn("Look around", "w2").is_ok());
+}
+
+#[test]
+fn a_redo_is_told_after_the_next_call() {
+    let terminal = Terminal::half_way();
+    terminal.press(Choice::Redo("a".into()));
+    assert!(terminal.run(None, "ls").unwrap().contains("sent a back to be done again"));
+    assert_eq!(terminal.run(None, "ls").unwrap(), "");
+}
+
+#[test]
+fn one_that_only_watches_prints_nothing_and_offers_no_button() {
+    let mut terminal = Terminal::of(Agent::Claude);
+    terminal.caller.steers = false;
+    assert!(terminal.hook("SessionStart", json!({})).is_null());
+    terminal.prompt("Add CSV export.");
+    terminal.write(json!([{"id": "a", "content": "Design"}, {"id": "b", "content": "Build", "blockedBy": ["a"]}]));
+    assert!(terminal.spawn("b: Too early", "w1").is_ok());
+    assert_eq!(terminal.stop(PROMISE), None);
+    assert!(planrail_core::view::Action::offered(&terminal.plan()).is_empty());
+}
