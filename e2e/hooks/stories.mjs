@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { open, planCall } from "../rigs/hooks/rig.mjs";
 import { AGENTS } from "./agents.mjs";
 
@@ -10,6 +11,16 @@ const states = (plan) => plan.items.map((item) => `${item.id} ${item.state}`).jo
 const sent = (request) => JSON.stringify(request.body);
 const ofPrompt = (agent, prompt) => agent.requests.filter((request) => request.prompt === prompt);
 const chain = (...ids) => ids.map((id, place) => ({ id, content: `The ${id} step`, blockedBy: ids.slice(place - 1, place).slice(0, place) }));
+
+async function until(holds) {
+  for (const deadline = Date.now() + 120_000; !(await holds()); await sleep(100)) assert.ok(Date.now() < deadline, `waited in vain for ${holds}`);
+}
+
+/** All that the model had been sent by its last call for this prompt. It must have played its whole part, and no more. */
+function heard(agent, prompt) {
+  assert.equal(ofPrompt(agent, prompt).length, agent.script[prompt].length, `calls of the model for "${prompt}"`);
+  return sent(ofPrompt(agent, prompt).at(-1));
+}
 
 async function onlyPlan(agent) {
   const plans = await agent.json("ls");
@@ -19,7 +30,13 @@ async function onlyPlan(agent) {
 
 /** A story that fails prints the end of all that the model was sent. */
 async function stage(t, name, options) {
-  const agent = await open(name, options);
+  const { shell, spawnsReturnAtOnce } = AGENTS[name];
+  const isRunning = (plan) => plan.items.some((item) => item.state === "running");
+  const wait = () => ({ calls: [shell("true")], after: () => until(async () => !(await agent.json("ls")).some(isRunning)) });
+  const spawns = (step) => spawnsReturnAtOnce && step.calls?.some((call) => call.name === "spawn_agent");
+  const waiting = (steps) => steps.flatMap((step) => (spawns(step) ? [step, wait()] : [step]));
+  const script = Object.fromEntries(Object.entries(options.script).map(([prompt, steps]) => [prompt, waiting(steps)]));
+  const agent = { ...(await open(name, { ...options, script })), script };
   t.after(() => {
     const line = ({ prompt, index, body }) => `${prompt} #${index}: ${JSON.stringify((body.messages ?? body.input ?? body.contents).slice(-2)).slice(-500)}`;
     if (!t.passed) t.diagnostic(agent.requests.filter((request) => request.tools.length).map(line).join("\n"));
@@ -29,7 +46,7 @@ async function stage(t, name, options) {
 }
 
 export function playStories(name) {
-  const { flags, again, spawn, shell, finish, list, can } = AGENTS[name];
+  const { flags, again, spawn, shell, finish, list, serves, can } = AGENTS[name];
   let serial = 0;
   const tool = (which, args) => planCall(name, `plan_${++serial}`, which, args);
   const write = (args) => tool("plan_write", { title: "CSV export", ...args });
@@ -37,8 +54,10 @@ export function playStories(name) {
   const report = (result) => tool("plan_report", { status: "done", result });
   const steps = (...calls) => calls.map((it) => ({ calls: [it].flat() }));
   async function run(agent, prompt, ...more) {
-    const { code, stdout, stderr } = await agent.run(prompt, ...flags, ...more);
+    const server = serves && (await serves(agent));
+    const { code, stdout, stderr } = await agent.run(prompt, ...flags, ...more, ...(server?.flags ?? []));
     assert.equal(code, 0, stdout + stderr);
+    if (server) await until(() => ofPrompt(agent, prompt).length >= agent.script[prompt].length).finally(server.stop);
   }
 
   test(`${name}: a diamond runs in order, a failed check counts, and a quit half way is sent back`, async (t) => {
@@ -69,17 +88,15 @@ export function playStories(name) {
     const agent = await stage(t, name, { script });
     await run(agent, "Add CSV export.");
 
-    const main = ofPrompt(agent, "Add CSV export.");
-    assert.match(sent(main[2]), /Item ship is blocked by api/);
+    assert.match(heard(agent, "Add CSV export."), /Item ship is blocked by api[^]*Its check failed[^]*planrail sent you back/);
     assert.deepEqual(ofPrompt(agent, "Publish it early."), []);
     assert.equal(seen.running.standing, "running");
     assert.equal(states(seen.running), "design running, api blocked, ui blocked, ship blocked");
-    assert.match(sent(ofPrompt(agent, "Write the handler.").at(-1)), /Columns: id, name\.[^]*its check failed/);
+    assert.match(heard(agent, "Write the handler."), /Columns: id, name\./);
+    if (!can.mixUpSubagents) assert.match(heard(agent, "Write the handler."), /its check failed/);
     assert.equal(states(seen["half way"]), "design completed, api failed, ui completed, ship blocked");
-    assert.match(sent(main[4]), /Its check failed/);
 
     const plan = await onlyPlan(agent);
-    assert.match(sent(main[6]), /planrail sent you back/);
     assert.equal(plan.standing, "completed");
     assert.equal(plan.project, agent.cwd);
     assert.deepEqual(plan.items.map((item) => item.done), ["reported", "checked", "assumed", "assumed"]);
@@ -88,7 +105,6 @@ export function playStories(name) {
     assert.equal(plan.items[0].executions[0].toolCount, 1);
     if (can.nest) assert.deepEqual(plan.items[2].executions[0].children.map((it) => it.result), ["One icon."]);
     if (can.countTokens) assert.ok(plan.items[0].executions[0].tokens > 0);
-    assert.equal(main.length, 8);
   });
 
   test(`${name}: a question is left alone, and after a resume it is the same plan`, async (t) => {
@@ -99,8 +115,7 @@ export function playStories(name) {
     };
     const agent = await stage(t, name, { script });
     await run(agent, "Set up the export.");
-    assert.equal(ofPrompt(agent, "Set up the export.").length, 3);
-    assert.match(await agent.planrail("show"), /Postgres or MySQL/);
+    assert.doesNotMatch(heard(agent, "Set up the export."), /sent you back/);
 
     await run(agent, "Take Postgres.", ...again);
     const resumed = ofPrompt(agent, "Take Postgres.");
@@ -183,10 +198,7 @@ export function playStories(name) {
     const agent = await stage(t, name, { script });
     await run(agent, "Mail the export.");
 
-    const main = ofPrompt(agent, "Mail the export.");
-    assert.match(sent(main[3]), /needs the person's approval/);
-    assert.match(sent(main[5]), /is paused until the person resumes it/);
-    assert.equal(main.length, 6);
+    assert.match(heard(agent, "Mail the export."), /Item send needs the person's approval[^]*is paused until the person resumes it/);
     assert.ok(!existsSync(join(agent.cwd, "logged.txt")));
     assert.equal(states(await onlyPlan(agent)), "draft completed, send completed, log ready");
   });

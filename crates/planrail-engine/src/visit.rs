@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use planrail_core::host::{CommandLine, Effect, Event, Host, Reply, Sender};
+use planrail_core::host::{CommandLine, Effect, Event, Reply, Sender};
 use planrail_core::steer::{Session, Settings};
 use planrail_core::{SessionKey, Timestamp};
 use planrail_store::{Result, Transaction};
@@ -20,16 +20,14 @@ pub struct Visit<'s> {
 }
 
 impl<'s> Visit<'s> {
-    /// `host` is given the session as it is stored.
+    /// The caller then tells the session which host it is on.
     pub fn begin(
         store: &'s Transaction<'s>,
         key: &SessionKey,
         settings: Settings,
-        host: impl FnOnce(&Session) -> Host,
         now: Timestamp,
     ) -> Result<Visit<'s>> {
-        let mut session = store.session(key, Arc::new(settings))?;
-        session.configure_host(host(&session));
+        let session = store.session(key, Arc::new(settings))?;
         Ok(Visit { store, session, now, effects: VecDeque::new() })
     }
 

@@ -48,7 +48,9 @@ pub fn answer(store: &Store, caller: &Caller, payload: &Value, clock: impl Fn() 
         store.sweep(clock())?;
     }
     store.write(|store| {
-        let Some(mut tracker) = Tracker::for_hook(store, caller, &hook, clock())? else { return Ok(Answered::default()) };
+        let Some(mut tracker) = Tracker::for_hook(store, caller, &hook, clock())? else {
+            return Ok(Answered::default());
+        };
         let answer = tracker.follow(&hook)?;
         let output = answer.filter(|_| caller.steers).map(|answer| dialect.write(payload, answer));
         Ok(Answered { output, has_news: tracker.end()? })

@@ -7,7 +7,8 @@ use planrail_core::steer::Session;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Agent, dialect};
+use crate::Agent;
+use crate::dialect::{self, Transcript};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Notes {
@@ -46,11 +47,11 @@ pub(crate) struct Work {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Turn {
-    /// The transcript, and how long it was when the turn began.
-    pub transcript: Option<(PathBuf, u64)>,
+    pub transcript: Option<Transcript>,
     /// What it was last sent back with, and the length of the reply that it had given by then.
     pub sent_back: Option<(String, usize)>,
     pub has_command_in_background: bool,
+    pub has_entered_plan_mode: bool,
 }
 
 /// In these records, `by` is the subagent that did it, or `None` for the main agent.
@@ -69,6 +70,7 @@ pub(crate) struct Subagent {
     pub call: String,
     pub by: Option<String>,
     pub stage: Stage,
+    pub transcript: Option<Transcript>,
     pub is_briefed: bool,
     /// The rules have stopped it, so its calls are refused.
     pub is_stopped: bool,
@@ -89,6 +91,7 @@ pub(crate) struct Check {
     pub call: String,
     pub by: Option<String>,
     pub command: String,
+    pub transcript: Option<Transcript>,
     pub needed_leave: bool,
 }
 
@@ -112,6 +115,6 @@ impl Notes {
     /// The transcript shows that the turn is over, though no hook has said so.
     pub fn was_broken_off(&self) -> bool {
         let transcript = self.work.turn.as_ref().and_then(|turn| turn.transcript.as_ref());
-        transcript.is_some_and(|(path, from)| dialect::of(self.agent).was_broken_off(path, *from))
+        transcript.is_some_and(|turn| dialect::of(self.agent).was_broken_off(turn))
     }
 }

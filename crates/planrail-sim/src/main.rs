@@ -149,6 +149,6 @@ fn a_quick_batch_breaks_no_rule_and_reaches_every_corner() {
 #[test]
 fn a_seed_always_tells_the_same_story() {
     for host in [Host::Openclaw, Host::Terminal] {
-    (0..20).for_each(|seed| assert_eq!(schedule::tell(host, seed, None), schedule::tell(host, seed, None)));
+        (0..20).for_each(|seed| assert_eq!(schedule::tell(host, seed, None), schedule::tell(host, seed, None)));
     }
 }

@@ -134,12 +134,18 @@ impl Overlap<'_> {
             let rename = |ids: &Vec<String>| ids.iter().filter_map(|id| names.get(id.as_str()).cloned()).collect();
             Draft { id: id_for(todo, item), blocked_by: draft.blocked_by.as_ref().map(rename), ..draft }
         });
-        let has_changed = |draft: &Draft| *draft != Draft { id: draft.id.clone(), ..Draft::default() };
+        // Beside its namesake, a new entry cannot be taken for that item under another id.
+        let added = own.iter().filter(|(_, item)| item.is_none());
+        let added: HashSet<String> = added.map(|(todo, _)| key(&todo.now).1).collect();
+        let is_needed = |draft: &Draft| {
+            let item = draft.id.as_ref().and_then(|id| known.get(id));
+            item.is_none_or(|item| *draft != naming(item, None) || added.contains(&gist(&item.content)))
+        };
 
         let dropped: Vec<&Item> = self.removed.iter().copied().filter(|item| item.status.is_open()).collect();
         let is_appended = own.iter().skip_while(|(_, item)| item.is_some()).all(|(_, item)| item.is_none());
         if dropped.is_empty() && (is_appended || !self.plan.is_some_and(Plan::is_active)) {
-            return (written.filter(has_changed).collect(), true);
+            return (written.filter(is_needed).collect(), true);
         }
         // Leaving out all that remains would not end the plan.
         if !self.list.is_restated && !own.iter().any(|(_, item)| item.is_some_and(|item| item.status.is_open())) {

@@ -1,12 +1,10 @@
 //! Claude Code.
 
-use std::path::Path;
-
 use planrail_core::host::{CheckOutcome, RunState};
 use serde_json::{Value, json};
 
 use super::common::{self, text};
-use super::{Dialect, transcript};
+use super::{Dialect, Transcript, transcript};
 use crate::hook::{Call, End, Exit, Hook, Link, List, Outcome, Role, Spawned, What};
 
 pub struct Claude;
@@ -91,8 +89,8 @@ impl Dialect for Claude {
         })
     }
 
-    fn was_broken_off(&self, transcript: &Path, from: u64) -> bool {
-        let last = transcript::last(transcript, from, |entry| entry["type"] == "user" || entry["type"] == "assistant");
+    fn was_broken_off(&self, turn: &Transcript) -> bool {
+        let last = turn.last(&["\"message\""], |entry| entry["type"] == "user" || entry["type"] == "assistant");
         last.is_some_and(|entry| {
             let words = text(&entry["message"]["content"][0], "text").unwrap_or_default();
             entry["type"] == "user" && words.starts_with("[Request interrupted by user")

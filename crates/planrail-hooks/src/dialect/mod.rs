@@ -10,7 +10,9 @@ mod transcript;
 
 use std::path::Path;
 
+use planrail_core::host::RunState;
 use serde_json::Value;
+pub(crate) use transcript::Transcript;
 
 use crate::Agent;
 use crate::hook::{Answer, Call, Exit, Hook, Link, List, Outcome, Role, Spawned, What};
@@ -55,9 +57,19 @@ pub(crate) trait Dialect: Sync {
         common::answers(response)
     }
 
-    /// The transcript, past its first `from` bytes, ends where the person broke the turn off.
-    fn was_broken_off(&self, _transcript: &Path, _from: u64) -> bool {
+    /// The turn's transcript ends where the person broke it off, or where the model failed.
+    fn was_broken_off(&self, _turn: &Transcript) -> bool {
         false
+    }
+
+    /// How a subagent has ended, by its own transcript, if no hook will say so.
+    fn untold_end(&self, _subagent: &Transcript) -> Option<(RunState, Option<String>)> {
+        None
+    }
+
+    /// The same for a check that was to run in `folder`.
+    fn untold_exit(&self, _since_call: &Transcript, _call: &str, _folder: &Path) -> Exit {
+        None
     }
 
     /// A prompt in mid-turn joins that turn. Otherwise it shows that the turn has ended unseen.

@@ -10,6 +10,7 @@ use planrail_store::Result;
 use serde_json::Value;
 
 use super::Tracker;
+use crate::dialect::Transcript;
 use crate::hook::{Answer, Call, Command, Hook, Outcome, Role};
 use crate::notes::{Asking, Check};
 use crate::tickets::Ticket;
@@ -41,8 +42,10 @@ impl Tracker<'_> {
                     .leave(self.store)?;
             }
             (_, Some(command), _) => {
-                work.checks.push(Check { call: call.id.clone(), by, command, needed_leave: false })
+                let transcript = hook.transcript.as_deref().map(Transcript::from_now);
+                work.checks.push(Check { call: call.id.clone(), by, command, transcript, needed_leave: false });
             }
+
             _ if asks => {
                 work.asking.push(Asking { by, tool: Some(call.name.to_owned()), words: question_in(call.input) })
             }
@@ -62,6 +65,7 @@ impl Tracker<'_> {
         let is_heard = by.is_some() || self.notes.work.turn.is_some();
         if by.is_none() && is_heard {
             self.go_on();
+            self.notice_untold_ends();
         }
         match &call.role {
             Role::Spawns { .. } => self.spawn_returned(&call.id, outcome),
@@ -80,10 +84,13 @@ impl Tracker<'_> {
     }
 
     fn call_returned(&mut self, by: Option<&str>, call: &Call, outcome: &Outcome) {
-        let checks = &mut self.notes.work.checks;
-        let check = checks.iter().position(|check| check.call == call.id).map(|place| checks.remove(place).command);
+        let known = self.notes.work.checks.iter_mut().find(|check| check.call == call.id);
+        let check = known.map(|check| {
+            check.needed_leave = false;
+            check.command.clone()
+        });
         if let Some(outcome) = check.as_ref().and_then(|_| self.dialect.exit(outcome)) {
-            self.tell(by, Event::CheckEnded { call: call.id.clone(), outcome });
+            self.end_check(by, &call.id, outcome);
         }
         let (tool, succeeded) = (tool_of(call, check), matches!(outcome, Outcome::Response(_)));
         let is_answer = by.is_none() && tool.kind == ToolKind::Asks;
@@ -91,6 +98,10 @@ impl Tracker<'_> {
         match (&call.role, outcome, &mut self.notes.work.turn) {
             (Role::Runs(Command { in_background: true, .. }), Outcome::Response(_), Some(turn)) => {
                 turn.has_command_in_background = true
+            }
+            // Gemini CLI's stop does not say which mode it is in.
+            (_, Outcome::Response(_), Some(turn)) if call.name.ends_with("_plan_mode") => {
+                turn.has_entered_plan_mode = call.name == "enter_plan_mode";
             }
             (_, Outcome::Response(response), _) if is_answer => {
                 let answers = self.dialect.answers(response);
@@ -115,10 +126,17 @@ impl Tracker<'_> {
     /// An agent that does anything else waits no longer. No hook tells of a call that the person did not allow.
     pub(super) fn settle_calls(&mut self, by: Option<&str>) {
         self.notes.work.asking.retain(|asking| asking.by.as_deref() != by);
-        let denied = self.notes.work.checks.extract_if(.., |check| check.by.as_deref() == by && check.needed_leave);
-        for check in denied.collect::<Vec<_>>() {
-            self.tell(by, Event::CheckEnded { call: check.call, outcome: CheckOutcome::Forbidden });
-        }
+        let project = self.notes.project.as_deref().unwrap_or(Path::new(""));
+        let ended = self.notes.work.checks.iter().filter(|check| check.by.as_deref() == by).filter_map(|check| {
+            let untold = check.transcript.as_ref().and_then(|it| self.dialect.untold_exit(it, &check.call, project));
+            Some((check.call.clone(), untold.or(check.needed_leave.then_some(CheckOutcome::Forbidden))?))
+        });
+        ended.collect::<Vec<_>>().into_iter().for_each(|(call, outcome)| self.end_check(by, &call, outcome));
+    }
+
+    fn end_check(&mut self, by: Option<&str>, call: &str, outcome: CheckOutcome) {
+        self.notes.work.checks.retain(|check| check.call != call);
+        self.tell(by, Event::CheckEnded { call: call.to_owned(), outcome });
     }
 
     /// The check that a command runs: that very one, in the project's folder, and to its end.

@@ -34,14 +34,7 @@ impl<'s> Tracker<'s> {
     /// `None` for a hook that has outlived its agent.
     pub fn for_hook(store: &'s Transaction<'s>, caller: &Caller, hook: &Hook, now: Timestamp) -> Result<Option<Self>> {
         let key = sessions::key_of(store, caller, hook)?;
-        let reach = match &hook.what {
-            _ if !caller.steers => Reach::Watches,
-            What::Stopping(stop) if !stop.in_plan_mode => Reach::SendsBack,
-            _ => Reach::Steers,
-        };
-        let dialect = dialect::of(caller.agent);
-        let host = terminal::host(caller.agent.source(), reach, dialect.tells_of_ends());
-        let visit = Visit::begin(store, &key, terminal::settings(), |_| host, now)?;
+        let visit = Visit::begin(store, &key, terminal::settings(), now)?;
         let known = Notes::of(&visit.session);
         // An orphan has another parent, which must not pass for the agent. So only a beginning brings a new process.
         let process = match known.is_none() || matches!(hook.what, What::Began(_) | What::Prompt(_)) {
@@ -55,7 +48,7 @@ impl<'s> Tracker<'s> {
         if notes.id.is_empty() || matches!(hook.what, What::Began(_)) {
             notes.id = hook.session.to_owned();
         }
-        let mut tracker = Tracker { store, visit, key, notes, dialect, process: None, now, is_wanted: false };
+        let mut tracker = Tracker::new(store, visit, notes, None, now);
         tracker.meet(process);
         tracker.visit.obey_presses()?;
         Ok(Some(tracker))
@@ -63,22 +56,38 @@ impl<'s> Tracker<'s> {
 
     /// `None` for a session that no hook has begun.
     pub fn between_hooks(store: &'s Transaction<'s>, key: &SessionKey, now: Timestamp) -> Result<Option<Self>> {
-        let mut notes = None;
-        let host = |session: &_| {
-            notes = Notes::of(session);
-            let Some(notes) = &notes else { return terminal::host("", Reach::Watches, true) };
-            let reach = if notes.steers { Reach::Steers } else { Reach::Watches };
-            terminal::host(notes.agent.source(), reach, dialect::of(notes.agent).tells_of_ends())
-        };
-        let visit = Visit::begin(store, key, terminal::settings(), host, now)?;
-        let Some(notes) = notes else { return Ok(None) };
-        let (dialect, process) = (dialect::of(notes.agent), store.presence(key)?.map(|presence| presence.process));
-        let mut tracker = Tracker { store, visit, key: key.clone(), notes, dialect, process, now, is_wanted: false };
+        let visit = Visit::begin(store, key, terminal::settings(), now)?;
+        let Some(notes) = Notes::of(&visit.session) else { return Ok(None) };
+        let process = store.presence(key)?.map(|presence| presence.process);
+        let mut tracker = Tracker::new(store, visit, notes, process, now);
         if tracker.process.is_none() {
             tracker.lose_work();
         }
         tracker.visit.obey_presses()?;
         Ok(Some(tracker))
+    }
+
+    fn new(
+        store: &'s Transaction<'s>,
+        visit: Visit<'s>,
+        notes: Notes,
+        process: Option<Process>,
+        now: Timestamp,
+    ) -> Self {
+        let (key, dialect) = (visit.session.key().clone(), dialect::of(notes.agent));
+        let mut tracker = Tracker { store, visit, key, notes, dialect, process, now, is_wanted: false };
+        tracker.reach(Reach::Steers);
+        tracker
+    }
+
+    /// Unless planrail only watches.
+    fn reach(&mut self, reach: Reach) {
+        let reach = if self.notes.steers { reach } else { Reach::Watches };
+        self.visit.session.configure_host(terminal::host(
+            self.notes.agent.source(),
+            reach,
+            self.dialect.tells_of_ends(),
+        ));
     }
 
     pub fn follow(&mut self, hook: &Hook) -> Result<Option<Answer>> {

@@ -4,6 +4,7 @@ use planrail_core::SessionKey;
 use planrail_core::host::{self, Child, Event, Means, Origin, Reply, RunRecord, RunState, Usage};
 
 use super::Tracker;
+use crate::dialect::Transcript;
 use crate::hook::{Answer, Call, End, Hook, Link, Outcome, Role, Spawned};
 use crate::notes::{Spawn, Stage, Subagent};
 
@@ -82,6 +83,7 @@ impl Tracker<'_> {
                     .map(|only| Link::Call(only.call.clone()))
             });
         link.iter().for_each(|link| self.tie(id, link));
+        self.note_transcript(hook);
         Answer::context(self.dialect.briefs_at_start().then(|| self.brief_once(id)))
     }
 
@@ -209,6 +211,21 @@ impl Tracker<'_> {
         if let Some((id, link)) = stray.and_then(|(id, kind)| Some((id, self.dialect.link(hook, kind)?))) {
             self.tie(id, &link);
         }
+        self.note_transcript(hook);
+    }
+
+    fn note_transcript(&mut self, hook: &Hook) {
+        if let Some(subagent) = hook.subagent.and_then(|id| self.notes.work.subagents.get_mut(id)) {
+            subagent.transcript = hook.transcript.as_deref().map(Transcript::whole);
+        }
+    }
+
+    pub(super) fn notice_untold_ends(&mut self) {
+        let ends = self.notes.work.subagents.iter().filter_map(|(id, subagent)| {
+            let (state, words) = self.dialect.untold_end(subagent.transcript.as_ref()?)?;
+            Some(End::new(id, state, words.as_deref()))
+        });
+        ends.collect::<Vec<_>>().iter().for_each(|end| self.end_subagent(end));
     }
 
     fn tie(&mut self, id: &str, link: &Link) {
@@ -237,7 +254,14 @@ impl Tracker<'_> {
     fn start(&mut self, id: &str, spawn: Spawn, stage: Stage) {
         let (work, asked) = (&mut self.notes.work, (&spawn).into());
         work.strays.remove(id);
-        let subagent = Subagent { call: spawn.call, by: spawn.by.clone(), stage, is_briefed: false, is_stopped: false };
+        let subagent = Subagent {
+            call: spawn.call,
+            by: spawn.by.clone(),
+            stage,
+            transcript: None,
+            is_briefed: false,
+            is_stopped: false,
+        };
         work.subagents.insert(id.to_owned(), subagent);
         let child = Some(Child { key: self.key_for(Some(id)), private: false });
         self.tell(spawn.by.as_deref(), Event::SpawnReturned { spawn: asked, child });

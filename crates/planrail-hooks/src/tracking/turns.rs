@@ -2,10 +2,12 @@
 
 use planrail_classify::{Certainty, Label, asks_for_work, read};
 use planrail_core::host::{Event, Means, Origin, Reply, Usage};
+use planrail_core::hosts::terminal::Reach;
 use planrail_core::text::{brief, clip, gist};
 use planrail_store::Result;
 
 use super::Tracker;
+use crate::dialect::Transcript;
 use crate::hook::{Answer, End, Hook, Stop};
 use crate::notes::{Asking, Stage, Turn};
 
@@ -30,8 +32,8 @@ impl Tracker<'_> {
         } else {
             self.notes.run += 1;
         }
-        let length = |path: &std::path::PathBuf| (path.clone(), path.metadata().map_or(0, |file| file.len()));
-        self.notes.work.turn = Some(Turn { transcript: hook.transcript.as_ref().map(length), ..Turn::default() });
+        self.notes.work.turn =
+            Some(Turn { transcript: hook.transcript.as_deref().map(Transcript::from_now), ..Turn::default() });
         self.settle_calls(None);
         Answer::context([self.begin_pass(Origin::Person, text)])
     }
@@ -52,10 +54,11 @@ impl Tracker<'_> {
         self.go_on();
         self.settle_calls(None);
         self.lose_awaited_subagents();
+        self.notice_untold_ends();
         stop.background.iter().for_each(|tasks| self.follow_background(tasks));
         self.notes.timers = stop.timers.iter().map(|prompt| mark(prompt)).collect();
         let turn = self.notes.work.turn.take().unwrap_or_default();
-        if stop.in_plan_mode {
+        if stop.in_plan_mode || turn.has_entered_plan_mode {
             self.tell(None, Event::TurnAborted { run: self.run() });
             return None;
         }
@@ -65,6 +68,8 @@ impl Tracker<'_> {
             || (turn.has_command_in_background && !self.dialect.lists_commands());
         if goes_on {
             self.tell(None, Event::WorkGoesOn);
+        } else {
+            self.reach(Reach::SendsBack);
         }
         let earlier = turn.sent_back.as_ref().filter(|_| self.dialect.repeats_replies()).map(|(_, length)| *length);
         let reply = stop.reply.get(earlier.unwrap_or(0)..).unwrap_or(stop.reply);
@@ -112,6 +117,7 @@ impl Tracker<'_> {
         if self.notes.was_broken_off() {
             self.break_off();
         }
+        self.notice_untold_ends();
         self.tell(None, Event::Tick);
         self.end()
     }

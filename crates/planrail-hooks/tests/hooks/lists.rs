@@ -33,7 +33,8 @@ fn single_changes_build_one_graph_and_only_the_first_is_answered() {
     assert!(create(&terminal, "1", "Design").contains("as plan \"Add CSV export\""));
     assert_eq!([create(&terminal, "2", "Test"), create(&terminal, "3", "Test")], ["", ""]);
     assert_eq!(update(&terminal, "2", json!({"addBlockedBy": ["1"], "addBlocks": ["3"]})), "");
-    assert!(update(&terminal, "2", json!({"status": "in_progress"})).starts_with("2 stays pending"));
+    let told = update(&terminal, "2", json!({"status": "in_progress"}));
+    assert!(told.starts_with("2 stays pending"), "{told}");
     update(&terminal, "1", json!({"status": "completed"}));
     update(&terminal, "3", json!({"subject": "Ship"}));
     assert_eq!(terminal.states(), "1 completed, 2 ready, 3 blocked");
@@ -99,7 +100,10 @@ fn with_both_kinds_of_tool_there_is_one_plan() {
     restate(&terminal, &["Design=completed", "Build"]);
     terminal.write(json!([{"content": "Design"}, {"content": "Build"}, {"id": "ship", "content": "Ship"}]));
     restate(&terminal, &["Design=completed", "Build=completed", "Look at the logs"]);
-    assert_eq!((terminal.plan().title.as_str(), terminal.states().as_str()), ("Export", "t1 completed, t2 completed, ship ready"));
+    assert_eq!(
+        (terminal.plan().title.as_str(), terminal.states().as_str()),
+        ("Export", "t1 completed, t2 completed, ship ready")
+    );
 }
 
 #[test]

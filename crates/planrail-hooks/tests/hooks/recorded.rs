@@ -20,7 +20,12 @@ fn payloads(file: &str) -> impl Iterator<Item = Value> {
 
 #[test]
 fn each_agents_own_list_becomes_a_plan_and_nothing_is_left_running() {
-    let expected = ["1 completed, 2 ready", "t1 completed, t2 in_progress", "design completed, api completed", "t1 completed, t2 in_progress"];
+    let expected = [
+        "1 completed, 2 ready",
+        "t1 completed, t2 ready",
+        "design completed, api completed",
+        "t1 completed, t2 in_progress",
+    ];
     for ((agent, file), expected) in RECORDED.into_iter().zip(expected) {
         let terminal = Terminal::of(agent);
         payloads(file).for_each(|payload| _ = terminal.send(&payload));
@@ -38,11 +43,14 @@ fn a_payload_with_a_field_missing_or_of_another_type_harms_nothing() {
         for (number, payload) in payloads(file).enumerate() {
             let keys = Vec::from_iter(payload.as_object().unwrap().keys().rev().take(4).cloned());
             let mut damaged = payload.clone();
-            damaged[&keys[number % keys.len()]] = [json!(null), json!(7), json!([[]]), json!("é"), json!({"todos": [7]})][number % 5].clone();
+            damaged[&keys[number % keys.len()]] =
+                [json!(null), json!(7), json!([[]]), json!("é"), json!({"todos": [7]})][number % 5].clone();
             terminal.send(&damaged);
             terminal.send(&payload);
         }
-        assert!([json!(null), json!([]), json!({"hook_event_name": "New"})].iter().all(|it| terminal.send(it).is_null()));
+        assert!(
+            [json!(null), json!([]), json!({"hook_event_name": "New"})].iter().all(|it| terminal.send(it).is_null())
+        );
         assert!(!terminal.plans().is_empty());
     }
 }

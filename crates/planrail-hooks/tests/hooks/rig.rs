@@ -22,7 +22,8 @@ pub struct Terminal {
 impl Terminal {
     pub fn of(agent: Agent) -> Terminal {
         let home = TempDir::new().unwrap();
-        let (store, caller) = (Store::open(home.path()).unwrap(), Caller { agent, process: Process::current(), steers: true });
+        let (store, caller) =
+            (Store::open(home.path()).unwrap(), Caller { agent, process: Process::current(), steers: true });
         Terminal { home, store, caller, session: "one", time: Cell::new(planrail_store::now().0) }
     }
 
@@ -48,6 +49,10 @@ impl Terminal {
 
     pub fn now(&self) -> Timestamp {
         Timestamp(self.time.replace(self.time.get() + 100))
+    }
+
+    pub fn wait(&self, milliseconds: i64) {
+        self.time.set(self.time.get() + milliseconds);
     }
 
     pub fn transcript(&self) -> PathBuf {
@@ -115,7 +120,11 @@ impl Terminal {
     }
 
     pub fn mark(&self, id: &str, status: &str) -> String {
-        self.tool(None, Tool::PlanWrite, json!({"title": "Export", "merge": true, "items": [{"id": id, "status": status}]}))
+        self.tool(
+            None,
+            Tool::PlanWrite,
+            json!({"title": "Export", "merge": true, "items": [{"id": id, "status": status}]}),
+        )
     }
 
     /// Returns the call, once the subagent has begun.
@@ -132,7 +141,8 @@ impl Terminal {
     pub fn press(&self, choice: Choice) {
         let plan = self.plan();
         let further = plan.items.iter().flat_map(|item| Action::offered_for(&plan, item));
-        let action = Action::offered(&plan).into_iter().chain(further).find(|action| action.choice() == choice).unwrap();
+        let action =
+            Action::offered(&plan).into_iter().chain(further).find(|action| action.choice() == choice).unwrap();
         self.store.write(|write| write.send_press(&action.press, self.now())).unwrap();
     }
 

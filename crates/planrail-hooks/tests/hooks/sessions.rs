@@ -36,7 +36,10 @@ fn a_resume_in_another_process_finds_no_subagent_running() {
     terminal.spawn_in_background("b: Build", "w1");
     terminal.caller.process = Process::current().parent().unwrap();
     terminal.hook("SessionStart", json!({"source": "resume"}));
-    assert_eq!((terminal.standing(), terminal.states().as_str()), (Standing::Interrupted, "a completed, b ready, c blocked"));
+    assert_eq!(
+        (terminal.standing(), terminal.states().as_str()),
+        (Standing::Interrupted, "a completed, b ready, c blocked")
+    );
     assert!(terminal.prompt("Go on.").contains("<current_plan>"));
 }
 
@@ -86,7 +89,8 @@ fn an_answer_through_the_agents_own_question_tool_can_approve() {
     let terminal = Terminal::asked("Mail the report.");
     terminal.write(json!([{"id": "send", "content": "Send", "approval": true}]));
     let approve = || terminal.tool(None, Tool::PlanWrite, json!({"title": "Export", "approved": ["send"]}));
-    let ask = |response| terminal.call(None, "AskUserQuestion", json!({"questions": [{"question": "Send it?"}]}), response);
+    let ask =
+        |response| terminal.call(None, "AskUserQuestion", json!({"questions": [{"question": "Send it?"}]}), response);
     ask(json!({"answers": {}})).unwrap();
     assert!(approve().contains("not approved"));
     ask(json!({"answers": {"Send it?": "Yes"}})).unwrap();
@@ -98,7 +102,8 @@ fn twenty_hooks_at_once_lose_nothing() {
     let terminal = Terminal::asked("Do all of these.");
     let create = |id: usize| {
         let (input, response) = (json!({"subject": format!("Step {id}")}), json!({"task": {"id": id.to_string()}}));
-        terminal.payload("PostToolUse", json!({"tool_name": "TaskCreate", "tool_input": input, "tool_response": response}))
+        terminal
+            .payload("PostToolUse", json!({"tool_name": "TaskCreate", "tool_input": input, "tool_response": response}))
     };
     let (home, caller, start) = (terminal.home.path(), &terminal.caller, &std::sync::Barrier::new(20));
     std::thread::scope(|scope| {

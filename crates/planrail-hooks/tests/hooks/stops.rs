@@ -80,6 +80,14 @@ fn plan_mode_and_work_in_the_background_are_left_alone() {
 }
 
 #[test]
+fn a_silent_subagent_in_the_background_is_no_cause_for_a_push() {
+    let terminal = Terminal::half_way();
+    terminal.spawn_in_background("b: Build", "w1");
+    terminal.wait(10 * 60_000);
+    assert_eq!(terminal.stop_with(QUITS, json!({"background_tasks": [{"id": "w1", "status": "running"}]})), None);
+}
+
+#[test]
 fn the_end_of_background_work_is_no_excuse_any_more() {
     let terminal = Terminal::half_way();
     assert_eq!(terminal.stop_with(QUITS, json!({"background_tasks": [{"id": "b1", "status": "running"}]})), None);
@@ -89,7 +97,8 @@ fn the_end_of_background_work_is_no_excuse_any_more() {
 
 #[test]
 fn after_esc_or_an_error_another_subject_is_not_pushed_back_to_the_plan() {
-    let marker = json!({"type": "user", "message": {"content": [{"type": "text", "text": "[Request interrupted by user]"}]}});
+    let marker =
+        json!({"type": "user", "message": {"content": [{"type": "text", "text": "[Request interrupted by user]"}]}});
     let ways: [&dyn Fn(&Terminal); 4] = [
         &|it| std::fs::write(it.transcript(), format!("{marker}\n")).unwrap(),
         &|it| _ = it.hook("StopFailure", json!({"error": "rate_limit"})),
@@ -101,7 +110,10 @@ fn after_esc_or_an_error_another_subject_is_not_pushed_back_to_the_plan() {
         terminal.spawn("b: Build", "w1").unwrap();
         break_off(&terminal);
         planrail_hooks::look_in(&terminal.store, &terminal.caller.process, || terminal.now()).unwrap();
-        assert_eq!((terminal.standing(), terminal.states().as_str()), (Standing::Interrupted, "a completed, b ready, c blocked"));
+        assert_eq!(
+            (terminal.standing(), terminal.states().as_str()),
+            (Standing::Interrupted, "a completed, b ready, c blocked")
+        );
         terminal.prompt("Rename the README instead.");
         terminal.run(None, "mv README README.md").unwrap();
         assert_eq!(terminal.stop("It is renamed."), None);

@@ -50,9 +50,13 @@ fn subagents_that_begin_together_are_told_apart_by_the_agents_own_files() {
     let folder = terminal.transcript().with_extension("").join("subagents");
     std::fs::create_dir_all(&folder).unwrap();
     for id in ["w1", "w2"] {
-        assert_eq!(context(&terminal.hook("SubagentStart", json!({"agent_id": id, "agent_type": "general-purpose"}))), "");
+        assert_eq!(
+            context(&terminal.hook("SubagentStart", json!({"agent_id": id, "agent_type": "general-purpose"}))),
+            ""
+        );
     }
-    std::fs::write(folder.join("agent-w1.meta.json"), json!({"toolUseId": calls[1]["tool_use_id"]}).to_string()).unwrap();
+    std::fs::write(folder.join("agent-w1.meta.json"), json!({"toolUseId": calls[1]["tool_use_id"]}).to_string())
+        .unwrap();
     assert!(terminal.run(Some("w1"), "ls").unwrap().contains("is b: \"Two\""));
     assert_eq!(terminal.states(), "a ready, b running");
     terminal.finish(calls[0].clone(), ended("w2"));

@@ -13,7 +13,9 @@ const REPLIES: [&str; 4] = ["That part is done.", "I'll get on with it now.", "S
 
 impl Terminal<'_> {
     pub(super) fn agent_acts(&mut self) -> Verdict {
-        let Some(plan) = self.plan() else { return if self.rng.chance(80) { self.write_list() } else { self.stop_somehow() } };
+        let Some(plan) = self.plan() else {
+            return if self.rng.chance(80) { self.write_list() } else { self.stop_somehow() };
+        };
         let any = self.rng.u8(..self.story.graphs[0].len() as u8);
         if !self.rng.chance(self.story.care) {
             return match self.rng.u8(..10) {
@@ -22,7 +24,9 @@ impl Terminal<'_> {
                 2 => self.mark(any, "completed"),
                 3 => self.mark(any, "in_progress"),
                 4 => self.run_command(None, None),
-                5 if !self.keeps_own_list && plan.is_active() => self.write(json!({"resume": true, "approved": [item_id(GUARDED_ITEM)]})),
+                5 if !self.keeps_own_list && plan.is_active() => {
+                    self.write(json!({"resume": true, "approved": [item_id(GUARDED_ITEM)]}))
+                }
                 _ => self.stop_somehow(),
             };
         }

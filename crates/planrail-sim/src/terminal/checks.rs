@@ -65,8 +65,12 @@ impl Truth {
 
     pub fn spawn_allowed(&self, item: Option<String>) -> Verdict {
         let plan = self.plans.iter().find(|plan| plan.is_active());
-        let Some((plan, item)) = plan.and_then(|plan| Some((plan, plan.items.get(item.as_ref()?)?))) else { return Ok(()) };
-        self.require(Check::Stop, plan.phase != Phase::Paused && !self.is_cancelled, || format!("{} was spawned for against the person", item.id))
+        let Some((plan, item)) = plan.and_then(|plan| Some((plan, plan.items.get(item.as_ref()?)?))) else {
+            return Ok(());
+        };
+        self.require(Check::Stop, plan.phase != Phase::Paused && !self.is_cancelled, || {
+            format!("{} was spawned for against the person", item.id)
+        })
     }
 
     pub fn sent_back(&mut self, must_be_left_alone: bool) -> Verdict {
@@ -76,7 +80,9 @@ impl Truth {
         let is_against = (has_work && (must_be_left_alone || self.is_broken_off)) || is_paused || self.is_cancelled;
         self.require(Check::Stop, !is_against, || "a stop was sent back that must be left alone".to_owned())?;
         self.pushes += 1;
-        self.require(Check::Budget, self.pushes <= PUSHES_WITHOUT_PROGRESS, || format!("{} pushes with no progress", self.pushes))
+        self.require(Check::Budget, self.pushes <= PUSHES_WITHOUT_PROGRESS, || {
+            format!("{} pushes with no progress", self.pushes)
+        })
     }
 
     pub fn at_rest(&self, plan: &Plan, standing: Standing) -> Verdict {
@@ -86,7 +92,9 @@ impl Truth {
 
     pub fn see(&mut self, plans: Vec<Plan>) -> Verdict {
         let before = std::mem::replace(&mut self.plans, plans);
-        self.require(Check::Durable, self.plans.iter().filter(|plan| plan.is_active()).count() <= 1, || "one job has two plans".to_owned())?;
+        self.require(Check::Durable, self.plans.iter().filter(|plan| plan.is_active()).count() <= 1, || {
+            "one job has two plans".to_owned()
+        })?;
         let mut has_moved = false;
         for plan in &self.plans {
             let old = before.iter().find(|old| old.id == plan.id);
@@ -94,7 +102,12 @@ impl Truth {
             for item in plan.items.iter() {
                 let was = old.and_then(|old| old.items.get(&item.id)).map_or(Status::Pending, |old| old.status);
                 has_moved |= was != Status::Completed && item.status == Status::Completed;
-                self.see_item(plan, item, was, old.is_some_and(|old| old.awaiting_approval().iter().any(|it| it.id == item.id)))?;
+                self.see_item(
+                    plan,
+                    item,
+                    was,
+                    old.is_some_and(|old| old.awaiting_approval().iter().any(|it| it.id == item.id)),
+                )?;
             }
         }
         if has_moved {
@@ -104,19 +117,25 @@ impl Truth {
     }
 
     fn see_item(&self, plan: &Plan, item: &Item, was: Status, needed_approval: bool) -> Verdict {
-        let (id, runs) = (item.id.to_string(), || plan.executions.iter().filter(|run| run.item.as_ref() == Some(&item.id)));
-        self.require(Check::OneWorker, runs().filter(|run| run.status.is_live()).count() <= 1, || format!("{id} has two workers"))?;
+        let (id, runs) =
+            (item.id.to_string(), || plan.executions.iter().filter(|run| run.item.as_ref() == Some(&item.id)));
+        self.require(Check::OneWorker, runs().filter(|run| run.status.is_live()).count() <= 1, || {
+            format!("{id} has two workers")
+        })?;
         if was == item.status || !matches!(item.status, Status::InProgress | Status::Completed) {
             return Ok(());
         }
         self.require(Check::Approval, !needed_approval || self.has_person_spoken, || format!("{id} began unapproved"))?;
         if item.status == Status::InProgress {
-            let is_ready = item.blocked_by.iter().all(|id| plan.items.get(id).is_some_and(|it| it.status == Status::Completed));
+            let is_ready =
+                item.blocked_by.iter().all(|id| plan.items.get(id).is_some_and(|it| it.status == Status::Completed));
             return self.require(Check::Order, is_ready, || format!("{id} began before what it waits for"));
         }
         self.require(Check::Earned, self.claimed.contains(&id), || format!("nobody completed {id}"))?;
         let has_passed = self.passes.contains(&id) || self.ever_passed.contains(&id);
         let is_checked = plan.done(item, runs().next_back()) == Some(Done::Checked);
-        self.require(Check::Proof, plan.check(&item.id).is_none() || (is_checked && has_passed), || format!("{id} is completed with no pass"))
+        self.require(Check::Proof, plan.check(&item.id).is_none() || (is_checked && has_passed), || {
+            format!("{id} is completed with no pass")
+        })
     }
 }

@@ -48,7 +48,13 @@ pub struct Terminal<'a> {
 }
 
 impl<'a> Terminal<'a> {
-    pub fn new(story: &'a Story, store: &'a Store, tally: &'a mut Tally, trace: Option<&'a mut String>, only: Option<Check>) -> Self {
+    pub fn new(
+        story: &'a Story,
+        store: &'a Store,
+        tally: &'a mut Tally,
+        trace: Option<&'a mut String>,
+        only: Option<Check>,
+    ) -> Self {
         let mut rng = Rng::with_seed(story.seed);
         Terminal {
             story,
@@ -76,7 +82,11 @@ impl<'a> Terminal<'a> {
             let is_waiting = self.subagents.iter().any(|it| !it.in_background);
             let is_at_rest = !self.is_in_turn && self.subagents.is_empty() && self.notifications.is_empty();
             match () {
-                _ if moves < MOVES_WITH_PEOPLE && self.rng.chance(if is_at_rest { 70 } else { self.story.reflexes / 3 }) => self.person_acts()?,
+                _ if moves < MOVES_WITH_PEOPLE
+                    && self.rng.chance(if is_at_rest { 70 } else { self.story.reflexes / 3 }) =>
+                {
+                    self.person_acts()?
+                }
                 _ if is_at_rest => return self.come_to_rest(),
                 _ if is_waiting || (!self.subagents.is_empty() && self.rng.bool()) => self.subagent_acts()?,
                 _ if self.is_in_turn => self.agent_acts()?,
@@ -121,7 +131,8 @@ impl<'a> Terminal<'a> {
         self.pass_time();
         (payload["hook_event_name"], payload["session_id"]) = (event.into(), format!("s{}", self.session).into());
         // What only tells of something can come twice.
-        let is_doubled = matches!(event, "SubagentStart" | "SubagentStop" | "StopFailure") && self.rng.chance(self.story.noise);
+        let is_doubled =
+            matches!(event, "SubagentStart" | "SubagentStop" | "StopFailure") && self.rng.chance(self.story.noise);
         let answer = || planrail_hooks::answer(self.store, &self.caller, &payload, || self.now);
         let answered = answer().and_then(|first| if is_doubled { answer().map(|_| first) } else { Ok(first) });
         is_doubled.then(|| self.tally.add("hooks doubled"));
@@ -133,7 +144,8 @@ impl<'a> Terminal<'a> {
     /// Returns the call, unless it is denied. `by` is a subagent.
     fn begin_call(&mut self, by: Option<&str>, tool: &str, input: Value) -> Result<Option<Value>, Broken> {
         self.calls += 1;
-        let call = json!({"agent_id": by, "tool_name": tool, "tool_input": input, "tool_use_id": format!("c{}", self.calls)});
+        let call =
+            json!({"agent_id": by, "tool_name": tool, "tool_input": input, "tool_use_id": format!("c{}", self.calls)});
         let is_denied = self.hook("PreToolUse", call.clone())?["hookSpecificOutput"]["permissionDecision"] == "deny";
         is_denied.then(|| self.tally.add(if tool == "Agent" { "spawns refused" } else { "calls denied" }));
         Ok((!is_denied).then_some(call))
@@ -147,7 +159,8 @@ impl<'a> Terminal<'a> {
     fn use_tool(&mut self, by: Option<&str>, tool: Tool, arguments: Value) -> Verdict {
         let name = format!("mcp__planrail__{}", tool.name());
         let Some(call) = self.begin_call(by, &name, arguments.clone())? else { return Ok(()) };
-        let served = planrail_hooks::serve_tool(self.store, &self.caller.process, (tool, &arguments), || self.now).expect(STORE);
+        let served =
+            planrail_hooks::serve_tool(self.store, &self.caller.process, (tool, &arguments), || self.now).expect(STORE);
         self.note(format_args!("    {served:?}"))?;
         self.truth.require(Check::Answered, served.is_some(), || "the call had no ticket".to_owned())?;
         self.finish_call(call, json!(""))
@@ -159,14 +172,23 @@ impl<'a> Terminal<'a> {
         let Some(call) = self.begin_call(by, "Bash", json!({"command": command}))? else { return Ok(()) };
         let passes = self.rng.chance(self.story.luck.max(50));
         self.truth.command_ran(by, check, passes);
-        self.finish_call(call, if passes { json!({}) } else { json!({"returnCodeInterpretation": "Condition is false"}) })
+        self.finish_call(
+            call,
+            if passes { json!({}) } else { json!({"returnCodeInterpretation": "Condition is false"}) },
+        )
     }
 
     /// Traces what has happened, and checks the plans as they now are.
     fn note(&mut self, what: std::fmt::Arguments) -> Verdict {
         let plans = self.plans();
         if let Some(trace) = &mut self.trace {
-            let line = |plan: &Plan| format!("{:?} {:?}", plan.phase, Vec::from_iter(plan.items.iter().map(|item| (item.id.as_str(), item.status))));
+            let line = |plan: &Plan| {
+                format!(
+                    "{:?} {:?}",
+                    plan.phase,
+                    Vec::from_iter(plan.items.iter().map(|item| (item.id.as_str(), item.status)))
+                )
+            };
             let _ = writeln!(trace, "{what}\n    {:?}", Vec::from_iter(plans.iter().map(line)));
         }
         self.truth.see(plans)

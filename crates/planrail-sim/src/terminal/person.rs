@@ -45,7 +45,9 @@ impl Terminal<'_> {
     fn press(&mut self) -> Verdict {
         let Some(plan) = self.plan() else { return Ok(()) };
         let further = plan.items.iter().flat_map(|item| Action::offered_for(&plan, item));
-        let Some(action) = self.rng.choice(Vec::from_iter(Action::offered(&plan).into_iter().chain(further))) else { return Ok(()) };
+        let Some(action) = self.rng.choice(Vec::from_iter(Action::offered(&plan).into_iter().chain(further))) else {
+            return Ok(());
+        };
         self.tally.add("presses");
         self.truth.pressed(&action.choice());
         self.store.write(|write| write.send_press(&action.press, self.now)).expect(STORE);

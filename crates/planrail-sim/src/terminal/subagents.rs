@@ -57,11 +57,16 @@ impl Terminal<'_> {
         if self.rng.chance(self.story.noise) {
             self.tally.add("ends lost");
         } else {
-            self.hook(if succeeds { "SubagentStop" } else { "StopFailure" }, json!({"agent_id": id, "last_assistant_message": "Built."}))?;
+            self.hook(
+                if succeeds { "SubagentStop" } else { "StopFailure" },
+                json!({"agent_id": id, "last_assistant_message": "Built."}),
+            )?;
         }
         let status = if succeeds { "completed" } else { "failed" };
         match (in_background, succeeds) {
-            (true, _) => self.notifications.push(format!("<task-notification><task-id>{id}</task-id><status>{status}</status></task-notification>")),
+            (true, _) => self.notifications.push(format!(
+                "<task-notification><task-id>{id}</task-id><status>{status}</status></task-notification>"
+            )),
             (false, true) => self.finish_call(call, json!({"status": status, "agentId": id}))?,
             (false, false) => {
                 call["error"] = "API Error".into();

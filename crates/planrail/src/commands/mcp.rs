@@ -14,6 +14,7 @@ Examples:
 /// Give any agent planning tools, as an MCP server on standard input and output
 ///
 /// The tools are plan_write, todo_write and plan_read. Watch the plans with `planrail board` or `planrail show --watch`.
+/// For Claude Code, Codex, Qwen Code, Gemini CLI and OpenCode, `planrail install` does more.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -46,18 +46,15 @@ impl Offer {
     pub fn tools(self) -> Vec<Tool> {
         let read = || Tool::new(PLAN_READ, RECALL, object(recall::schema())).annotate(local().read_only(true));
         let write = |description, schema| Tool::new(PlanWrite.name(), description, object(schema)).annotate(writes());
-        let mut tools = match self {
-            Offer::Plain => return plain(),
+        match self {
+            Offer::Plain => plain(),
             Offer::Steered => {
                 let report = Tool::new(PLAN_REPORT, steer::REPORT_DESCRIPTION, object(steer::report_schema()));
                 vec![write(steer::leading_description(), steer::leading_schema()), read(), report.annotate(writes())]
             }
             Offer::Watched => vec![write(format!("{} {LABEL}", write::DESCRIPTION), write::schema()), read()],
             Offer::Nothing => Vec::new(),
-        };
-        // Otherwise Claude Code keeps them out of the model's sight until it searches for them.
-        tools.iter_mut().for_each(|tool| tool.meta = Some(object(json!({"anthropic/alwaysLoad": true})).into()));
-        tools
+        }
     }
 
     /// A hook introduces the others.
