@@ -23,7 +23,7 @@ export const AGENTS = {
     can: { nest: true, background: true, keepIds: true, countTokens: true },
   },
   codex: {
-    flags: ["--sandbox", "danger-full-access"],
+    flags: ["--sandbox", "danger-full-access", "-c", "tools.update_plan.enabled=true"],
     again: ["resume", "--last"],
     spawn: (label, prompt) => ({ namespace: "multi_agent_v1", ...call("spawn_agent", { message: `${label}\n${prompt}` }) }),
     spawnsReturnAtOnce: true,

@@ -12,7 +12,7 @@ const sent = (request) => JSON.stringify(request.body);
 const ofPrompt = (agent, prompt) => agent.requests.filter((request) => request.prompt === prompt);
 const chain = (...ids) => ids.map((id, place) => ({ id, content: `The ${id} step`, blockedBy: ids.slice(place - 1, place).slice(0, place) }));
 
-async function until(holds) {
+export async function until(holds) {
   for (const deadline = Date.now() + 120_000; !(await holds()); await sleep(100)) assert.ok(Date.now() < deadline, `waited in vain for ${holds}`);
 }
 
@@ -22,14 +22,14 @@ function heard(agent, prompt) {
   return sent(ofPrompt(agent, prompt).at(-1));
 }
 
-async function onlyPlan(agent) {
+export async function onlyPlan(agent) {
   const plans = await agent.json("ls");
   assert.equal(plans.length, 1, JSON.stringify(plans));
   return plans[0];
 }
 
 /** A story that fails prints the end of all that the model was sent. */
-async function stage(t, name, options) {
+export async function stage(t, name, options) {
   const { shell, spawnsReturnAtOnce } = AGENTS[name];
   const isRunning = (plan) => plan.items.some((item) => item.state === "running");
   const wait = () => ({ calls: [shell("true")], after: () => until(async () => !(await agent.json("ls")).some(isRunning)) });
@@ -57,7 +57,8 @@ export function playStories(name) {
     const server = serves && (await serves(agent));
     const { code, stdout, stderr } = await agent.run(prompt, ...flags, ...more, ...(server?.flags ?? []));
     assert.equal(code, 0, stdout + stderr);
-    if (server) await until(() => ofPrompt(agent, prompt).length >= agent.script[prompt].length).finally(server.stop);
+    const isOver = async () => ofPrompt(agent, prompt).length >= agent.script[prompt].length && (await agent.json("ls")).every((plan) => plan.standing !== "running");
+    if (server) await until(isOver).finally(server.stop);
   }
 
   test(`${name}: a diamond runs in order, a failed check counts, and a quit half way is sent back`, async (t) => {
@@ -116,6 +117,7 @@ export function playStories(name) {
     const agent = await stage(t, name, { script });
     await run(agent, "Set up the export.");
     assert.doesNotMatch(heard(agent, "Set up the export."), /sent you back/);
+    assert.match(await agent.planrail("show"), /Postgres or MySQL/);
 
     await run(agent, "Take Postgres.", ...again);
     const resumed = ofPrompt(agent, "Take Postgres.");

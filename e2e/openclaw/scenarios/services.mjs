@@ -72,7 +72,7 @@ export default (service) => {
     await scene.use("Approve");
     await scene.card(/✗ Step d/);
     await scene.use("Skip");
-    const card = await scene.card(/3\/4[^]*✕ Step d/);
+    const card = await scene.card(/3\/3[^]*✕ Step d/);
     assert.deepEqual([scene.workerTurns.map(itemOf), scene.cards()], [[..."abbcd"], [card]]);
     assert.deepEqual(card.history.filter((shown) => !shown.startsWith("🗂")), []);
   });

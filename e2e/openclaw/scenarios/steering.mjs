@@ -107,7 +107,7 @@ export default (on) => {
     await skipOnBoard(new URL(line), id);
 
     await scene.hears(/Final answer/);
-    assert.match((await scene.card(/1\/2/)).visible, /Skipped/);
+    assert.match((await scene.card(/1\/1/)).visible, /Skipped/);
   });
 };
 

@@ -210,6 +210,8 @@ impl Directive<'_> {
             ),
             (0, 0) => format!("Nothing else can start. {}", self.what_then()),
             (0, waiting) => format!("{waiting} ready items wait for a free subagent slot. {}", self.what_then()),
+            // It has been told how with the new plan, and each result stays in its context.
+            _ if place == Place::WriteResult && self.is_going && self.cx.host.abilities.agent_leads => return lines,
             _ if !self.coordinates => self.call_to_work(),
             (_, waiting) => self.call_to_spawn(&ready[..offered], waiting),
         });

@@ -115,6 +115,12 @@ impl Supervisor<'_> {
         }
     }
 
+    /// A subagent with no item is the agent's own work on the item in progress.
+    pub(super) fn helper_started(&mut self) {
+        self.count_own_work(|pulse| pulse.step(Activity::Delegating));
+        self.own_work_began();
+    }
+
     fn own_work_began(&mut self) {
         let shows_work = |plan: &Plan| plan.items.iter().any(|item| item.record.own_work.is_some());
         let is_resting = |plan: &Plan| plan.notes.own.watch.momentum != Momentum::Going && plan.phase == Phase::Open;

@@ -75,6 +75,8 @@ impl Supervisor<'_> {
         }
         if let Some(plan) = self.schedule.spawn_accepted(self.cx, &spawn.call, child) {
             self.worker_started(&plan);
+        } else if self.cx.host.abilities.agent_leads {
+            self.helper_started();
         }
     }
 

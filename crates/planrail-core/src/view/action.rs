@@ -127,7 +127,7 @@ impl Action {
 }
 
 fn takes_commands(plan: &Plan) -> bool {
-    plan.mode == Mode::Steered && !plan.is_stopped() && plan.phase != Phase::Dormant
+    plan.mode == Mode::Steered && !plan.is_stopped() && plan.phase != Phase::Dormant && !plan.notes.own.only_watched
 }
 
 impl Press {

@@ -5,7 +5,7 @@
 
 use super::{ExecutionView, ItemView, Language, PlanView, Standing, State};
 use crate::hosts::terminal::KEY_PREFIX;
-use crate::plan::{Attendance, Doing, ExecutionStatus, Mode, Plan};
+use crate::plan::{Attendance, Doing, ExecutionStatus, Mode, Phase, Plan};
 use crate::text::brief;
 
 impl Standing {
@@ -51,10 +51,19 @@ impl<'a> PlanView<'a> {
                 "Interrupted: the gateway is not running. The plan is taken up when it is back.",
                 "已中断：网关没有运行，恢复后会接着处理",
             ),
-            Attendance::Gone(_) => say(
-                "Interrupted: its agent's session has ended. Resume that session to go on.",
-                "已中断：智能体的会话已结束，恢复该会话即可继续",
-            ),
+            Attendance::Gone(_) => match &self.plan.phase {
+                Phase::Waiting { question } if !question.is_empty() => {
+                    let lead = say(
+                        "Its agent's session has ended. Resume it to answer: ",
+                        "智能体的会话已结束，恢复该会话后请回答：",
+                    );
+                    Some(lead? + &brief(question, 300))
+                }
+                _ => say(
+                    "Interrupted: its agent's session has ended. Resume that session to go on.",
+                    "已中断：智能体的会话已结束，恢复该会话即可继续",
+                ),
+            },
         }
     }
 }

@@ -13,6 +13,10 @@ impl Dialect for Opencode {
     fn what<'a>(&self, payload: &'a Value) -> Option<What<'a>> {
         Some(match common::what(self, payload)? {
             What::Prompt(_) if payload["synthetic"] == true => What::Prompted(Vec::new()),
+            // `opencode run` puts quotes round its argument.
+            What::Prompt(prompt) => {
+                What::Prompt(prompt.trim().strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(prompt))
+            }
             what => what,
         })
     }

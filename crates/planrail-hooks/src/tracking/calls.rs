@@ -15,6 +15,9 @@ use crate::hook::{Answer, Call, Command, Hook, Outcome, Role};
 use crate::notes::{Asking, Check};
 use crate::tickets::Ticket;
 
+/// planrail's commands that let something go on.
+const CONSENTS: [&str; 6] = ["approve", "resume", "retry", "redo", "skip", "keep"];
+
 impl Tracker<'_> {
     pub(super) fn calling(&mut self, hook: &Hook, call: &Call) -> Result<Option<Answer>> {
         let Some(by) = self.caller_of(hook, call) else { return Ok(None) };
@@ -25,6 +28,9 @@ impl Tracker<'_> {
         }
         let check = match &call.role {
             Role::Spawns { label, kind } => return Ok(self.spawning(by, &call.id, label, *kind)),
+            Role::Runs(command) if self.speaks_for_person(command) => {
+                return Ok(Some(Answer::Deny(terminal::NOT_THE_AGENTS_COMMAND.to_owned())));
+            }
             Role::Runs(command) => self.check_in(by, command, hook.folder.as_deref()),
             _ => None,
         };
@@ -137,6 +143,19 @@ impl Tracker<'_> {
     fn end_check(&mut self, by: Option<&str>, call: &str, outcome: CheckOutcome) {
         self.notes.work.checks.retain(|check| check.call != call);
         self.tell(by, Event::CheckEnded { call: call.to_owned(), outcome });
+    }
+
+    /// This stops an agent that means well and finds the command. It is no wall against one that hides it.
+    fn speaks_for_person(&self, command: &Command) -> bool {
+        let words = || shlex::split(&command.line.replace([';', '|', '&', '\n'], " ; ")).unwrap_or_default();
+        let consents = |pair: &[String]| {
+            Path::new(&pair[0]).file_stem().is_some_and(|program| program == "planrail")
+                && CONSENTS.contains(&&*pair[1])
+        };
+        self.notes.steers
+            && command.line.contains("planrail")
+            && self.visit.session.plans().next().is_some()
+            && words().windows(2).any(consents)
     }
 
     /// The check that a command runs: that very one, in the project's folder, and to its end.

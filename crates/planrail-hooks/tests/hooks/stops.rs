@@ -117,8 +117,11 @@ fn after_esc_or_an_error_another_subject_is_not_pushed_back_to_the_plan() {
         terminal.prompt("Rename the README instead.");
         terminal.run(None, "mv README README.md").unwrap();
         assert_eq!(terminal.stop("It is renamed."), None);
+        for words in ["Go on.", "Take Postgres."] {
+            terminal.prompt(words);
+            assert_eq!(pushes(|| terminal.stop(PROMISE)), 1, "{words}");
+        }
         terminal.prompt("Go on.");
-        assert!(terminal.stop(PROMISE).is_some());
         terminal.spawn("b: Build", "w2").unwrap();
         assert_eq!(terminal.standing(), Standing::Running);
     }
@@ -188,6 +191,15 @@ fn a_cancel_reaches_the_agent_and_its_subagents_at_their_next_hooks() {
     assert_eq!(terminal.stop(PROMISE), None);
     terminal.prompt("Rename the README.");
     assert!(terminal.run(None, "ls").is_ok() && terminal.spawn("Look around", "w2").is_ok());
+}
+
+#[test]
+fn the_agent_cannot_give_the_persons_commands_from_its_shell() {
+    let terminal = Terminal::half_way();
+    for command in ["planrail approve b", "cd x&&/usr/bin/planrail  resume", "ls\n'planrail' skip 2"] {
+        assert!(terminal.run(None, command).unwrap_err().contains("only they run it"), "{command}");
+    }
+    assert!(["planrail ls", "grep 'planrail approve' docs"].iter().all(|command| terminal.run(None, command).is_ok()));
 }
 
 #[test]

@@ -31,9 +31,10 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-/// The agent runs inside a host that has a planrail of its own.
+/// The agent is a gateway's runtime, whose plans the plugin keeps. One that the gateway runs as a command is not.
 pub fn stands_down() -> bool {
-    std::env::var_os("PLANRAIL_HOST").is_some_and(|host| !host.is_empty())
+    let is = |variable, value| std::env::var_os(variable).is_some_and(|set| set == value);
+    is("PLANRAIL_HOST", "openclaw") && !is("OPENCLAW_SHELL", "exec")
 }
 
 fn answer(args: &Args) -> Result<()> {

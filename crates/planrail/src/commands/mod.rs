@@ -63,7 +63,7 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        if matches!(self, Command::Mcp(_) | Command::Acp(_)) {
+        if matches!(self, Command::Mcp(_) | Command::Acp(_) | Command::Board(_)) {
             crate::phone::accompany();
         }
         Ok(match self {

@@ -6,7 +6,8 @@ mod planner;
 mod recent;
 mod transport;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use planrail_core::SessionKey;
 use planrail_core::observed::tools::Tool;
@@ -23,7 +24,7 @@ pub use catalogue::Offer;
 use planner::Planner;
 
 struct Server {
-    planner: Mutex<Planner>,
+    planner: Arc<Mutex<Planner>>,
     offer: Offer,
 }
 
@@ -33,7 +34,8 @@ pub async fn serve(session: SessionKey, offer: Offer) -> anyhow::Result<()> {
     if let Some(agent) = client.clone().filter(|_| matches!(offer, Offer::Steered | Offer::Watched)) {
         hooked::keep_watch(agent);
     }
-    let server = Server { planner: Mutex::new(Planner::new(session, client)), offer };
+    let server = Server { planner: Arc::new(Mutex::new(Planner::new(session, client))), offer };
+    tokio::spawn(notice_silence(server.planner.clone()));
     match server.serve(transport::Stdio::open()).await {
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         Err(ServerInitializeError::ExpectedInitializeRequest(_)) => {
@@ -42,6 +44,15 @@ pub async fn serve(session: SessionKey, offer: Offer) -> anyhow::Result<()> {
         service => drop(service?.waiting().await?),
     }
     Ok(())
+}
+
+async fn notice_silence(planner: Arc<Mutex<Planner>>) {
+    loop {
+        tokio::time::sleep(Duration::from_secs(60)).await;
+        if let Err(error) = planner.lock().unwrap_or_else(PoisonError::into_inner).rest_if_silent(Instant::now()) {
+            tracing::info!("{error}");
+        }
+    }
 }
 
 impl ServerHandler for Server {

@@ -1,6 +1,7 @@
 //! One client's plans. Each call starts from what the store has, because a proxy adds subagents to the same plans.
 
 use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use planrail_core::export::PlanJson;
@@ -15,6 +16,8 @@ use serde_json::{Value, json};
 
 use super::recent::{Kept, Recent, is_from_tools};
 
+const WORD_HOLDS: Duration = Duration::from_secs(15 * 60);
+
 pub struct Planner {
     session: SessionKey,
     /// Opened at the first call, so that a store which is out of order is only a tool error.
@@ -23,12 +26,20 @@ pub struct Planner {
     /// The program that started this server.
     client: Option<Process>,
     presence: Presence,
+    last_write: Instant,
 }
 
 impl Planner {
     pub fn new(session: SessionKey, client: Option<Process>) -> Planner {
         let presence = Presence { project: std::env::current_dir().ok(), ..Presence::new(Process::current(), "") };
-        Planner { recent: Recent::new(session.clone()), session, store: None, client, presence }
+        Planner {
+            recent: Recent::new(session.clone()),
+            session,
+            store: None,
+            client,
+            presence,
+            last_write: Instant::now(),
+        }
     }
 
     pub fn client(&self) -> Option<&Process> {
@@ -97,18 +108,28 @@ impl Planner {
     }
 
     /// A server sees no turns. The agent's own word that an item is in progress is all that shows it at work.
-    fn attend(&self, store: &Transaction<'_>, plan: &Plan, source: &str) -> planrail_store::Result<()> {
+    fn attend(&mut self, store: &Transaction<'_>, plan: &Plan, source: &str) -> planrail_store::Result<()> {
         // A proxy knows better.
         if self.session.starts_with("acp:") {
             return Ok(());
         }
         let is_at_work = plan.is_active() && plan.items.iter().any(|item| item.status == Status::InProgress);
-        let doing = if is_at_work { Doing::Working } else { Doing::Resting };
-        store.attend(
-            &self.session,
-            &Presence { doing, source: source.to_owned(), ..self.presence.clone() },
-            planrail_store::now(),
-        )
+        self.presence.doing = if is_at_work { Doing::Working } else { Doing::Resting };
+        (self.presence.source, self.last_write) = (source.to_owned(), Instant::now());
+        store.attend(&self.session, &self.presence, planrail_store::now())
+    }
+
+    /// That word does not hold for ever: agents forget to take it back.
+    pub fn rest_if_silent(&mut self, now: Instant) -> planrail_store::Result<()> {
+        if self.presence.doing != Doing::Working || now.duration_since(self.last_write) < WORD_HOLDS {
+            return Ok(());
+        }
+        let resting = Presence { doing: Doing::Resting, ..self.presence.clone() };
+        self.with_store(|planner, store| {
+            store.write(|store| store.attend(&planner.session, &resting, planrail_store::now()))
+        })?;
+        self.presence = resting;
+        Ok(())
     }
 
     pub fn read(&mut self, arguments: &Value) -> Result<Value> {
@@ -167,5 +188,16 @@ fn drop_noise(value: &mut Value) {
         }
         Value::Array(values) => values.iter_mut().for_each(drop_noise),
         _ => {}
+    }
+}
+
+#[test]
+fn an_item_in_progress_shows_the_agent_at_work_until_it_has_been_silent_for_long() {
+    let mut planner = Planner { store: Store::in_memory().ok(), ..Planner::new("mcp:one".into(), None) };
+    let todos = json!({"todos": [{"id": "a", "content": "Fetch", "status": "in_progress"}]});
+    planner.write(Tool::TodoWrite, &todos, "mcp").unwrap();
+    for (silence, standing) in [(WORD_HOLDS / 2, "running"), (WORD_HOLDS, "idle")] {
+        planner.rest_if_silent(Instant::now() + silence).unwrap();
+        assert_eq!(planner.read(&json!({})).unwrap()["standing"], standing);
     }
 }

@@ -22,6 +22,9 @@ const WORKING_ALONE: &str = "Mark each item as you start and finish it, in the s
 one to a subagent, label it: begin its description (or task name, or else its prompt) with the item's id and a colon. \
 That item is then marked for you.";
 
+pub const NOT_THE_AGENTS_COMMAND: &str = "That command is the person's own word on a plan, so only they run it. If they \
+have told you to go on or approved an item, call plan_write with resume or approved.";
+
 /// How far planrail can go in the hook that it is answering.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {

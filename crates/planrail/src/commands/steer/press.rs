@@ -43,6 +43,7 @@ pub fn send(store: &Store, plan: &Plan, press: &Press) -> Result<bool> {
         write.send_press(press, planrail_store::now())
     })?;
     planrail_hooks::serve_presses(store)?;
+    crate::phone::summon();
     let deadline = Instant::now() + if plan.deserted_at().is_some() { Duration::ZERO } else { PATIENCE };
     while !waiting(store, press)?.is_empty() {
         if Instant::now() >= deadline {
