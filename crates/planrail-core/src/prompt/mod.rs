@@ -90,7 +90,8 @@ pub(crate) fn wake(host: &Host, reason: Option<Reason>, request: Option<&str>) -
     let request = request.map(|text| format!("The person had asked: {}", quote(text, 1_000)));
     let lines = [host.wording.woken, &complaint, request.as_deref().unwrap_or_default(), NO_CONSENT];
     let lines: Vec<&str> = lines.into_iter().filter(|line| !line.is_empty()).collect();
-    format!("<planrail_wake>\n{}\n</planrail_wake>", lines.join("\n"))
+    let text = lines.join("\n");
+    if host.abilities.shows_card { format!("<planrail_wake>\n{text}\n</planrail_wake>") } else { text }
 }
 
 pub(crate) fn just_finished(plan: &Plan) -> String {

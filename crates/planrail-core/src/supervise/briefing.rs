@@ -43,7 +43,8 @@ impl Supervisor<'_> {
         let is_wake = cause.origin == Origin::Wake;
         if is_wake && (!open.is_empty() || reason == Some(Reason::EmptyPromise)) {
             let request = (reason == Some(Reason::EmptyPromise)).then(|| &*self.state.consent.request().text);
-            parts.push(prompt::wake(host, reason, request));
+            // A terminal shows all this to the person too, who should first read why.
+            parts.insert(if host.abilities.shows_card { parts.len() } else { 0 }, prompt::wake(host, reason, request));
         } else if open.is_empty() && !echoes_stop {
             if (is_wake || cause.is_private_announcement()) && self.schedule.plans().next().is_some() {
                 parts.push(prompt::nothing_to_do(host));

@@ -36,9 +36,11 @@ impl Language {
 }
 
 impl<'a> PlanView<'a> {
-    /// The command line that takes an interrupted plan up again, if its host gave one.
+    /// The command line that takes a plan up again when its owner has gone, if its host gave one.
     pub fn resume_command(&self) -> Option<&'a str> {
-        self.plan.resume_command().filter(|_| self.standing == Standing::Interrupted)
+        self.plan
+            .resume_command()
+            .filter(|_| self.standing == Standing::Interrupted && self.plan.deserted_at().is_some())
     }
 
     /// Takes the place of any other notice.

@@ -4,12 +4,14 @@ use planrail_core::PlanId;
 use planrail_core::host::{CheckOutcome, RunState};
 use serde_json::{Value, json};
 
-use super::Dialect;
 use super::common::{self, text};
+use super::{Dialect, Transcript};
 use crate::hook::{Answer, Call, End, Exit, Outcome, Role, Spawned, What};
 
 /// Between a subagent's prompt and the brief that planrail adds to it.
 const BRIEF: &str = "\n\n<plan_item>";
+
+const CANCELLED: &str = "Request cancelled.";
 
 pub struct Gemini;
 
@@ -18,6 +20,7 @@ impl Dialect for Gemini {
         let response = &payload["tool_response"];
         Some(match common::event(payload) {
             "BeforeAgent" => What::Prompt(without_context(payload["prompt"].as_str()?)),
+            "AfterAgent" if payload["prompt_response"] == "[no response text]" => What::BrokenOff,
             "AfterAgent" => What::Stopping(common::stop(payload, text(payload, "prompt_response").unwrap_or_default())),
             "BeforeTool" => What::Calling(call(payload)?),
             "AfterTool" => What::Returned(
@@ -73,6 +76,12 @@ impl Dialect for Gemini {
             }
             answer => common::output(payload, answer),
         }
+    }
+
+    fn was_broken_off(&self, turn: &Transcript) -> bool {
+        let is_end =
+            |entry: &Value| entry["type"] == "error" || (entry["type"] == "info" && entry["content"] == CANCELLED);
+        turn.last(&[CANCELLED, "\"type\":\"error\""], is_end).is_some()
     }
 
     fn takes_words_in_turn(&self) -> bool {

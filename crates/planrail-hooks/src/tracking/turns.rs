@@ -51,6 +51,10 @@ impl Tracker<'_> {
     }
 
     pub(super) fn stopping(&mut self, stop: &Stop) -> Option<Answer> {
+        if self.notes.was_broken_off() {
+            self.break_off();
+            return None;
+        }
         self.go_on();
         self.settle_calls(None);
         self.lose_awaited_subagents();

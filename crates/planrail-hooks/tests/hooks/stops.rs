@@ -128,6 +128,15 @@ fn after_esc_or_an_error_another_subject_is_not_pushed_back_to_the_plan() {
 }
 
 #[test]
+fn a_stop_that_follows_esc_is_left_alone() {
+    let terminal = Terminal::of(Agent::Gemini);
+    terminal.hook("BeforeAgent", json!({"prompt": "Fix the failing test in parser.rs."}));
+    std::fs::write(terminal.transcript(), json!({"type": "info", "content": "Request cancelled."}).to_string())
+        .unwrap();
+    assert!(terminal.hook("AfterAgent", json!({"prompt_response": PROMISE})).is_null());
+}
+
+#[test]
 fn words_in_mid_turn_interrupt_nothing() {
     let terminal = Terminal::half_way();
     terminal.prompt("Use semicolons, by the way.");
