@@ -22,8 +22,9 @@ Examples:
   planrail demo
   planrail demo --once
   planrail demo --board";
-const NEXT: [(&str, &str); 3] = [
+const NEXT: [(&str, &str); 4] = [
     ("planrail demo --board", "The same plan as a graph in the browser"),
+    ("planrail install claude", "The same for Claude Code, or codex, qwen, gemini, opencode"),
     ("planrail install openclaw", "Live cards in your OpenClaw agent's chats"),
     ("planrail acp -- AGENT", "The graph of any ACP agent's plan"),
 ];
