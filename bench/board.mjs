@@ -1,9 +1,11 @@
 // The board beside Qwen Code's Web Shell: one scripted session on each, with the real agent and the Tasks dialog open.
 //
 // An event's time runs from the agent's write of its ACP message to the first frame that shows it.
+// `node bench/board.mjs load history` runs only those parts; the third is `session`.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, readdirSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -11,12 +13,14 @@ import { prepare } from "../e2e/rigs/acp/agents.mjs";
 import { startModel } from "../e2e/rigs/acp/model.mjs";
 import { agent, say, use, write } from "../e2e/rigs/acp/scenarios.mjs";
 import { launchBrowser, openTab, see } from "../e2e/rigs/board/browser.mjs";
-import { largePlan } from "../e2e/rigs/board/recording.mjs";
-import { PLANRAIL, serveRecording } from "../e2e/rigs/board/serve.mjs";
+import { Recording, largePlan } from "../e2e/rigs/board/recording.mjs";
+import { PLANRAIL, serve, serveRecording } from "../e2e/rigs/board/serve.mjs";
+import { until } from "../e2e/rigs/openclaw/util.mjs";
 
 const ROUNDS = Number(process.env.ROUNDS ?? 20);
 const [STARTS, DRAWINGS, LARGE] = [5, 5, 500];
 const TAP = join(import.meta.dirname, "../e2e/rigs/board/tap.mjs");
+const RELAY = join(import.meta.dirname, "../e2e/rigs/board/relay.mjs");
 
 const CLIENTS = {
   board: {
@@ -204,10 +208,102 @@ async function measurePageLoad(browser) {
   }
 }
 
+const paragraph = (mark) => `The **orders** table has \`14\` columns, and ${"two hold personal data, ".repeat(8)}${mark}\n\n`;
+
+/** For each kind of history: how much a session has of it at first, how it is made, and one more update. */
+const HISTORIES = {
+  "a streaming reply": {
+    least: 40,
+    shownIn: "#log",
+    add: (session, mark) => session.say(paragraph(mark)),
+    update: (session, mark) => session.say(paragraph(mark)),
+  },
+  "earlier plans": {
+    least: 10,
+    shownIn: "#todo",
+    add: (session, mark) => session.plan(["a", "b", "c"].map((id) => [id, `${id} ${mark}`])).mark("completed", "a", "b", "c"),
+    begin: (session) => session.plan([["a", "Go on"]]).spawn("run", "a", "Worker"),
+    update: (session, mark) => session.say(` ${mark}`),
+    updatedIn: "#log",
+  },
+  "a subagent's calls": {
+    least: 100,
+    shownIn: "#detail",
+    prepare: (session) => session.plan([["a", "Read all"]]).spawn("run", "a", "Reader"),
+    open: (page) => page.locator(".delegated a").click(),
+    add: (session, mark) => session.tool("read_file", `Read: ${mark}`, { by: "run", answer: "A line of the file.\n".repeat(1000) }),
+    update: (session, mark) => session.tool("read_file", `Read: ${mark}`, { by: "run", answer: "A line of the file.\n".repeat(10) }),
+  },
+};
+
+/** From Linux, in milliseconds. */
+function processorTime(pid) {
+  const nanoseconds = (task) => Number(readFileSync(`/proc/${pid}/task/${task}/schedstat`, "utf8").split(" ")[0]);
+  return new Map(readdirSync(`/proc/${pid}/task`).map((task) => [task, nanoseconds(task) / 1e6]));
+}
+
+/** What one update costs after `count` pieces of history: bytes to the tab, and the processor's time on each side. */
+async function measureUpdates(browser, history, count) {
+  const [agent, session, updates] = [createServer().listen(0, "127.0.0.1"), new Recording(), 3 * ROUNDS];
+  await once(agent, "listening");
+  const connected = once(agent, "connection");
+  const board = await serve(["acp", "--", "node", RELAY, agent.address().port]);
+  try {
+    const page = await openTab(browser, board.url);
+    await page.locator("#prompt").fill("Go.");
+    await page.keyboard.press("Enter");
+    const [wire] = await connected;
+    history.prepare?.(session);
+    for (let at = 1; at <= count; at += 1) history.add(session, `old${at}.`);
+    wire.write(session.takeUpdates());
+    await history.open?.(page);
+    await see(page, history.shownIn, `old${count}.`);
+    history.begin?.(session);
+    wire.write(session.takeUpdates());
+    let bytes = 0;
+    page.on("websocket", (socket) => socket.on("framereceived", ({ payload }) => (bytes += Buffer.byteLength(payload))));
+    await page.reload();
+    await until(() => bytes);
+    await sleep(1000);
+    const tab = await page.context().newCDPSession(page);
+    await tab.send("Performance.enable", { timeDomain: "threadTicks" });
+    const tabTime = async () => 1000 * (await tab.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration").value;
+    const before = { tab: await tabTime(), board: processorTime(board.pid), bytes };
+    for (let at = 1; at <= updates; at += 1) {
+      const sent = bytes;
+      wire.write(history.update(session, `new${at}.`).takeUpdates());
+      do await sleep(50);
+      while (bytes === sent);
+    }
+    const spent = [...processorTime(board.pid)].reduce((sum, [task, time]) => sum + time - (before.board.get(task) ?? 0), 0);
+    const cost = { bytes: bytes - before.bytes, "board's time": 1000 * spent, "tab's time": 1000 * ((await tabTime()) - before.tab) };
+    await see(page, history.updatedIn ?? history.shownIn, `new${updates}.`);
+    await page.context().close();
+    return Object.entries(cost).map(([name, total]) => [name, total / updates]);
+  } finally {
+    await board.stop();
+    agent.close();
+  }
+}
+
+async function measureHistories(browser) {
+  for (const [kind, history] of Object.entries(HISTORIES)) {
+    const [short, long] = [await measureUpdates(browser, history, history.least), await measureUpdates(browser, history, 10 * history.least)];
+    for (const [at, [name, cost]] of long.entries()) {
+      report(`board: an update after ${kind}, ${name}`, cost, name === "bytes" ? "B" : "µs");
+      report(`board: an update after ${kind}, ${name}, against a tenth of the history`, (100 * cost) / short[at][1], "%", 150);
+    }
+  }
+}
+
+async function measureSessions(browser) {
+  for (const [name, client] of Object.entries(CLIENTS)) await measure(browser, name, client);
+}
+
+const PARTS = { load: measurePageLoad, history: measureHistories, session: measureSessions };
 const browser = await launchBrowser();
 try {
-  await measurePageLoad(browser);
-  for (const [name, client] of Object.entries(CLIENTS)) await measure(browser, name, client);
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) await PARTS[name](browser);
 } finally {
   await browser.close();
 }

@@ -14,6 +14,7 @@ test("on a phone the Export menu and a tapped step's panel are in sight", async 
   await inWindow(page, ".menu > div");
   await page.locator("[data-step=api] a").click();
   await inWindow(page, "#inspector .content");
+  await inWindow(page, "[data-step=api]");
 });
 
 test("a wide table scrolls sideways, and breaks no number", async (t) => {

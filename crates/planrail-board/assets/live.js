@@ -6,6 +6,8 @@ import { applyPatch } from "./patch.js";
 const RETRY_MS = 1000;
 /** The server speaks every two seconds. One that is silent for this long is suspended, or behind a dead tunnel. */
 const SILENCE_MS = 6000;
+/** It may also be drawing something huge, which a new connection would only start again. */
+const GIVE_UP_MS = 15_000;
 
 /**
  * @typedef {object} Page
@@ -79,7 +81,7 @@ function connect() {
   const receive = ({ data }) => {
     const { heard, ...patch } = JSON.parse(data);
     const arrived = isTravelling && heard === told;
-    later(lose, SILENCE_MS);
+    later(worry, SILENCE_MS);
     page.report();
     if (!patch.changed.length && !patch.gone.length && !arrived) return;
     isTravelling &&= !arrived;
@@ -91,7 +93,12 @@ function connect() {
   socket.addEventListener("open", () => location.search === search || travel(), { signal });
   socket.addEventListener("message", receive, { signal });
   socket.addEventListener("close", lose, { signal });
-  later(lose, SILENCE_MS);
+  later(worry, SILENCE_MS);
+}
+
+function worry() {
+  page.report("silent");
+  later(lose, GIVE_UP_MS);
 }
 
 function lose() {

@@ -1,8 +1,8 @@
 // Keeps the person's place when they select something: what opens comes into view, and the keyboard's focus goes into it
 // and back to where it came from.
 
-/** A panel that opens is shown in full, or down to this share of the window. */
-const REVEALED_SHARE = 0.45;
+/** A panel that opens is shown in full, or down to this share of the window, or less if that keeps its step in view. */
+const [REVEALED_SHARE, LEAST_REVEALED_PX, GAP_PX] = [0.45, 150, 12];
 /** The panels that a URL opens, innermost first, each with the field of the URL that it shows. */
 const PANELS = [{ id: "detail", field: "run" }, { id: "inspector", field: "step" }];
 
@@ -64,9 +64,11 @@ function arrive() {
 /** @param {HTMLElement} panel */
 function reveal(panel) {
   const { top, height } = panel.getBoundingClientRect();
-  const wanted = Math.min(height, innerHeight * REVEALED_SHARE);
+  const step = panel.id === "inspector" ? document.querySelector(".step [aria-current]")?.getBoundingClientRect() : undefined;
+  const room = step ? innerHeight - (top - step.top) - 2 * GAP_PX : Infinity;
+  const wanted = Math.min(height, innerHeight * REVEALED_SHARE, Math.max(room, LEAST_REVEALED_PX));
   if (top >= 0 && top + wanted <= innerHeight) return;
-  panel.style.scrollMargin = `12px 0 ${wanted - height + 12}px`;
+  panel.style.scrollMargin = `${GAP_PX}px 0 ${wanted - height + GAP_PX}px`;
   panel.scrollIntoView({ block: top < 0 ? "start" : "end" });
 }
 

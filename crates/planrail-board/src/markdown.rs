@@ -1,5 +1,6 @@
 //! An agent's Markdown as HTML that can do nothing but be read.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use maud::{Markup, PreEscaped, html};
@@ -8,6 +9,7 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use crate::parts::{Parts, digest};
 
+const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH).union(Options::ENABLE_TASKLISTS);
 const SCHEMES: [&str; 3] = ["http", "https", "mailto"];
 
 static SANITISER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
@@ -20,46 +22,64 @@ static SANITISER: LazyLock<ammonia::Builder<'static>> = LazyLock::new(|| {
 /// Parsing HTML costs the square of its depth, so blocks nested deeper than this are flattened.
 const DEEPEST: usize = 40;
 /// A long text is drawn in runs of whole blocks, each about this long.
-const RUN_BYTES: usize = 2048;
+const RUN_BYTES: usize = 1024;
 
 /// For a text that is short, or does not change.
 pub fn markdown(text: &str) -> Markup {
-    html! { .prose { (sanitised(&runs(text).concat())) } }
+    html! { .prose { (render(text)) } }
 }
 
-/// For a text that grows: only its last blocks are drawn again, and patched. `id` starts the ids of its parts.
+/// For a text that grows: only its last blocks are read and drawn again. `id` is the part that holds it.
 pub fn streamed(parts: &Parts, id: &str, text: &str) -> Markup {
-    html! {
-        .prose {
-            @for (index, run) in runs(text).iter().enumerate() {
-                @let id = format!("{id}-blocks-{index}");
-                (parts.leaf(&id, digest(run), || html! { .blocks id=(id) { (sanitised(run)) } }))
+    let mut runs = parts.recall::<Runs>(id);
+    runs.follow(text);
+    let drawn = html! {
+        @for (index, (range, version)) in runs.0.iter().enumerate() {
+            @let id = format!("{id}-blocks-{index}");
+            (parts.leaf(&id, *version, || html! { .blocks id=(id) { (render(&text[range.clone()])) } }))
+        }
+    };
+    parts.remember(id, runs);
+    html! { .prose { (drawn) } }
+}
+
+/// A text as stretches that read alone as they do in the whole, each with its digest.
+#[derive(Default)]
+struct Runs(Vec<(Range<usize>, u64)>);
+
+impl Runs {
+    fn follow(&mut self, text: &str) {
+        let is_unchanged = |(range, version): &&(Range<usize>, u64)| {
+            text.get(range.clone()).is_some_and(|run| digest(&run) == *version)
+        };
+        // Only once the next run is complete is it sure that its first block does not belong to this one.
+        self.0.truncate(self.0.iter().take_while(is_unchanged).count().saturating_sub(2));
+        let offset = self.0.last().map_or(0, |(range, _)| range.end);
+        let parser = Parser::new_ext(&text[offset..], OPTIONS);
+        // A link's definition reaches into every block.
+        if parser.reference_definitions().iter().next().is_some() {
+            return self.0 = vec![(0..text.len(), digest(&text))];
+        }
+        let (mut start, mut depth) = (offset, 0);
+        let mut end_run = |start, end| self.0.push((start..end, digest(&&text[start..end])));
+        for (event, range) in parser.into_offset_iter() {
+            let at = offset + range.start;
+            if depth == 0 && at >= start + RUN_BYTES {
+                let line = text[start..at].rfind('\n').map_or(start, |end| start + end + 1);
+                if line > start {
+                    end_run(std::mem::replace(&mut start, line), line);
+                }
             }
+            depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
         }
+        end_run(start, text.len());
     }
 }
 
-fn sanitised(html: &str) -> Markup {
-    PreEscaped(SANITISER.clean(html).to_string())
-}
-
-/// The text as HTML that is yet to be sanitised.
-fn runs(text: &str) -> Vec<String> {
-    let (mut events, mut runs) = (events(text).peekable(), Vec::new());
-    while events.peek().is_some() {
-        let (mut run, mut depth) = (String::new(), 0);
-        while run.len() < RUN_BYTES
-            && let Some(first) = events.next()
-        {
-            let block = std::iter::successors(Some(first), |event| {
-                depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
-                if depth > 0 { events.next() } else { None }
-            });
-            pulldown_cmark::html::push_html(&mut run, block);
-        }
-        runs.push(run);
-    }
-    runs
+fn render(text: &str) -> Markup {
+    let mut html = String::new();
+    pulldown_cmark::html::push_html(&mut html, events(text));
+    PreEscaped(SANITISER.clean(&html).to_string())
 }
 
 fn events(text: &str) -> impl Iterator<Item = Event<'_>> {
@@ -72,8 +92,7 @@ fn events(text: &str) -> impl Iterator<Item = Event<'_>> {
     };
     // For each open link, where it points if it cannot be followed.
     let mut paths = Vec::new();
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    Parser::new_ext(text, options).filter(is_shallow).map(move |event| match event {
+    Parser::new_ext(text, OPTIONS).filter(is_shallow).map(move |event| match event {
         // Tags are shown as written, so that nothing in a text that is being approved can be hidden.
         Event::Html(tags) | Event::InlineHtml(tags) => Event::Text(tags),
         Event::Start(Tag::HtmlBlock) => Event::Start(Tag::Paragraph),
@@ -150,6 +169,24 @@ mod tests {
         };
         assert_eq!(patch("The").matches("<li>a list</li>\n</ul>").count(), 3000);
         let second = patch(" end");
-        assert!(second.contains("The end") && second.len() < 2 * RUN_BYTES, "{second}");
+        assert!(second.contains("The end") && second.len() < 4 * RUN_BYTES, "{second}");
+    }
+
+    #[test]
+    fn a_text_that_came_in_pieces_reads_as_it_would_whole() {
+        let blocks = "Words [a].\n\n1. one\n\n2. two\n\n   more\n\nEnd\n\n    code\n\n```\nx\n\n# y\n```\nT\n===\n|a|\n|-|\n|中|\n\n";
+        let long_list = "1. one\n\n".repeat(300);
+        for text in [blocks.repeat(60) + &long_list, blocks.repeat(60) + "[a]: https://example.com"] {
+            let mut runs = Runs::default();
+            (0..=text.len())
+                .filter(|end| end % 7 == 0)
+                .filter_map(|end| text.get(..end))
+                .for_each(|part| runs.follow(part));
+            runs.follow(&text);
+            assert_eq!(
+                String::from_iter(runs.0.iter().map(|(range, _)| render(&text[range.clone()]).0)),
+                render(&text).0
+            );
+        }
     }
 }

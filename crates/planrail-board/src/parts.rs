@@ -3,6 +3,7 @@
 //! In a patch, a part's place in its parent is the comment `<!--#id-->`, and parts come before their parents.
 //! `assets/patch.js` puts them together. Nobody's text can pose as such a comment, since all of it is escaped.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -27,6 +28,7 @@ pub struct Ledger {
     sent: HashMap<String, Sent>,
     drawn: HashMap<String, Sent>,
     changed: Vec<(String, Vec<Piece>)>,
+    notes: HashMap<String, Box<dyn Any + Send>>,
 }
 
 struct Sent {
@@ -72,11 +74,25 @@ impl Parts {
         PreEscaped(format!("<!--#{id}-->"))
     }
 
+    /// Takes what an earlier drawing of the part `id` left for the next, to spare it work.
+    pub fn recall<T: Any + Default>(&self, id: &str) -> T {
+        let Parts::Patched(ledger) = self else { return T::default() };
+        ledger.borrow_mut().notes.remove(id).and_then(|note| note.downcast().ok()).map_or_else(T::default, |note| *note)
+    }
+
+    /// The note lasts as long as the part.
+    pub fn remember(&self, id: &str, note: impl Any + Send) {
+        if let Parts::Patched(ledger) = self {
+            ledger.borrow_mut().notes.insert(id.to_owned(), Box::new(note));
+        }
+    }
+
     /// What changed since the last call. Parts that were not drawn since then are forgotten.
     pub fn take_patch(&self) -> Patch {
         let Parts::Patched(ledger) = self else { return Patch::default() };
-        let Ledger { sent, drawn, changed, .. } = &mut *ledger.borrow_mut();
+        let Ledger { sent, drawn, changed, notes, .. } = &mut *ledger.borrow_mut();
         let gone = sent.drain().map(|(id, _)| id).collect();
+        notes.retain(|id, _| drawn.contains_key(id));
         std::mem::swap(sent, drawn);
         Patch { changed: std::mem::take(changed), gone }
     }

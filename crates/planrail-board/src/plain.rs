@@ -35,8 +35,8 @@ pub fn gist(printed: &str) -> Option<String> {
     let text = text(printed);
     let mut lines = text.lines().filter(|line| !line.trim().is_empty());
     let first = lines.next()?;
-    let is_sentence = first.trim_end().ends_with(['.', '。']);
-    Some(brief(lines.next_back().filter(|_| !is_sentence).unwrap_or(first), 200))
+    let (is_prose, lost_its_end) = (first.trim_end().ends_with(['.', '。']), text.ends_with('…'));
+    Some(brief(lines.next_back().filter(|_| !is_prose && !lost_its_end).unwrap_or(first), 200))
 }
 
 #[cfg(test)]

@@ -6,14 +6,20 @@ import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { until } from "../openclaw/util.mjs";
 
-const PATIENCE_MS = Number(process.env.RIG_PATIENCE_MS ?? 90_000);
+export const PATIENCE_MS = Number(process.env.RIG_PATIENCE_MS ?? 90_000);
 
 export const PHONE = { viewport: { width: 375, height: 667 } };
 
+/** The program that `variable` names, or else the first of `names` on PATH. */
+export function findBrowser(variable, ...names) {
+  const onPath = process.env.PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
+  const found = process.env[variable] ?? onPath.find(existsSync);
+  assert.ok(found, `no ${names[0]}: put one on PATH, or name it in ${variable}`);
+  return found;
+}
+
 export function launchBrowser() {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const executablePath = process.env.PLANRAIL_CHROMIUM ?? onPath.find(existsSync);
-  assert.ok(executablePath, "no Chromium: put one on PATH, or name it in PLANRAIL_CHROMIUM");
+  const executablePath = findBrowser("PLANRAIL_CHROMIUM", "chromium");
   // Nothing but loopback can be reached.
   return chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
 }
@@ -45,14 +51,16 @@ export async function see(scope, selector, text) {
 
 export const gone = (scope, selector) => scope.locator(selector).first().waitFor({ state: "detached" });
 
-/** Waits until the whole of an element is in the window, with nothing over its middle, and returns its box. */
+/** Runs in a page: whether the whole of an element is in the window, with nothing over its middle. */
+export function isInWindow(selector) {
+  const element = document.querySelector(selector);
+  const { left, right, top, bottom } = element?.getBoundingClientRect() ?? {};
+  const isInside = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+  return isInside && element.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2));
+}
+
+/** Waits until it is, and returns its box. */
 export async function inWindow(page, selector) {
-  const isInWindow = (selector) => {
-    const element = document.querySelector(selector);
-    const { left, right, top, bottom } = element?.getBoundingClientRect() ?? {};
-    const isInside = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
-    return isInside && element.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2));
-  };
   await until(() => page.evaluate(isInWindow, selector), { timeoutMs: PATIENCE_MS, what: `${selector} in the window` });
   return page.locator(selector).first().boundingBox();
 }

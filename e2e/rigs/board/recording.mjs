@@ -2,6 +2,7 @@
 
 export class Recording {
   #lines = [];
+  #taken = 0;
   #time = 0;
   #requests = 0;
   #turn;
@@ -96,6 +97,13 @@ export class Recording {
     const params = { sessionId: "s", options, toolCall: { toolCallId: `call-${this.#lines.length}`, ...toolCall } };
     const id = this.#ask("agent", "session/request_permission", params);
     return answer ? this.#add("client", { id, result: { outcome: { outcome: "selected", optionId: answer } } }) : this;
+  }
+
+  /** The agent's updates since the last call, as it would write them. */
+  takeUpdates() {
+    const updates = this.#lines.slice(this.#taken).filter(({ msg }) => msg.method === "session/update");
+    this.#taken = this.#lines.length;
+    return updates.map(({ msg }) => `${JSON.stringify(msg)}\n`).join("");
   }
 
   toString() {

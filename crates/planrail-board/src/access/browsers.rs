@@ -34,7 +34,9 @@ impl Browsers {
 
     pub fn remember(&self, key: &str) -> io::Result<()> {
         let (_, file) = self.file_of(key).ok_or(io::ErrorKind::InvalidInput)?;
-        fs::create_dir_all(&self.folder)?;
+        if !self.folder.is_dir() {
+            fs::create_dir(&self.folder)?;
+        }
         fs::write(file, "")?;
         let mut known = fs::read_dir(&self.folder)?.flatten().map(|entry| entry.path());
         known.try_for_each(|file| if is_fresh(&file) { Ok(()) } else { fs::remove_file(file) })

@@ -139,7 +139,7 @@ impl Drawing<'_> {
         let step = html! {
             li.step id=(id) data-step=(item.item.id) data-state=(item.state.as_str()) data-relation=[relation]
                 data-at=[corner.map(|(x, y)| format!("{x} {y}"))] data-waits[!item.item.blocked_by.is_empty()]
-                data-front[self.front == Some(position)] {
+                data-front[self.front == Some(position)] data-attention[item.calls_for_attention()] {
                 a href=[self.selectable.then(|| self.canvas.focus.href_of_step(Some(&item.item.id)))]
                     title=[corner.map(|_| brief(&item.item.content, 200))]
                     tabindex=[(self.selectable && !is_stop).then_some("-1")] aria-current=[selected.then_some("true")] {
@@ -165,11 +165,13 @@ impl Drawing<'_> {
                 (note.or(active_form.map(|form| brief(form, 120))), item.took)
             }
         };
+        let retry = item.retry_note(language).filter(|_| !item.calls_for_attention());
+        let doing = Vec::from_iter(doing.into_iter().chain(retry)).join(" · ");
         html! {
             span.title { (brief(&item.item.content, 200)) }
             (marks::step_state(self.view, item))
-            (marks::setback(item, language))
-            @if let Some(doing) = doing { span.doing { (doing) } }
+            @if item.calls_for_attention() { (marks::attention(language)) }
+            @if !doing.is_empty() { span.doing { (doing) } }
             @if let Some(clock) = clock { span.clock { (duration(clock)) } }
         }
     }

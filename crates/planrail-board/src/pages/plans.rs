@@ -96,8 +96,10 @@ fn read(canvas: &Canvas<'_>) -> Result<Shelf> {
         (false, true) => {
             shelf.abandoned = store.count_listed(abandoned)?;
             if query.offset == 0 {
-                (shelf.asking, shelf.own) =
-                    (store.sessions_that_ask(project)?, store.sessions_of(&Process::current())?);
+                shelf.asking = store.sessions_that_ask(project)?;
+            }
+            if !shelf.asking.is_empty() && canvas.site.client.is_some() {
+                shelf.own = store.sessions_of(&Process::current())?;
             }
             store.listed(listing.with_abandoned(Abandoned::LeftOut(canvas.now)))?
         }
@@ -190,7 +192,10 @@ fn row(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
                 }
                 (origin(canvas, plan.project(), &plan.source, plan.updated_at))
             }
-            @if canvas.focus.abandoned && is_removable(plan, canvas.now) { (steering::remove(canvas, &plan.id, &plan.title, None)) }
+            @if canvas.focus.abandoned {
+                @if is_removable(plan, canvas.now) { (steering::remove(canvas, &plan.id, &plan.title, None)) }
+                @else { (steering::plan_buttons(canvas, view)) }
+            }
         }
     };
     canvas.parts.part(&id, row)
@@ -198,7 +203,7 @@ fn row(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
 
 /// A session with no plan, which waits for a permission or an answer.
 fn asking(canvas: &Canvas<'_>, session: &AskingSession, own: &[SessionKey]) -> Markup {
-    let is_own = canvas.site.client.is_some() && own.contains(&session.session);
+    let is_own = own.contains(&session.session);
     let hint = match is_own {
         true => canvas.say("Answer it on the session's page.", "请到会话页面答复"),
         false => canvas.say("Answer it where the agent runs.", "请到智能体所在的终端或编辑器答复"),
