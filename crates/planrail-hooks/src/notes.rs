@@ -1,6 +1,6 @@
 //! What one hook leaves with the session for the next. It is a stored format: a new field needs a default.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 
 use planrail_core::steer::Session;
@@ -39,6 +39,8 @@ pub(crate) struct Work {
     /// Subagents whose call is not known yet, with their kinds.
     pub strays: BTreeMap<String, String>,
     pub subagents: BTreeMap<String, Subagent>,
+    /// Subagents that have ended, the latest last. The agent can give one more to do.
+    pub veterans: VecDeque<Veteran>,
     /// Checks that have not returned.
     pub checks: Vec<Check>,
     pub asking: Vec<Asking>,
@@ -52,6 +54,8 @@ pub(crate) struct Turn {
     pub sent_back: Option<(String, usize)>,
     pub has_command_in_background: bool,
     pub has_entered_plan_mode: bool,
+    /// It has asked leave for a call, and no call has returned since.
+    pub may_be_refused: bool,
 }
 
 /// In these records, `by` is the subagent that did it, or `None` for the main agent.
@@ -69,11 +73,22 @@ pub(crate) struct Spawn {
 pub(crate) struct Subagent {
     pub call: String,
     pub by: Option<String>,
+    pub label: String,
+    /// How often it has ended before. Each run is an execution of its own.
+    pub earlier_runs: u32,
     pub stage: Stage,
     pub transcript: Option<Transcript>,
     pub is_briefed: bool,
     /// The rules have stopped it, so its calls are refused.
     pub is_stopped: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Veteran {
+    pub id: String,
+    pub by: Option<String>,
+    pub label: String,
+    pub earlier_runs: u32,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]

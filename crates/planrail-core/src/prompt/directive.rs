@@ -125,7 +125,7 @@ impl Directive<'_> {
     }
 
     fn instructions(&self, place: Place) -> Vec<String> {
-        let plan = self.plan;
+        let (plan, leads) = (self.plan, self.cx.host.abilities.agent_leads);
         match (&plan.phase, refusal::hold(plan)) {
             _ if !self.has_tools => {
                 vec![format!(
@@ -138,8 +138,12 @@ impl Directive<'_> {
             }
             _ if !plan.is_active() => self.closing_instructions(),
             // Every prompt would pay for the list of what is ready, though it may be about something else.
-            _ if plan.was_left() && self.cx.host.abilities.agent_leads && self.audience == Audience::Requester => {
-                vec!["It was left unfinished. Go on only if the person now asks for it, and then first mark the item that you start.".into()]
+            _ if (plan.was_left() || (plan.waits_for_a_word() && self.may_resume))
+                && leads
+                && self.audience == Audience::Requester =>
+            {
+                let advice = "It is at rest. Go on only if the person now asks for it, and then first mark the item that you start.";
+                [advice.to_owned()].into_iter().chain(self.approvals()).collect()
             }
             (Phase::Interrupted | Phase::Dormant, _) if self.audience == Audience::Requester => {
                 let lead = "It was left unfinished some time ago. Go on only if the person now asks for it:";
@@ -156,7 +160,8 @@ impl Directive<'_> {
                     if plan.phase == Phase::Paused { "The person has paused it" } else { "It waits for the person" };
                 let advice = format!(
                     "{state}. If their message tells you to go on, call plan_write with its title and resume: true. An \
-                     edit, a question or another subject does not: then start nothing."
+                     edit, a question or another subject does not: then {}.",
+                    if leads { "do what they ask, and start none of its items" } else { "start nothing" }
                 );
                 [advice].into_iter().chain(self.approvals()).collect()
             }
@@ -247,7 +252,12 @@ impl Directive<'_> {
         format!(
             "{}{}",
             self.cx.host.wording.working_alone,
-            if has_checks { " But for an item with a check, run the check alone, and then mark it alone." } else { "" }
+            match (has_checks, self.cx.host.abilities.agent_leads) {
+                (false, _) => "",
+                (true, false) => " But for an item with a check, run the check alone, and then mark it alone.",
+                (true, true) =>
+                    " If you do an item with a check, run exactly that check as your only call, and mark the item once it has passed.",
+            }
         )
     }
 

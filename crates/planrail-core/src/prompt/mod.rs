@@ -97,7 +97,7 @@ pub(crate) fn wake(host: &Host, reason: Option<Reason>, request: Option<&str>) -
 pub(crate) fn just_finished(plan: &Plan) -> String {
     format!(
         "<plan_reminder>Plan {} has finished. If the person finds one of its results wrong, call plan_write with that \
-         item's redo, so that the card stays true.</plan_reminder>",
+         item's redo, so that the plan stays true.</plan_reminder>",
         quote(&plan.title, 200)
     )
 }

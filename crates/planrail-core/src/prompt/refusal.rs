@@ -202,6 +202,9 @@ pub(crate) fn tool_of_coordinator(tool: &Tool, plan: &Plan, schedule: &Schedule,
         Ok(next) => {
             format!("{tool} was not run: while plan {title} is open you coordinate, and subagents do the work. {next}")
         }
+        Err(why) if host.abilities.agent_leads => {
+            format!("{tool} was not run. {why} Say where you are, and end your turn.")
+        }
         Err(why) => format!("{tool} was not run. {why}"),
     }
 }

@@ -95,8 +95,8 @@ impl Schedule {
         self.plans.permitted(permit).into_iter().for_each(|plan| plan.edit_notes().solo = true);
     }
 
-    pub fn follow_own_list(&mut self, permit: &Permit<Revise>) {
-        self.plans.permitted(permit).into_iter().for_each(|plan| plan.edit_notes().listed = true);
+    pub fn follow_own_list(&mut self, permit: &Permit<Revise>, follows: bool) {
+        self.plans.permitted(permit).into_iter().for_each(|plan| plan.edit_notes().listed = follows);
     }
 
     /// `plan_write` takes over a plan that has followed the agent's own list.

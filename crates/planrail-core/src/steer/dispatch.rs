@@ -20,7 +20,7 @@ fn of_main_agent(supervisor: &mut Supervisor, event: Event) -> Reply {
         Event::WorkGoesOn => supervisor.work_goes_on(),
         Event::NewsAsked => return Reply::Context(supervisor.brief_between_prompts()),
         Event::Interrupted => supervisor.interrupted(),
-        Event::Listed(list) => return Reply::Context(supervisor.follow_list(&list)),
+        Event::Listed(list) => return Reply::Context(supervisor.follow_list(list)),
         Event::Write { arguments, route } => return supervisor.write(&arguments, route),
         Event::WriteFrom { source, arguments, route } => {
             return supervisor.write_from(source.as_deref().map_err(Vec::as_slice), &arguments, route);

@@ -69,6 +69,8 @@ impl Supervisor<'_> {
             && self.may_be_nudged(plan)
             && turn.deeds().planning != Planning::TurnedBack
             && !turn.deeds().left_work_running
+            // With no gate before it, this may be the one moment at which the person can look the plan over.
+            && !(self.cx.host.abilities.agent_leads && plan.is_unbegun())
             && watch.is_some_and(|it| it.check_ins().are_ruled_out(judge) && !it.since_progress().told_to_go_on)
             && !plan.startable().is_empty()
             // Its question may be about such an item.

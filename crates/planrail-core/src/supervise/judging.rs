@@ -153,6 +153,8 @@ impl Supervisor<'_> {
         let leave_matters = if heard { can_start || at_rest } else { !watch.check_ins().are_ruled_out(sense.judge) };
         match sense.meaning {
             _ if at_rest && plan.hangs_on_approval() => Left::AtApproval,
+            // "Waiting for the tests" reads like a request. The turn that follows them is judged by its own words.
+            _ if turn.deeds().left_work_running && !turn.words().is_some_and(asks) => Left::UnderWay,
             Meaning::Leave if self.needs_no_leave(plan, turn, sense.judge) => Left::AskingLeave,
             Meaning::Leave if turn.went_out_despite(Reason::NeedlessQuestion) => Left::AskingLeave,
             Meaning::Leave if leave_matters => Left::WithQuestion,
@@ -245,9 +247,13 @@ impl CheckIns {
     }
 }
 
+fn asks(words: &str) -> bool {
+    words.contains(['?', '？', '؟'])
+}
+
 /// A question usually ends the reply that holds it.
 fn last_paragraph(words: &str) -> String {
-    let asks = |paragraph: &&str| paragraph.contains(['?', '？', '؟']);
-    let paragraph = words.rsplit("\n\n").find(asks).or(words.rsplit("\n\n").next()).unwrap_or(words);
+    let paragraph =
+        words.rsplit("\n\n").find(|paragraph| asks(paragraph)).or(words.rsplit("\n\n").next()).unwrap_or(words);
     clip(paragraph.trim(), QUESTION_CHARS).into_owned()
 }

@@ -151,10 +151,6 @@ impl Supervisor<'_> {
                 quote(question, 300)
             );
             self.schedule.tell(id, news);
-            // Such an agent goes straight on with its step, and may not write the plan for a long time.
-            if self.cx.host.abilities.agent_leads {
-                self.state.running_turn_mut().into_iter().for_each(|turn| turn.take_up(id.clone()));
-            }
         }
     }
 

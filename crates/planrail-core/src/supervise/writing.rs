@@ -210,6 +210,8 @@ impl Supervisor<'_> {
         let (completed, has_open_items) = (plan.completed(), plan.items.iter().any(|item| item.status.is_open()));
         revival.filter(|_| has_open_items).into_iter().for_each(|permit| self.resume(&permit));
         let will_be_judged = self.state.has_taken_up(id);
+        let only_tidies =
+            self.cx.host.abilities.agent_leads && !self.state.running_turn().is_some_and(|turn| turn.deeds().worked);
         if let Some(watch) = self.watch(id) {
             // Ticking off what was already told to the person is no new work to tell of.
             let answered = watch.since_progress().answered;
@@ -217,8 +219,8 @@ impl Supervisor<'_> {
             if is_progress && will_be_judged {
                 watch.drop_reminder();
             }
-            // What a new list gives as completed was done before there was a plan.
-            if is_progress && !is_first_list {
+            // What a new list gives as completed was done before there was a plan. A tick can also come late.
+            if is_progress && !is_first_list && !(only_tidies && watch.momentum() == Momentum::Rested) {
                 watch.get_going();
             }
             watch.set_answered(answered);

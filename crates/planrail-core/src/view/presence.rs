@@ -43,6 +43,16 @@ impl<'a> PlanView<'a> {
             .filter(|_| self.standing == Standing::Interrupted && self.plan.deserted_at().is_some())
     }
 
+    /// It still does, whoever takes it up.
+    fn what_it_waited_for(&self) -> Option<String> {
+        let (language, approvals) = (self.language, self.plan.awaiting_approval());
+        match &self.plan.phase {
+            Phase::Waiting { question } if !question.is_empty() => Some(language.asking(question)),
+            Phase::Paused => Some(language.pick("You had paused it.", "你此前暂停了它。").to_owned()),
+            _ => (!approvals.is_empty()).then(|| PlanView::request_for_approval(self.plan, approvals)),
+        }
+    }
+
     /// Takes the place of any other notice.
     pub(super) fn notice_of_presence(&self) -> Option<String> {
         let say = |en: &str, zh: &str| Some(self.language.pick(en, zh).to_owned());
@@ -53,19 +63,13 @@ impl<'a> PlanView<'a> {
                 "Interrupted: the gateway is not running. The plan is taken up when it is back.",
                 "已中断：网关没有运行，恢复后会接着处理",
             ),
-            Attendance::Gone(_) => match &self.plan.phase {
-                Phase::Waiting { question } if !question.is_empty() => {
-                    let lead = say(
-                        "Its agent's session has ended. Resume it to answer: ",
-                        "智能体的会话已结束，恢复该会话后请回答：",
-                    );
-                    Some(lead? + &brief(question, 300))
-                }
-                _ => say(
+            Attendance::Gone(_) => {
+                let gone = self.language.pick(
                     "Interrupted: its agent's session has ended. Resume that session to go on.",
                     "已中断：智能体的会话已结束，恢复该会话即可继续",
-                ),
-            },
+                );
+                Some(self.what_it_waited_for().map_or(gone.to_owned(), |wait| format!("{gone} {wait}")))
+            }
         }
     }
 }

@@ -1,9 +1,11 @@
 //! One call of a planning tool, with everything that its arguments say.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use super::{Amendment, Draft, Intent, Refusal, Revision, Terms, Write, merge};
 use crate::plan::{Items, Plan};
+use crate::text::gist;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Call {
@@ -66,6 +68,16 @@ impl Call {
     /// It brings no list that could stand alone.
     pub(crate) fn leaves_list_open(&self) -> bool {
         self.merge || self.write.items.as_ref().is_none_or(Vec::is_empty)
+    }
+
+    /// Its list has the words of one of the plan's items.
+    pub(crate) fn shares_items_with(&self, plan: &Plan) -> bool {
+        let known: HashSet<String> = plan.items.iter().map(|item| gist(&item.content)).collect();
+        self.write
+            .items
+            .iter()
+            .flatten()
+            .any(|draft| draft.content.as_deref().is_some_and(|it| known.contains(&gist(it))))
     }
 
     pub(crate) fn would_clear(&self) -> bool {

@@ -24,6 +24,8 @@ struct Todo {
     now: Draft,
     /// `None` if it is new.
     was: Option<Draft>,
+    /// It was there before, is still open, and no plan has taken it in.
+    is_homeless: bool,
 }
 
 /// How a list stands to one plan.
@@ -61,15 +63,39 @@ impl OwnList {
             }
         }
         let mut before: Vec<Option<Draft>> = before.into_iter().map(Some).collect();
-        let todos = after
-            .into_iter()
-            .zip(places)
-            .map(|(now, place)| Todo { now, was: place.and_then(|place| before[place].take()) });
+        let todos = after.into_iter().zip(places).map(|(now, place)| Todo {
+            now,
+            was: place.and_then(|place| before[place].take()),
+            is_homeless: false,
+        });
         OwnList { todos: todos.collect(), removed: before.into_iter().flatten().collect(), is_restated, subject }
     }
 
-    pub(crate) fn has_new_todos(&self) -> bool {
-        self.todos.iter().any(|todo| todo.was.is_none())
+    /// Finds the open entries that none of `plans` has.
+    pub(crate) fn look_for_homes<'p>(&mut self, plans: impl Iterator<Item = &'p Plan>) {
+        let mut is_placed = vec![false; self.todos.len()];
+        for plan in plans {
+            is_placed.iter_mut().zip(self.overlap(Some(plan)).items).for_each(|(is, item)| *is |= item.is_some());
+        }
+        for (todo, is_placed) in self.todos.iter_mut().zip(is_placed) {
+            todo.is_homeless =
+                !is_placed && todo.was.as_ref().is_some_and(|was| was.status.is_none_or(Status::is_open));
+        }
+    }
+
+    /// It has an entry that is new, or that has changed and has no plan yet.
+    pub(crate) fn adds_work(&self) -> bool {
+        self.todos.iter().any(|todo| todo.was.is_none() || (todo.is_homeless && todo.has_changed()))
+    }
+
+    /// It says that work on an entry has begun, or is done.
+    pub(crate) fn starts_work(&self) -> bool {
+        self.todos.iter().any(|todo| matches!(todo.changes().status, Some(Status::InProgress | Status::Completed)))
+    }
+
+    /// There was no list before it.
+    pub(crate) fn is_first(&self) -> bool {
+        self.removed.is_empty() && self.todos.iter().all(|todo| todo.was.is_none())
     }
 
     /// `None` is a plan that is yet to be made.
@@ -91,8 +117,7 @@ impl Overlap<'_> {
 
     /// The plan has an entry that was in the list, and has changed or gone.
     pub fn is_touched(&self) -> bool {
-        let has_changed = |todo: &Todo| todo.was.as_ref().is_some_and(|was| *was != todo.now);
-        !self.removed.is_empty() || self.pairs().any(|(todo, item)| item.is_some() && has_changed(todo))
+        !self.removed.is_empty() || self.pairs().any(|(todo, item)| item.is_some() && todo.has_changed())
     }
 
     fn pairs(&self) -> impl Iterator<Item = (&Todo, Option<&Item>)> {
@@ -120,7 +145,8 @@ impl Overlap<'_> {
     fn edits(&self) -> (Vec<Draft>, bool) {
         let nothing = Items::default();
         let known = self.plan.map_or(&nothing, |plan| &plan.items);
-        let is_wanted = |todo: &Todo| todo.was.is_none() || (self.list.is_restated && todo.is_open());
+        let is_wanted =
+            |todo: &Todo| todo.was.is_none() || todo.is_homeless || (self.list.is_restated && todo.is_open());
         let own: Vec<_> = self.pairs().filter(|(todo, item)| item.is_some() || is_wanted(todo)).collect();
         let id_for = |todo: &Todo, item: Option<&Item>| {
             item.map(|item| item.id.clone()).or(todo.now.id.clone().filter(|id| known.get(id).is_none()))
@@ -163,8 +189,12 @@ impl Todo {
         self.now.status.is_none_or(Status::is_open)
     }
 
+    fn has_changed(&self) -> bool {
+        self.was.as_ref().is_some_and(|was| *was != self.now)
+    }
+
     fn changes(&self) -> Draft {
-        let Todo { now, was } = self;
+        let Todo { now, was, .. } = self;
         // A list that is written afresh says "pending" of all that its author has not done itself.
         let Some(was) = was else {
             return Draft { status: now.status.filter(|it| *it != Status::Pending), ..Draft::default() };

@@ -102,14 +102,12 @@ impl Dialect for Claude {
     }
 }
 
-/// It wraps what it makes up in a tag such as `<task-notification>`. No HTML that a person pastes begins so.
+/// It wraps what it makes up in a tag such as `<teammate-message>`. A person who pastes markup has words to go with it.
 fn is_made_up(prompt: &str) -> bool {
     let tag = prompt.trim_start().strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
+    let is_the_persons = |tag: &str| !tag.contains('-') || tag.starts_with("command-") || tag.starts_with("pasted");
     tag.is_some_and(|tag| {
-        tag.contains('-')
-            && prompt.contains(&format!("</{tag}>"))
-            && !tag.starts_with("command-")
-            && !tag.starts_with("pasted")
+        tag == "task-notification" || (!is_the_persons(tag) && prompt.trim_end().ends_with(&format!("</{tag}>")))
     })
 }
 

@@ -20,6 +20,7 @@ const CONSENTS: [&str; 6] = ["approve", "resume", "retry", "redo", "skip", "keep
 
 impl Tracker<'_> {
     pub(super) fn calling(&mut self, hook: &Hook, call: &Call) -> Result<Option<Answer>> {
+        self.recall(hook);
         let Some(by) = self.caller_of(hook, call) else { return Ok(None) };
         let by = by.as_deref();
         self.settle_calls(by);
@@ -72,6 +73,8 @@ impl Tracker<'_> {
         if by.is_none() && is_heard {
             self.go_on();
             self.notice_untold_ends();
+            let does_work = !matches!(call.role, Role::Plans(_) | Role::Lists);
+            self.notes.work.turn.iter_mut().for_each(|turn| turn.may_be_refused &= !does_work);
         }
         match &call.role {
             Role::Spawns { .. } => self.spawn_returned(&call.id, outcome),
@@ -120,6 +123,7 @@ impl Tracker<'_> {
     pub(super) fn needs_leave(&mut self, hook: &Hook, tool: Option<&str>) {
         let (work, by) = (&mut self.notes.work, hook.subagent.map(str::to_owned));
         work.checks.iter_mut().filter(|check| check.by == by).for_each(|check| check.needed_leave = true);
+        work.turn.iter_mut().for_each(|turn| turn.may_be_refused |= by.is_none());
         if work.asking.iter().all(|asking| asking.by != by) {
             let language = Language::of_text(self.notes.request.chars());
             let words = tool
@@ -147,15 +151,15 @@ impl Tracker<'_> {
 
     /// This stops an agent that means well and finds the command. It is no wall against one that hides it.
     fn speaks_for_person(&self, command: &Command) -> bool {
-        let words = || shlex::split(&command.line.replace([';', '|', '&', '\n'], " ; ")).unwrap_or_default();
-        let consents = |pair: &[String]| {
-            Path::new(&pair[0]).file_stem().is_some_and(|program| program == "planrail")
-                && CONSENTS.contains(&&*pair[1])
+        let consents = |part: &str| match shlex::split(part).unwrap_or_default().as_slice() {
+            [program, verb, ..] => {
+                Path::new(program).file_stem().is_some_and(|it| it == "planrail") && CONSENTS.contains(&&**verb)
+            }
+            _ => false,
         };
-        self.notes.steers
-            && command.line.contains("planrail")
-            && self.visit.session.plans().next().is_some()
-            && words().windows(2).any(consents)
+        // What follows `<<` is a document.
+        let mut parts = command.line.split("<<").next().unwrap_or_default().split([';', '|', '&', '\n']);
+        self.notes.steers && self.visit.session.plans().next().is_some() && parts.any(consents)
     }
 
     /// The check that a command runs: that very one, in the project's folder, and to its end.

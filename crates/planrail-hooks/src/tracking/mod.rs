@@ -152,7 +152,10 @@ impl<'s> Tracker<'s> {
     }
 
     fn key_for(&self, subagent: Option<&str>) -> SessionKey {
-        subagent.map_or_else(|| self.key.clone(), |id| format!("{}/{id}", self.key).into())
+        let (Some(id), work) = (subagent, &self.notes.work) else { return self.key.clone() };
+        let veteran = || work.veterans.iter().rfind(|it| it.id == id).map(|it| it.earlier_runs);
+        let run = work.subagents.get(id).map(|it| it.earlier_runs).or_else(veteran).unwrap_or(0);
+        format!("{}/{id}/{run}", self.key).into()
     }
 
     fn run(&self) -> String {

@@ -6,10 +6,11 @@ use planrail_core::host::{self, Child, Event, Means, Origin, Reply, RunRecord, R
 use super::Tracker;
 use crate::dialect::Transcript;
 use crate::hook::{Answer, Call, End, Hook, Link, Outcome, Role, Spawned};
-use crate::notes::{Spawn, Stage, Subagent};
+use crate::notes::{Spawn, Stage, Subagent, Veteran};
 
 /// Of subagents that began and were never tied to a call, and of calls that started none.
 const LOOSE_ENDS_KEPT: usize = 256;
+const VETERANS_KEPT: usize = 32;
 
 impl Tracker<'_> {
     pub(super) fn spawning(&mut self, by: Option<&str>, call: &str, label: &str, kind: Option<&str>) -> Option<Answer> {
@@ -68,6 +69,9 @@ impl Tracker<'_> {
     }
 
     pub(super) fn subagent_began(&mut self, hook: &Hook, kind: &str, call: Option<&str>) -> Option<Answer> {
+        if call.is_none() {
+            self.recall(hook);
+        }
         let (id, work) = (hook.subagent?, &mut self.notes.work);
         if !work.subagents.contains_key(id) && work.strays.len() < LOOSE_ENDS_KEPT {
             work.strays.insert(id.to_owned(), kind.to_owned());
@@ -135,9 +139,12 @@ impl Tracker<'_> {
         self.settle_calls(Some(&end.id));
         self.forget_spawns(Some(&end.id));
         self.lose_subagents(|it| it.by.as_ref() == Some(&end.id) && it.stage != Stage::InBackground);
-        let Some(subagent) = self.notes.work.subagents.remove(&end.id) else { return };
+        let work = &mut self.notes.work;
+        let Some(Subagent { by, label, earlier_runs, .. }) = work.subagents.remove(&end.id) else { return };
+        work.veterans.drain(..work.veterans.len().saturating_sub(VETERANS_KEPT));
+        work.veterans.push_back(Veteran { id: end.id.clone(), by: by.clone(), label, earlier_runs });
         let record = RunRecord { child: self.key_for(Some(&end.id)), state: end.state, detail: end.words.clone() };
-        self.send_runs(subagent.by.as_deref(), Some(record));
+        self.send_runs(by.as_deref(), Some(record));
     }
 
     /// The agent's own list of background tasks has the last word on those that it spawned itself.
@@ -194,7 +201,7 @@ impl Tracker<'_> {
     }
 
     fn id_in(&self, key: &SessionKey) -> Option<String> {
-        Some(key.strip_prefix(self.key.as_str())?.strip_prefix('/')?.to_owned())
+        Some(key.strip_prefix(self.key.as_str())?.strip_prefix('/')?.rsplit_once('/')?.0.to_owned())
     }
 
     fn charge(&mut self, end: &End) {
@@ -203,6 +210,17 @@ impl Tracker<'_> {
                 Some(&end.id),
                 Event::Output { run: String::new(), text: String::new(), usage: Some(Usage::of(tokens)) },
             );
+        }
+    }
+
+    /// One that had ended is at work again, on a message from its parent. That is another run, under the same label.
+    pub(super) fn recall(&mut self, hook: &Hook) {
+        let work = &self.notes.work;
+        let id = hook.subagent.filter(|id| !work.subagents.contains_key(*id));
+        if let Some(Veteran { id, by, label, .. }) = work.veterans.iter().rfind(|it| Some(it.id.as_str()) == id) {
+            let spawn =
+                Spawn { call: format!("again:{id}"), by: by.clone(), label: label.clone(), kind: None, name: None };
+            self.start(&id.clone(), spawn, Stage::InBackground);
         }
     }
 
@@ -216,7 +234,9 @@ impl Tracker<'_> {
 
     fn note_transcript(&mut self, hook: &Hook) {
         if let Some(subagent) = hook.subagent.and_then(|id| self.notes.work.subagents.get_mut(id)) {
-            subagent.transcript = hook.transcript.as_deref().map(Transcript::whole);
+            // What ended an earlier run must not end this one.
+            let read = if subagent.earlier_runs == 0 { Transcript::whole } else { Transcript::from_now };
+            subagent.transcript = subagent.transcript.take().or_else(|| hook.transcript.as_deref().map(read));
         }
     }
 
@@ -254,9 +274,14 @@ impl Tracker<'_> {
     fn start(&mut self, id: &str, spawn: Spawn, stage: Stage) {
         let (work, asked) = (&mut self.notes.work, (&spawn).into());
         work.strays.remove(id);
+        let earlier_runs =
+            work.veterans.iter().rfind(|it| it.id == id).map_or(0, |it| it.earlier_runs.saturating_add(1));
+        let Spawn { call, by, label, .. } = spawn;
         let subagent = Subagent {
-            call: spawn.call,
-            by: spawn.by.clone(),
+            call,
+            by: by.clone(),
+            label,
+            earlier_runs,
             stage,
             transcript: None,
             is_briefed: false,
@@ -264,7 +289,7 @@ impl Tracker<'_> {
         };
         work.subagents.insert(id.to_owned(), subagent);
         let child = Some(Child { key: self.key_for(Some(id)), private: false });
-        self.tell(spawn.by.as_deref(), Event::SpawnReturned { spawn: asked, child });
+        self.tell(by.as_deref(), Event::SpawnReturned { spawn: asked, child });
         self.begin_subagents_pass(id);
     }
 

@@ -19,8 +19,13 @@ const REQUEST_CHARS: usize = 1_000;
 impl Tracker<'_> {
     pub(super) fn prompt(&mut self, hook: &Hook, text: &str) -> Option<Answer> {
         let sent_back = self.notes.work.turn.as_ref().and_then(|turn| turn.sent_back.as_ref());
-        if sent_back.is_some_and(|(words, _)| *words == mark(text)) || self.notes.timers.contains(&mark(text)) {
+        if sent_back.is_some_and(|(words, _)| *words == mark(text)) {
             return self.prompted(&[]);
+        }
+        if self.notes.timers.contains(&mark(text)) && self.notes.work.turn.is_none() {
+            self.notes.run += 1;
+            self.notes.work.turn = Some(Turn::default());
+            return Answer::context([self.begin_pass(Origin::Heartbeat, text)]);
         }
         if !self.dialect.takes_words_in_turn() || self.notes.was_broken_off() {
             self.break_off();
@@ -62,7 +67,7 @@ impl Tracker<'_> {
         stop.background.iter().for_each(|tasks| self.follow_background(tasks));
         self.notes.timers = stop.timers.iter().map(|prompt| mark(prompt)).collect();
         let turn = self.notes.work.turn.take().unwrap_or_default();
-        if stop.in_plan_mode || turn.has_entered_plan_mode {
+        if stop.in_plan_mode || turn.has_entered_plan_mode || turn.may_be_refused {
             self.tell(None, Event::TurnAborted { run: self.run() });
             return None;
         }

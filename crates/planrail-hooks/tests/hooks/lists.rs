@@ -114,3 +114,67 @@ fn a_subagents_own_list_is_not_the_plan() {
     terminal.call(Some("w1"), "TodoWrite", json!({"todos": [{"content": "Read"}]}), json!({})).unwrap();
     assert_eq!(terminal.states(), "t1 running, t2 ready");
 }
+
+/// Two tasks, the first in progress, and a turn that has ended on a question.
+fn at_rest() -> Terminal {
+    let terminal = Terminal::asked("Add CSV export.");
+    create(&terminal, "1", "Design");
+    create(&terminal, "2", "Build");
+    update(&terminal, "1", json!({"status": "in_progress"}));
+    terminal.run(None, "make").unwrap();
+    assert_eq!(terminal.stop("Which database should I use, Postgres or MySQL?"), None);
+    terminal
+}
+
+#[test]
+fn a_task_that_is_added_to_a_plan_at_rest_joins_it_if_that_goes_on() {
+    let terminal = at_rest();
+    terminal.prompt("Postgres, and add a test.");
+    create(&terminal, "3", "Test");
+    update(&terminal, "1", json!({"status": "completed"}));
+    assert_eq!(terminal.states(), "1 completed, 2 ready, 3 ready");
+}
+
+#[test]
+fn another_job_leaves_a_waiting_or_paused_plan_as_it_is() {
+    let jobs: [&dyn Fn(&Terminal); 2] = [
+        &|terminal| {
+            create(terminal, "3", "Rename");
+            create(terminal, "4", "Test");
+            for (id, status) in [("3", "in_progress"), ("3", "completed"), ("4", "completed")] {
+                update(terminal, id, json!({"status": status}));
+                terminal.run(None, "make").unwrap();
+            }
+        },
+        &|terminal| {
+            terminal.write(json!([{"id": "r", "content": "Rename"}, {"content": "Test", "status": "completed"}]));
+            terminal.run(None, "make").unwrap();
+            terminal.mark("r", "completed");
+        },
+    ];
+    for (job, is_paused) in jobs.into_iter().flat_map(|job| [(job, false), (job, true)]) {
+        let terminal = at_rest();
+        is_paused.then(|| terminal.press(Choice::Pause));
+        terminal.prompt("Meanwhile, rename the settings page.");
+        job(&terminal);
+        assert_eq!(terminal.stop("It is renamed."), None);
+        let plans = terminal.plans();
+        assert_eq!((plans.len(), states(&plans[0]).as_str()), (2, "1 in_progress, 2 ready"));
+        assert_eq!(
+            (Standing::of(&plans[1]), contents(&terminal)),
+            (Standing::Completed, vec!["Rename".into(), "Test".into()])
+        );
+    }
+}
+
+#[test]
+fn a_new_session_that_takes_a_plan_up_makes_no_second_one_with_its_own_tasks() {
+    let mut terminal = at_rest();
+    terminal.hook("SessionEnd", json!({}));
+    terminal.session = "two";
+    terminal.prompt("Finish the export, on Postgres.");
+    terminal.tool(None, planrail_hooks::Tool::PlanWrite, json!({"title": "Add CSV export", "resume": true}));
+    create(&terminal, "1", "Work out the design");
+    update(&terminal, "1", json!({"status": "in_progress"}));
+    assert_eq!(terminal.plans().len(), 1);
+}

@@ -36,14 +36,50 @@ fn an_answer_with_no_plan_costs_nothing() {
 }
 
 #[test]
-fn a_question_waits_and_the_work_after_its_answer_shows_on_the_step() {
+fn a_question_waits_and_only_work_on_the_plan_sets_it_going_again() {
     let terminal = Terminal::half_way();
     terminal.mark("b", "in_progress");
     assert_eq!(terminal.stop("Which database should I use, Postgres or MySQL?"), None);
     assert_eq!(terminal.standing(), Standing::Waiting);
-    terminal.prompt("Postgres.");
-    terminal.run(None, "ls").unwrap();
-    assert_eq!(terminal.plan().items.get("b").unwrap().record.own_work.as_ref().unwrap().steps, 1);
+    terminal.prompt("Never mind the export. Fix the typo in the footer.");
+    terminal.run(None, "sed -i s/teh/the/ footer").unwrap();
+    assert_eq!(terminal.stop("The typo is fixed."), None);
+    terminal.prompt("Now the export again, on Postgres.");
+    terminal.run(None, "make").unwrap();
+    terminal.mark("b", "completed");
+    assert!(terminal.stop("It is built.").is_some());
+}
+
+#[test]
+fn a_late_tick_is_no_reason_to_go_on() {
+    let terminal = Terminal::half_way();
+    terminal.hook("Interrupt", json!({}));
+    terminal.prompt("Leave it there for today, just update your task list.");
+    terminal.mark("b", "completed");
+    assert_eq!(terminal.stop("The list is up to date."), None);
+}
+
+#[test]
+fn a_stop_after_a_call_that_was_not_allowed_is_left_alone() {
+    for is_allowed in [false, true] {
+        let terminal = Terminal::half_way();
+        let call = terminal.begin(None, "Bash", json!({"command": "rm -r build"})).unwrap();
+        terminal.hook("PermissionRequest", json!({"tool_name": "Bash"}));
+        is_allowed.then(|| terminal.finish(call, json!({})));
+        terminal.mark("b", "in_progress");
+        assert_eq!(terminal.stop(QUITS).is_some(), is_allowed);
+    }
+}
+
+#[test]
+fn after_a_cancel_a_timer_and_a_person_who_pastes_markup_are_free() {
+    for prompt in ["Check the deploy.", "<app-header title=\"x\"></app-header> renders blank. Fix it."] {
+        let terminal = Terminal::half_way();
+        terminal.press(Choice::Cancel);
+        terminal.stop_with(QUITS, json!({"session_crons": [{"prompt": "Check the deploy."}]}));
+        terminal.prompt(prompt);
+        assert!(terminal.run(None, "ls").is_ok(), "{prompt}");
+    }
 }
 
 #[test]
@@ -54,6 +90,27 @@ fn a_plan_that_was_only_asked_for_is_not_started() {
     terminal.prompt("Go ahead.");
     terminal.mark("a", "in_progress");
     assert_eq!(terminal.states(), "a in_progress, b ready");
+}
+
+#[test]
+fn leave_to_begin_is_the_persons_to_give_and_leave_to_continue_is_not_needed() {
+    let terminal = Terminal::asked("Just make a plan, don't start");
+    terminal.write(json!([{"id": "a", "content": "Design"}, {"id": "b", "content": "Build"}]));
+    assert_eq!(terminal.stop("I'll start when you say go."), None);
+    assert!(Terminal::half_way().stop("The design is done. Shall I continue?").is_some());
+}
+
+#[test]
+fn waiting_for_a_subagent_is_not_waiting_for_the_person() {
+    let running = json!({"background_tasks": [{"id": "w1", "status": "running"}]});
+    let replies =
+        [("README is in; waiting for the code.", Standing::Running), ("Postgres or MySQL?", Standing::Waiting)];
+    for (reply, standing) in replies {
+        let terminal = Terminal::half_way();
+        terminal.spawn_in_background("b: Build", "w1");
+        terminal.stop_with(reply, running.clone());
+        assert_eq!(terminal.standing(), standing, "{reply}");
+    }
 }
 
 #[test]
@@ -208,7 +265,11 @@ fn the_agent_cannot_give_the_persons_commands_from_its_shell() {
     for command in ["planrail approve b", "cd x&&/usr/bin/planrail  resume", "ls\n'planrail' skip 2"] {
         assert!(terminal.run(None, command).unwrap_err().contains("only they run it"), "{command}");
     }
-    assert!(["planrail ls", "grep 'planrail approve' docs"].iter().all(|command| terminal.run(None, command).is_ok()));
+    assert!(
+        ["planrail ls", "echo run planrail approve", "cat > notes <<END\nplanrail resume\nEND"]
+            .iter()
+            .all(|command| terminal.run(None, command).is_ok())
+    );
 }
 
 #[test]

@@ -125,3 +125,16 @@ fn a_check_that_the_person_does_not_allow_leaves_its_step_unchecked() {
     let plan = terminal.plan();
     assert_eq!(plan.done(plan.items.get("a").unwrap(), None), Some(Done::Unchecked));
 }
+
+#[test]
+fn a_subagent_that_is_given_more_to_do_makes_another_attempt() {
+    let terminal = Terminal::half_way();
+    let call = terminal.spawn("b: Build", "w1").unwrap();
+    terminal.tool(Some("w1"), Tool::PlanReport, json!({"status": "failed", "result": "No compiler."}));
+    terminal.finish(call, ended("w1"));
+    terminal.hook("SubagentStart", json!({"agent_id": "w1", "agent_type": "general-purpose"}));
+    assert_eq!(terminal.states(), "a completed, b running, c blocked");
+    terminal.hook("SubagentStop", json!({"agent_id": "w1", "last_assistant_message": "Built for real."}));
+    let results = Vec::from_iter(terminal.plan().executions.into_iter().filter_map(|run| run.result));
+    assert_eq!(results, ["No compiler.", "Built for real."]);
+}

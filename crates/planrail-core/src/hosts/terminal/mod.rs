@@ -20,7 +20,7 @@ watches it live. Act in this turn, and report results, not intentions.
 
 const WORKING_ALONE: &str = "Mark each item as you start and finish it, in the same step as your next tool call. To give \
 one to a subagent, label it: begin its description (or task name, or else its prompt) with the item's id and a colon. \
-That item is then marked for you.";
+Its end then marks the item in the plan, though not in a todo list of your own.";
 
 pub const NOT_THE_AGENTS_COMMAND: &str = "That command is the person's own word on a plan, so only they run it. If they \
 have told you to go on or approved an item, call plan_write with resume or approved.";
