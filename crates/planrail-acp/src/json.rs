@@ -51,6 +51,11 @@ pub fn text_of(blocks: Json<'_>) -> String {
     texts.collect::<Vec<_>>().join("\n")
 }
 
+/// Tells requests apart: the ids `1` and `"1"` are different ones.
+pub fn request_key(id: Json<'_>) -> Option<String> {
+    id.as_str().map(|id| format!("\"{id}")).or_else(|| id.as_f64().map(|id| id.to_string()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

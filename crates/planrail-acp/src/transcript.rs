@@ -55,9 +55,9 @@ pub(crate) fn visit(mut source: impl BufRead, mut hear: impl FnMut(Timestamp, Si
         if entry.get("msg").is_null() && entry.get("raw").is_null() {
             return Err("has no \"msg\"".to_owned());
         }
-        start = json::whole(entry.get("start")).unwrap_or(start);
-        let t = entry.get("t").as_f64().or_else(|| entry.get("t").as_str()?.trim().parse().ok());
-        at = t.map_or(at, |t| Timestamp(start.saturating_add(t as i64)));
+        let time = |field| entry.get(field).as_f64().or_else(|| entry.get(field).as_str()?.trim().parse().ok());
+        start = time("start").map_or(start, |start| start as i64);
+        at = time("t").map_or(at, |t| Timestamp(start.saturating_add(t as i64)));
         if !entry.get("msg").is_null() {
             hear(at, from, entry.get("msg"));
         }

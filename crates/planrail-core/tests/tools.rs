@@ -214,3 +214,10 @@ fn a_merge_into_a_finished_plan_is_that_plan() {
         assert_eq!(client.shown(), ["t1● t2○"]);
     }
 }
+
+#[test]
+fn a_wholly_new_list_of_todos_is_another_plan() {
+    let mut client = Client::with(Tool::TodoWrite, chain("completed"));
+    client.write(json!([{"id": "a", "content": "Draft the post"}, {"id": "b", "content": "Publish it"}])).unwrap();
+    assert_eq!(client.shown(), ["a● b○<a c○<b", "a○ b○"]);
+}

@@ -1,7 +1,7 @@
 //! A tool call, as the person is shown it.
 
+use planrail_core::observed::abridge;
 use planrail_core::plan::ExecutionStatus;
-use planrail_core::text::clip;
 
 use crate::dialect;
 use crate::json::{self, Json};
@@ -27,6 +27,7 @@ pub struct Call {
     /// The name of the permission option that the person chose.
     pub decision: Option<String>,
     switches_mode: bool,
+    kind: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +46,19 @@ impl Call {
         self.status.is_some_and(|status| !status.is_live())
     }
 
+    /// ACP's word for what it does, such as `edit` or `execute`. It may be empty.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// A subagent with a session of its own has no call, and is shown as one.
+    pub(super) fn learn_of_child(&mut self, update: Json<'_>) {
+        if let Some(title) = update.get("title").as_str() {
+            self.title = title.to_owned();
+        }
+        self.status = dialect::children::status(update.get("state")).or(self.status);
+    }
+
     /// A later message carries only what changed.
     pub(super) fn learn(&mut self, message: Json<'_>) {
         fn replace<T: Default + PartialEq>(known: &mut T, told: T) {
@@ -54,7 +68,9 @@ impl Call {
         }
         let text = |value: Json<'_>| value.as_str().unwrap_or_default().to_owned();
         replace(&mut self.parent, dialect::parent(message).map(Into::into));
-        replace(&mut self.title, text(message.get("title")));
+        // Qwen Code titles its request for an MCP tool with the arguments, after it has named the tool.
+        let title = Some(text(message.get("title"))).filter(|title| self.title.is_empty() || !title.starts_with("{\""));
+        replace(&mut self.title, title.unwrap_or_default());
         replace(&mut self.status, dialect::status(message.get("status")));
         // Qwen Code reports a failed subagent in a call that completed.
         let outcome = dialect::status(message.get("rawOutput").get("status"));
@@ -68,13 +84,13 @@ impl Call {
             new: text(diff.get("newText")),
         };
         replace(&mut self.edits, diffs.map(edit).collect());
-        self.switches_mode |= message.get("kind").as_str() == Some("switch_mode");
+        replace(&mut self.kind, text(message.get("kind")));
+        self.switches_mode |= dialect::switches_mode(message);
         let said = dialect::answer(message);
         if self.has_ended() {
-            replace(&mut self.text, clip(&said, ANSWER_CHARS).into_owned());
+            replace(&mut self.text, abridge(&said, ANSWER_CHARS).into_owned());
         } else if self.switches_mode {
-            let plan = message.get("rawInput").get("plan").as_str().map(String::from);
-            replace(&mut self.plan, plan.or(Some(said).filter(|said| !said.is_empty())));
+            replace(&mut self.plan, dialect::proposed_plan(message));
         } else {
             replace(&mut self.text, said);
         }

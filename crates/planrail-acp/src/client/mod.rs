@@ -7,8 +7,12 @@ mod agent;
 mod call;
 mod dialogue;
 mod modes;
+mod opening;
 mod permission;
+mod stopping;
+mod wire;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -21,15 +25,17 @@ use tokio::sync::{mpsc, watch};
 
 pub use agent::Agent;
 pub use call::{Call, Edit};
-pub use dialogue::{Dialogue, Entry, Said, Stage};
+pub use dialogue::{Dialogue, Entry, Listed, Said, Stage};
 pub use modes::{Mode, Modes};
+pub use opening::Opening;
 pub use permission::{Answer, Choice, Permission, Question};
 
+use self::dialogue::PROTOCOL_VERSION;
+use self::wire::{Run, Wire};
+use crate::dialect::{planrail, qwen};
+pub use crate::tracker::Subagent;
 use crate::transcript::{Message, Recorder};
-use crate::{Options, Side, Tracker};
-
-const PROTOCOL_VERSION: u32 = 1;
-const METHOD_NOT_FOUND: i64 = -32601;
+use crate::{METHOD_NOT_FOUND, Options, ResumeCommand, Side, ToolServer, Tracker};
 
 pub struct Client {
     dialogue: watch::Sender<Dialogue>,
@@ -49,12 +55,15 @@ pub struct Setup {
     pub recorder: Option<Recorder>,
 }
 
-struct Wire {
-    /// Unbounded, so that nobody waits for an agent that does not read. All of it is typed by a person, or an answer.
-    to_agent: mpsc::UnboundedSender<String>,
-    /// The parameters of `session/new`.
-    new_session: Value,
-    requests: AtomicU64,
+/// The rest of how an agent is started. Begin with the default.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Launch {
+    pub opening: Opening,
+    /// Added to `mcpServers`, so that it goes on with the session's plans.
+    pub tools: Option<ToolServer>,
+    /// For the agent, beside those of this process.
+    pub variables: Vec<(&'static str, OsString)>,
 }
 
 /// Why the client did not do as it was asked.
@@ -75,19 +84,56 @@ impl Client {
         Arc::new(Client { dialogue: watch::Sender::default(), tracker, wire: None })
     }
 
-    /// Greets an agent, which is to be sent the lines of the returned channel.
-    fn connect(setup: Setup) -> (Arc<Client>, mpsc::UnboundedReceiver<String>) {
+    fn new(setup: Setup, tools: Option<ToolServer>, resume: ResumeCommand) -> Arc<Client> {
+        let Setup { folder, mcp_servers, home, recorder } = setup;
+        let wire = Wire { folder, home, mcp_servers, tools, requests: AtomicU64::new(1), run: Arc::default() };
+        let run = wire.run.clone();
+        let send = move |to, line| {
+            if to == Side::Agent {
+                wire::send(&run, line);
+            }
+        };
+        let tracker = Tracker::start(Options { home: Some(wire.home.clone()), recorder, send: Some(Box::new(send)) });
+        tracker.attend(resume);
+        Arc::new(Client { dialogue: watch::Sender::default(), tracker, wire: Some(wire) })
+    }
+
+    /// Greets a run of the agent, which is to be sent the lines of the returned channel.
+    fn connect(&self, opening: Opening) -> mpsc::UnboundedReceiver<String> {
         let (to_agent, lines) = mpsc::unbounded_channel();
-        let polls = to_agent.clone();
-        let send = move |to, line| drop((to == Side::Agent).then(|| polls.send(line)));
-        let options = Options { home: Some(setup.home), recorder: setup.recorder, send: Some(Box::new(send)) };
-        let new_session = json!({"cwd": setup.folder.to_string_lossy(), "mcpServers": setup.mcp_servers});
-        let wire = Wire { to_agent, new_session, requests: AtomicU64::new(1) };
-        let client = Client { dialogue: watch::Sender::default(), tracker: Tracker::start(options), wire: Some(wire) };
         let info = json!({"name": "planrail", "version": env!("CARGO_PKG_VERSION")});
-        let greeting = json!({"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}, "clientInfo": info});
-        client.dialogue.send_modify(|dialogue| client.request(dialogue, "initialize", greeting));
-        (Arc::new(client), lines)
+        let capabilities = json!({"plan": {}, "subagents": {}});
+        let greeting =
+            json!({"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": capabilities, "clientInfo": info});
+        self.dialogue.send_modify(|dialogue| {
+            let run = Run { to_agent: Some(to_agent), opening, handover: None, mode: dialogue.modes.current.clone() };
+            if let Some(wire) = &self.wire {
+                *wire.run() = run;
+            }
+            dialogue.wants_restart = false;
+            self.request(dialogue, "initialize", greeting);
+        });
+        lines
+    }
+
+    /// Returns why the agent has gone: the first reason that was given.
+    fn disconnect(&self, reason: String) -> String {
+        let mut first = String::new();
+        self.dialogue.send_modify(|dialogue| {
+            dialogue.heard_at = planrail_store::now();
+            dialogue.end(reason);
+            self.tracker.agent_ended(dialogue.heard_at);
+            if let Stage::Ended(reason) = &dialogue.stage {
+                first.clone_from(reason);
+            }
+        });
+        first
+    }
+
+    /// The agent's sessions in the folder, the latest first, if it has been asked for them and keeps such a list.
+    pub fn listed(&self) -> Option<Vec<Listed>> {
+        let greeting = &self.dialogue.borrow().greeting;
+        (greeting.can_list && greeting.wanted_page().is_none()).then(|| greeting.listed.clone())
     }
 
     pub fn watch(&self) -> watch::Receiver<Dialogue> {
@@ -134,25 +180,17 @@ impl Client {
         })
     }
 
-    /// Stops the turn. Nothing that was waiting for it is sent.
-    pub fn cancel(&self) -> Result<(), Refusal> {
-        self.act(|dialogue| {
-            dialogue.drop_queue();
-            if let Some(params) = dialogue.session().map(|session| json!({"sessionId": session})) {
-                self.send(dialogue, json!({"method": "session/cancel", "params": params}));
-            }
-            dialogue.permissions.iter_mut().for_each(|permission| permission.is_withdrawn = true);
-            Ok(())
-        })
+    pub fn set_mode(&self, mode: &str) -> Result<(), Refusal> {
+        self.act(|dialogue| self.ask_for_mode(dialogue, mode))
     }
 
-    pub fn set_mode(&self, mode: &str) -> Result<(), Refusal> {
-        self.act(|dialogue| {
-            dialogue.modes.available.iter().find(|offered| offered.id == mode).ok_or(Refusal::NotOffered)?;
-            let (method, params) = dialogue.modes.request(dialogue.session().ok_or(Refusal::NoAgent)?, mode);
-            self.request(dialogue, method, params);
-            Ok(())
-        })
+    fn ask_for_mode(&self, dialogue: &mut Dialogue, mode: &str) -> Result<(), Refusal> {
+        if dialogue.awaits_plan_approval() || dialogue.modes.available.iter().all(|offered| offered.id != mode) {
+            return Err(Refusal::NotOffered);
+        }
+        let (method, params) = dialogue.modes.request(dialogue.session().ok_or(Refusal::NoAgent)?, mode);
+        self.request(dialogue, method, params);
+        Ok(())
     }
 
     /// Answers a request for permission, once.
@@ -161,8 +199,9 @@ impl Client {
             let permission = dialogue.permissions.iter().find(|open| open.serial == serial).ok_or(Refusal::Settled)?;
             let choice = permission.choices.iter().find(|offered| offered.id == choice).ok_or(Refusal::NotOffered)?;
             let answer = json!({"id": permission.id, "result": permission.result(choice, &replies)});
-            if choice.rejects && !note.trim().is_empty() {
-                dialogue.queue.push_front(note);
+            if !note.trim().is_empty() {
+                dialogue.queue.insert(dialogue.queued_notes, note);
+                dialogue.queued_notes += 1;
             }
             self.send(dialogue, answer);
             Ok(())
@@ -203,16 +242,17 @@ impl Client {
         if self.tracker.feed(from, line.as_bytes(), at).is_own {
             return;
         }
-        let unsupported = crate::json::with(line, |message| {
+        let request = crate::json::with(line, |message| {
             dialogue.hear(from, message, at);
-            let method = message.get("method");
+            let (id, method) = (Value::from(message.get("id")), message.get("method"));
             let is_other = !method.is_null() && method.as_str() != Some("session/request_permission");
-            Some(Value::from(message.get("id"))).filter(|id| is_other && !id.is_null())
+            (is_other && !id.is_null()).then(|| (id, method.as_str() == Some(qwen::START_TURN)))
         });
-        match unsupported {
+        match request {
             _ if from == Side::Client => {}
             Ok(None) => {}
-            Ok(Some(id)) => {
+            Ok(Some((id, true))) => self.admit_turn(dialogue, id),
+            Ok(Some((id, false))) => {
                 let error = json!({"code": METHOD_NOT_FOUND, "message": "Method not found"});
                 self.send(dialogue, json!({"id": id, "error": error}));
             }
@@ -235,15 +275,27 @@ impl Client {
     fn send_what_is_due(&self, dialogue: &mut Dialogue) {
         let Some(wire) = &self.wire else { return };
         if dialogue.needs_session() {
-            self.request(dialogue, "session/new", wire.new_session.clone());
+            self.open_session(dialogue, wire);
         }
         while let Some(id) = dialogue.permissions.iter().find(|open| open.is_withdrawn).map(|open| open.id.clone()) {
             self.send(dialogue, json!({"id": id, "result": {"outcome": {"outcome": "cancelled"}}}));
         }
-        if dialogue.stage == Stage::Idle
-            && let Some(text) = dialogue.queue.pop_front()
-        {
-            let params = json!({"sessionId": dialogue.session(), "prompt": [{"type": "text", "text": text}]});
+        if dialogue.stage != Stage::Idle {
+            return;
+        }
+        let mode = wire.run().mode.take();
+        if let Some(mode) = mode.filter(|mode| dialogue.modes.current.as_ref() != Some(mode)) {
+            // An agent that no longer offers it stays in the mode that it has.
+            let _ = self.ask_for_mode(dialogue, &mode);
+        }
+        if let Some(text) = dialogue.queue.pop_front() {
+            let texts = [text].into_iter().chain(wire.run().handover.take());
+            let blocks = Vec::from_iter(texts.map(|text| json!({"type": "text", "text": text})));
+            let mut params = json!({"sessionId": dialogue.session(), "prompt": blocks});
+            if let Some(left) = dialogue.queued_notes.checked_sub(1) {
+                (dialogue.queued_notes, params["_meta"]) = (left, planrail::note());
+            }
+            dialogue.is_hushed = false;
             self.request(dialogue, "session/prompt", params);
         }
     }
@@ -258,8 +310,7 @@ impl Client {
         message["jsonrpc"] = "2.0".into();
         let line = message.to_string();
         self.hear(dialogue, Side::Client, &line, planrail_store::now());
-        // An agent that has gone is noticed where its output ends.
-        let _ = wire.to_agent.send(line);
+        wire::send(&wire.run, line);
     }
 }
 

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Call;
+use crate::dialect;
 use crate::json::{self, Json};
 
 #[derive(Debug)]
@@ -45,9 +46,9 @@ pub struct Question {
 pub struct Answer {
     /// The id of one of its choices.
     pub choice: String,
-    /// With a rejection, it is the next prompt.
+    /// It is the next prompt, whatever the choice.
     pub note: String,
-    /// To its questions, by their position. One that takes several answers may come several times.
+    /// To its questions, by their position. Of several to a question that takes one, the last counts.
     pub replies: Vec<(usize, String)>,
 }
 
@@ -67,9 +68,10 @@ impl Permission {
     /// The `result` that answers it with `choice`.
     pub(super) fn result(&self, choice: &Choice, replies: &[(usize, String)]) -> Value {
         let mut result = json!({"outcome": {"outcome": "selected", "optionId": choice.id}});
-        for position in (0..self.questions.len()).filter(|_| !choice.rejects) {
+        for (position, question) in self.questions.iter().enumerate().filter(|_| !choice.rejects) {
             let given = replies.iter().filter(|(to, reply)| *to == position && !reply.trim().is_empty());
             let given: Vec<_> = given.map(|(_, reply)| reply.trim()).collect();
+            let given = &given[if question.takes_several { 0 } else { given.len().saturating_sub(1) }..];
             if !given.is_empty() {
                 result["answers"][position.to_string()] = given.join(", ").into();
             }
@@ -84,7 +86,7 @@ impl Permission {
             Some(Choice {
                 id: id.to_owned(),
                 name,
-                rejects: kind.starts_with("reject"),
+                rejects: dialect::rejects(option),
                 is_lasting: kind.ends_with("always"),
             })
         };

@@ -25,6 +25,10 @@ pub fn parent(update: Json<'_>) -> Option<&str> {
     meta(update).get("parentToolUseId").as_str()
 }
 
+pub fn was_refused(call: Json<'_>) -> bool {
+    meta(call).get("nonExecutionKind").is_string()
+}
+
 pub fn refine(call: Json<'_>, reading: &mut Reading) {
     let (report, response) = (&mut reading.report, meta(call).get("toolResponse"));
     report.steps = json::whole(response.get("totalToolUseCount"));

@@ -1,6 +1,7 @@
 //! What each agent adds to ACP. A dialect is known by the shape of its messages, so that a transcript which starts
 //! late, or an agent under another name, reads the same.
 
+pub mod children;
 pub mod claude;
 pub mod opencode;
 pub mod planrail;
@@ -29,6 +30,8 @@ pub struct Reading {
     /// The subagents that it started.
     pub nested: Vec<Report>,
     pub outputs: Vec<Output>,
+    /// It outlives its turn, and its end will be reported.
+    pub is_in_background: bool,
 }
 
 impl Dialect {
@@ -40,6 +43,17 @@ impl Dialect {
         } else {
             Dialect::Plain
         }
+    }
+
+    /// Whether a subagent's call failed before it had one at work. In a retelling nothing else says so.
+    pub fn never_ran(self, call: Json<'_>) -> bool {
+        let output = call.get("rawOutput");
+        status(call.get("status")) == Some(ExecutionStatus::Failed)
+            && match self {
+                Dialect::Qwen => !qwen::is_subagent(call),
+                Dialect::Claude => claude::was_refused(call),
+                Dialect::Plain => output.get("error").is_string() && output.get("metadata").get("sessionId").is_null(),
+            }
     }
 
     /// Corrects the standard reading of a subagent's call with what the dialect says.
@@ -88,6 +102,21 @@ pub fn answer(call: Json<'_>) -> String {
     let (text, raw) = (json::text_of(call.get("content")), call.get("rawOutput"));
     let plain = || [raw, raw.get("output"), raw.get("error")].into_iter().find_map(|text| text.as_str());
     if text.is_empty() { plain().map_or_else(|| json::text_of(raw), str::to_owned) } else { text }
+}
+
+/// The Markdown of a request to leave Plan Mode.
+pub fn proposed_plan(call: Json<'_>) -> Option<String> {
+    let plan = call.get("rawInput").get("plan").as_str().map(String::from);
+    plan.or_else(|| Some(answer(call)).filter(|said| !said.is_empty()))
+}
+
+pub fn switches_mode(call: Json<'_>) -> bool {
+    call.get("kind").as_str() == Some("switch_mode")
+}
+
+/// Of one of the options in a request for permission.
+pub fn rejects(option: Json<'_>) -> bool {
+    option.get("kind").as_str().is_some_and(|kind| kind.starts_with("reject"))
 }
 
 /// The entries of a `plan` update, or the todos of a tool call. `None` when there is no list to read.

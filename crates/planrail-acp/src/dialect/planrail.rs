@@ -13,6 +13,24 @@ use crate::json::Json;
 pub const SERVER: &str = "planrail";
 pub const FETCHED: &str = "_planrail/fetched";
 
+/// The `_meta` of a `session/new` that goes on with the plans of a session which the agent cannot load.
+pub fn continuing(session_id: &str) -> serde_json::Value {
+    json!({"planrail": {"continues": session_id}})
+}
+
+pub fn continued(params: Json<'_>) -> Option<&str> {
+    params.get("_meta").get("planrail").get("continues").as_str()
+}
+
+/// The `_meta` of a prompt that the person wrote as a note on a request, and which is thus no new job.
+pub fn note() -> serde_json::Value {
+    json!({"planrail": {"note": true}})
+}
+
+pub fn is_note(params: Json<'_>) -> bool {
+    params.get("_meta").get("planrail").get("note").as_bool() == Some(true)
+}
+
 /// Each agent wraps the name in its own way: `mcp__planrail__plan_write`, `planrail: plan_write`,
 /// `plan_write(title: …)`.
 pub fn tool(name: &str) -> Option<Tool> {

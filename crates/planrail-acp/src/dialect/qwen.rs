@@ -11,6 +11,10 @@ use crate::json::{self, Json};
 
 /// The better one first: `tasks` forgets a foreground subagent when it ends.
 pub const SNAPSHOTS: [&str; 2] = ["qwen/status/session/agents", "qwen/status/session/tasks"];
+/// The bounds of a turn that no prompt began, such as the one after a background subagent's end.
+pub const START_TURN: &str = "_qwencode/start_turn";
+pub const END_TURN: &str = "_qwencode/end_turn";
+pub const CANCEL_TASK: &str = "qwen/control/session/task/cancel";
 /// The tool that can set a subagent running again, which only a snapshot shows.
 pub const RESUMES: &str = "send_message";
 /// The tool through which the model calls one that is hidden from it, as MCP tools are by default.
@@ -62,7 +66,7 @@ pub fn tokens(update: Json<'_>) -> Option<u64> {
 
 /// The call completes whatever became of the subagent. The truth is in its output.
 pub fn refine(call: Json<'_>, reading: &mut Reading, at: Timestamp) {
-    let Reading { report, nested, outputs } = reading;
+    let Reading { report, nested, outputs, is_in_background } = reading;
     if is_progress(call) {
         outputs.push(Output::new(OutputKind::Progress, json::text_of(call.get("content")), at));
     }
@@ -74,7 +78,7 @@ pub fn refine(call: Json<'_>, reading: &mut Reading, at: Timestamp) {
         Some(ExecutionStatus::Completed) => report.news = News::Is(ExecutionStatus::Completed),
         Some(live) => (report.news, report.result) = (super::news(live), None),
         None if output.get("status").as_str() == Some("background") => {
-            (report.news, report.result) = (News::Started, None)
+            (report.news, report.result, *is_in_background) = (News::Started, None, true)
         }
         None => {}
     }
@@ -109,6 +113,13 @@ pub fn refine(call: Json<'_>, reading: &mut Reading, at: Timestamp) {
     }
 }
 
+/// Whether the client's answer to [`START_TURN`] lets the turn begin. Not knowing the method does.
+pub fn admits_turn(answer: Json<'_>) -> bool {
+    let error = answer.get("error");
+    answer.get("result").get("accepted").as_bool() != Some(false)
+        && (error.is_null() || error.get("code").as_i64() == Some(crate::METHOD_NOT_FOUND))
+}
+
 /// Whether a message is the agent's notice about a background task, rather than anybody's words.
 pub fn is_notice(update: Json<'_>) -> bool {
     update.get("_meta").get("backgroundTask").is_object()
@@ -118,11 +129,24 @@ pub fn is_notice(update: Json<'_>) -> bool {
 #[derive(Debug, Default)]
 pub struct Rows {
     calls: HashMap<String, ExecutionId>,
+    /// The row of each background subagent, by which it can be stopped.
+    tasks: HashMap<ExecutionId, String>,
     /// When each subagent's last activity that has been passed on happened.
     heard_until: HashMap<ExecutionId, i64>,
 }
 
 impl Rows {
+    /// The answer to a call that went to the background names its row, before any snapshot does.
+    pub fn launched(&mut self, id: &str, call: Json<'_>) {
+        let answer = super::answer(call);
+        let row = answer.split_once("task_id:").and_then(|(_, rest)| rest.split_whitespace().next());
+        self.tasks.extend(row.map(|row| (id.into(), row.to_owned())));
+    }
+
+    pub fn task(&self, id: &str) -> Option<&str> {
+        self.tasks.get(id).map(String::as_str)
+    }
+
     /// The end of a background subagent, which comes as a message in the chat.
     pub fn notice(&self, update: Json<'_>) -> Option<Report> {
         let task = update.get("_meta").get("backgroundTask");
@@ -141,6 +165,7 @@ impl Rows {
         for row in &rows {
             if let (Some(id), Some(call)) = (row.get("id").as_str(), row.get("toolUseId").as_str()) {
                 self.calls.entry(id.to_owned()).or_insert_with(|| call.into());
+                self.tasks.extend(is_backgrounded(row).then(|| (call.into(), id.to_owned())));
             }
         }
         // The agent's clock need not be this one.
@@ -149,7 +174,7 @@ impl Rows {
         let read = |row: Json<'_>| {
             let id = self.call(row, "id")?;
             let status = super::status(row.get("status"))?;
-            let resumable = row.get("isBackgrounded").as_bool() == Some(true);
+            let resumable = is_backgrounded(row);
             let activities = json::list(row.get("recentActivities"));
             let streamed = session.streams(&id);
             let outputs = if streamed { Vec::new() } else { self.new_activities(&id, activities, at) };
@@ -165,7 +190,7 @@ impl Rows {
                 ended_at: time(row.get("endTime")),
                 ..Report::new(id, News::Seen { status, asked, resumable })
             };
-            Some(Reading { report, nested: Vec::new(), outputs })
+            Some(Reading { report, nested: Vec::new(), outputs, is_in_background: resumable })
         };
         rows.into_iter().filter_map(read).collect()
     }
@@ -201,6 +226,10 @@ impl Rows {
         };
         activities.iter().filter_map(line).collect()
     }
+}
+
+fn is_backgrounded(row: Json<'_>) -> bool {
+    row.get("isBackgrounded").as_bool() == Some(true)
 }
 
 /// Shells and monitors are tasks too.

@@ -16,16 +16,27 @@ pub use process::exit_like;
 pub use relay::Relay;
 
 use crate::transcript::Recorder;
-use crate::{Side, ToolServer};
+use crate::{ResumeCommand, Side, ToolServer};
 
 const READ_BYTES: usize = 64 * 1024;
 
 /// Relays until `agent`, whose standard input and output must be piped, has ended and its last words are passed on.
-pub fn run(mut agent: Child, recorder: Option<Recorder>, tools: Option<ToolServer>) -> io::Result<ExitStatus> {
+pub fn run(agent: Child, recorder: Option<Recorder>, tools: Option<ToolServer>) -> io::Result<ExitStatus> {
+    run_resumable(agent, recorder, tools, ResumeCommand::default())
+}
+
+/// The same, with the command that an interrupted plan will show.
+pub fn run_resumable(
+    mut agent: Child,
+    recorder: Option<Recorder>,
+    tools: Option<ToolServer>,
+    resume: ResumeCommand,
+) -> io::Result<ExitStatus> {
     let pipes = agent.stdin.take().zip(agent.stdout.take());
     let (to_agent, from_agent) = pipes.ok_or_else(|| io::Error::other("the agent has no pipes"))?;
     let (supervisor, from_agent) = process::Supervisor::new(agent, from_agent)?;
     let relay = Arc::new(Relay::new(io::stdout(), to_agent, None, recorder, tools));
+    relay.attend(resume);
 
     let upstream = Arc::clone(&relay);
     std::thread::spawn(move || {

@@ -9,7 +9,7 @@ use planrail_core::limits::MESSAGE_BYTES;
 use planrail_core::message;
 
 use crate::transcript::Recorder;
-use crate::{Heard, Options, Side, ToolServer, Tracker};
+use crate::{Heard, Options, ResumeCommand, Side, ToolServer, Tracker};
 
 /// The buffer of a longer line is given back.
 const KEPT_BYTES: usize = 1 << 20;
@@ -46,6 +46,11 @@ impl Relay {
         // A side that has gone is noticed by the thread that carries its stream.
         let send = Box::new(move |to, line| drop(for_tracker.to(to).insert(line)));
         Relay { outlets, tracker: Tracker::start(Options { home, recorder, send: Some(send) }), tools }
+    }
+
+    /// See [`Tracker::attend`].
+    pub fn attend(&self, command: ResumeCommand) {
+        self.tracker.attend(command);
     }
 
     /// Carries what one side says to the other, until it ends or cannot be delivered.

@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use planrail_core::hosts::terminal;
 use planrail_core::observed::{Origin, Urgency};
+use planrail_core::plan::Plan;
+use planrail_core::{SessionKey, Timestamp};
 use planrail_store::{Result, Store};
 
 use super::unsaved::Unsaved;
-use super::{Shared, Stage};
+use super::{Shared, Stage, State};
 use crate::Side;
 use crate::conversation::Conversation;
 use crate::dialect::planrail;
@@ -20,7 +23,8 @@ const BACKLOG_BYTES: usize = 1 << 20;
 
 pub fn urgency(conversation: &Conversation) -> Urgency {
     let must_read = conversation.needs_recall || !conversation.needs_plans.is_empty();
-    if must_read || conversation.backlog() > BACKLOG_BYTES { Urgency::Now } else { conversation.session.urgency() }
+    let must_write = conversation.has_new_standing || conversation.backlog() > BACKLOG_BYTES;
+    if must_read || must_write { Urgency::Now } else { conversation.session.urgency() }
 }
 
 pub fn run(shared: &Shared, home: Option<PathBuf>) {
@@ -98,16 +102,27 @@ impl Keeper<'_> {
     fn work_with(&mut self, store: &Store) -> Result<()> {
         self.unsaved.save(store, self.shared)?;
         self.read(store)?;
-        let mut state = self.shared.lock();
-        for conversation in state.observer.conversations.iter_mut().filter(|conversation| !conversation.needs_recall) {
+        self.take_changes();
+        self.unsaved.save(store, self.shared)?;
+        for conversation in &mut self.shared.lock().observer.conversations {
+            conversation.is_hooked = self.unsaved.attendance.is_hooked(conversation.session.key());
+        }
+        Ok(())
+    }
+
+    fn take_changes(&mut self) {
+        let State { observer, attending, .. } = &mut *self.shared.lock();
+        for conversation in observer.conversations.iter_mut().filter(|conversation| !conversation.needs_recall) {
+            if let Some(command) = attending.as_ref().filter(|_| urgency(conversation) != Urgency::Saved) {
+                self.unsaved.attendance.note(conversation, &observer.source, command);
+            }
+            conversation.has_new_standing = false;
             self.unsaved.add_deltas(conversation.session.take_deltas());
             if conversation.backlog() > BACKLOG_BYTES {
                 let outputs = conversation.take_waiting_outputs();
                 self.unsaved.add_waiting_outputs(conversation.session.key(), outputs);
             }
         }
-        drop(state);
-        self.unsaved.save(store, self.shared)
     }
 
     fn read(&self, store: &Store) -> Result<()> {
@@ -116,19 +131,22 @@ impl Keeper<'_> {
             .map(|(position, it)| (position, it.needs_recall.then(|| it.session.key().clone()), it.needs_plans.clone()))
             .collect();
         for (position, key, plans) in wants {
-            let recalled = key.map(|key| store.session_plans(&key)).transpose()?;
+            let recalled = key.map(|key| recall(store, &key)).transpose()?;
             let fetched = plans.iter().map(|(id, _)| store.list(id)).collect::<Result<Vec<_>>>()?;
 
             let state = &mut *self.shared.lock();
             let (moment, conversation) = (state.observer.moment, &mut state.observer.conversations[position]);
-            if let Some(stored) = recalled {
-                conversation.recall(stored, &state.observer.source, moment);
+            if let Some((stored, deserted_at)) = recalled {
+                conversation.recall(stored, deserted_at, &state.observer.source, moment);
             }
             conversation.needs_plans.drain(..plans.len());
             let id = conversation.id.clone();
             for (stored, (_, call)) in fetched.into_iter().zip(&plans) {
-                // A tool's answer is the agent's word, and must not hand it a plan of another kind.
-                if let Some(stored) = stored.filter(|plan| plan.provenance.origin == Origin::Tools) {
+                // A tool's answer is the agent's word, and must not hand it a plan of another kind or session.
+                let is_its_own =
+                    |plan: &Plan| plan.provenance.origin == Origin::Tools || plan.session == terminal::session_key(&id);
+                if let Some(mut stored) = stored.filter(is_its_own).map(Plan::without_attendance) {
+                    stored.provenance.origin = Origin::Tools;
                     let (heard, _) = state.hear(Side::Agent, &planrail::fetched(&id, &stored, call), moment.at);
                     state.fetched.extend(heard.plan_update);
                 }
@@ -137,4 +155,13 @@ impl Keeper<'_> {
         }
         Ok(())
     }
+}
+
+/// A session's plans and, unless another process works on them, the last sign of life of the one that did.
+fn recall(store: &Store, key: &SessionKey) -> Result<(Vec<Plan>, Option<Timestamp>)> {
+    store.sweep(planrail_store::now())?;
+    let plans = store.session_plans(key)?;
+    let last_sign = plans.iter().map(|plan| plan.deserted_at().unwrap_or(plan.updated_at)).max();
+    let is_attended = store.presence(key)?.is_some();
+    Ok((plans.into_iter().map(Plan::without_attendance).collect(), last_sign.filter(|_| !is_attended)))
 }

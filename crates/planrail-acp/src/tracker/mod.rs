@@ -3,9 +3,11 @@
 //! A line is read in memory on the caller's thread, in microseconds. The store is only ever touched by the keeper's
 //! thread, so a slow or broken one costs the stream nothing. Only a flood of output waits for a store that works.
 
+mod attendance;
 mod hurry;
 mod keeper;
 mod poller;
+mod subagents;
 mod unsaved;
 
 use std::hash::{BuildHasher, RandomState};
@@ -14,11 +16,12 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use planrail_core::observed::Urgency;
-use planrail_core::{PlanId, Timestamp};
+use planrail_core::{PlanId, SessionKey, Timestamp};
 
+pub use self::subagents::Subagent;
 use crate::observer::Observer;
 use crate::transcript::Recorder;
-use crate::{Side, json};
+use crate::{ResumeCommand, Side, json};
 
 /// A little longer than the store waits for a lock.
 const LAST_SAVE: Duration = Duration::from_secs(6);
@@ -62,6 +65,8 @@ struct Shared {
 struct State {
     observer: Observer,
     recorder: Option<Recorder>,
+    /// Set if the agent is alive, and not a recording.
+    attending: Option<ResumeCommand>,
     /// Of the keeper's work.
     urgency: Urgency,
     /// The keeper's last round failed, or it has not ended in time.
@@ -85,6 +90,7 @@ impl Tracker {
         let state = State {
             observer: Observer::new(),
             recorder,
+            attending: None,
             urgency: Urgency::Saved,
             is_store_failing: false,
             // Random, so that no client's id starts the same way, not even another proxy's.
@@ -101,6 +107,21 @@ impl Tracker {
             std::thread::spawn(move || poller::run(&for_poller, send));
         }
         Tracker { shared }
+    }
+
+    /// From now on the store is told that this process works on the sessions, so that their plans are running while
+    /// it does, and interrupted when it ends.
+    pub fn attend(&self, command: ResumeCommand) {
+        self.shared.lock().attending = Some(command);
+    }
+
+    /// The agent has ended. Another may be started in its place.
+    pub fn agent_ended(&self, now: Timestamp) {
+        let mut state = self.shared.lock();
+        state.observer.finish(now);
+        state.polls.forget_unanswered();
+        state.urgency = Urgency::Now;
+        self.shared.wake_keeper.notify_one();
     }
 
     /// Takes one line, with or without its line feed, before it is passed on. It need not be JSON.
@@ -128,13 +149,20 @@ impl Tracker {
         observer.conversations[observer.find(session_id)?].session.current().map(|plan| plan.id.clone())
     }
 
+    /// Where a session's plans are stored.
+    pub(crate) fn key_of(&self, session_id: &str) -> SessionKey {
+        let observer = &self.shared.lock().observer;
+        let known = observer.find(session_id).map(|position| observer.conversations[position].session.key().clone());
+        known.unwrap_or_else(|| crate::session_key(session_id))
+    }
+
     /// Stores what is left, and stops. Dropping the tracker does the same.
     pub fn finish(&self) {
         let mut state = self.shared.lock();
         if state.stage != Stage::Open {
             return;
         }
-        state.observer.finish();
+        state.observer.finish(planrail_store::now());
         state.stage = Stage::Closing;
         self.shared.wake_keeper.notify_one();
         self.shared.wake_poller.notify_one();

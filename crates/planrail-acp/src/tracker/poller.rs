@@ -36,6 +36,10 @@ impl Polls {
         is_own
     }
 
+    pub fn forget_unanswered(&mut self) {
+        self.unanswered = 0;
+    }
+
     pub fn needs_planning(&self, observer: &Observer, session: usize) -> bool {
         self.wanted(observer, session)
             && (observer.conversations[session].needs_snapshot || !self.due.contains_key(&session))
@@ -44,7 +48,8 @@ impl Polls {
     fn wanted(&self, observer: &Observer, session: usize) -> bool {
         let conversation = &observer.conversations[session];
         let can_ask = conversation.has_snapshots && !observer.snapshots.is_empty() && self.unanswered < UNANSWERED;
-        can_ask && !conversation.is_loading() && (conversation.needs_snapshot || conversation.session.is_running())
+        let is_listening = conversation.gone_at.is_none() && !conversation.is_loading();
+        can_ask && is_listening && (conversation.needs_snapshot || conversation.session.is_running())
     }
 
     /// The requests that are due now.

@@ -7,9 +7,11 @@ use planrail_core::{ExecutionId, PlanId, SessionKey};
 use planrail_store::{Result, Store, Transaction};
 
 use super::Shared;
+use super::attendance::Attendance;
 
 #[derive(Default)]
 pub struct Unsaved {
+    pub attendance: Attendance,
     deltas: Vec<Delta>,
     waiting_outputs: Vec<(SessionKey, ExecutionId, Output)>,
     /// Executions that may have output in the store which waits for a plan.
@@ -20,7 +22,7 @@ pub struct Unsaved {
 
 impl Unsaved {
     pub fn is_empty(&self) -> bool {
-        self.deltas.is_empty() && self.waiting_outputs.is_empty()
+        self.deltas.is_empty() && self.waiting_outputs.is_empty() && self.attendance.is_told()
     }
 
     pub fn add_deltas(&mut self, deltas: Vec<Delta>) {
@@ -40,6 +42,9 @@ impl Unsaved {
         }
         let replacements = store.write(|store| {
             let replacements = store.replacements()?;
+            let left_to_hooks = self.attendance.find_hooks(store)?;
+            self.deltas.retain(|delta| !left_to_hooks.contains(&delta.session));
+            self.waiting_outputs.retain(|(session, ..)| !left_to_hooks.contains(session));
             for delta in &mut self.deltas {
                 let is_of_this_file = self.saved_after.get(&delta.plan).copied().unwrap_or(0) == replacements;
                 if !(is_of_this_file && save(store, delta)?) {
@@ -50,11 +55,13 @@ impl Unsaved {
             for (session, execution, output) in &self.waiting_outputs {
                 store.save_waiting_output(session, execution, output)?;
             }
+            self.attendance.tell(store)?;
             Ok(replacements)
         })?;
         let saved = self.deltas.drain(..).map(|delta| (delta.plan, replacements));
         self.saved_after.extend(saved.filter(|_| replacements > 0));
         self.waiting_outputs.clear();
+        self.attendance.settle();
         Ok(())
     }
 

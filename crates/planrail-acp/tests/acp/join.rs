@@ -10,7 +10,7 @@ fn the_todo_id_may_come_after_the_call() {
     (Wire::new()
         .plan("p", "a b<a")
         .call("x", json!({"sessionUpdate": "tool_call", "status": "pending", "rawInput": {}})))
-    .ends_as(&["a ready, b blocked <a, unassigned x:running"])
+    .ends_as(&["a ready, b blocked <a"])
     .call("x", json!({"rawInput": {"todo_id": "b"}}))
     .ends_as(&["a ready, b running <a x:running"]);
 }
@@ -152,4 +152,19 @@ fn claudes_background_subagent_runs_until_the_turn_ends() {
         .ends_as(&["a running x:running"])
         .answer(2, json!({"stopReason": "cancelled"}))
         .ends_as(&["a ready x:cancelled !"]);
+}
+
+#[test]
+fn a_subagent_with_a_session_of_its_own_speaks_and_nests_under_that() {
+    let child = |wire: Wire, by: &str, id: &str, state| {
+        let update =
+            json!({"sessionUpdate": "subagent_update", "sessionId": id, "title": "[todo:a] Look", "state": state});
+        wire.say(Side::Agent, json!({"method": "session/update", "params": {"sessionId": by, "update": update}}))
+    };
+    let (running, idle) = (json!({"state": "running"}), |reason| json!({"state": "idle", "stopReason": reason}));
+    let wire = child(Wire::new().plan("p", "a"), "s", "x", json!({"state": "idle"})).ends_as(&["a ready"]);
+    let wire = child(child(wire, "s", "x", running.clone()), "x", "y", json!({"state": "unknown"}));
+    let wire = child(wire.ends_as(&["a running x:running(y:paused)"]), "x", "y", idle("error"));
+    let wire = child(wire, "s", "x", idle("end_turn")).ends_as(&["a ready x:completed(y:failed)"]);
+    child(wire, "s", "x", running).ends_as(&["a running x:running(y:failed)"]);
 }

@@ -133,3 +133,50 @@ fn another_servers_tool_of_the_same_name_is_no_plan() {
                       "status": "completed", "rawInput": input, "rawOutput": "Saved."});
     Wire::new().update(call).ends_as(&[]);
 }
+
+fn titles(wire: &Wire) -> Vec<(String, bool)> {
+    wire.plans().into_iter().map(|plan| (plan.title.clone(), plan.is_active())).collect()
+}
+
+#[test]
+fn a_wholly_new_list_is_another_plan_and_the_unfinished_one_is_cleared() {
+    let anonymous = |wire: Wire, content: &str| wire.plain(&[(content, "pending")]);
+    let named = |wire: Wire, content: &str| {
+        let entries = json!([{"content": content, "status": "pending", "_meta": {"qwenTodo": {"id": "1"}}}]);
+        wire.update(json!({"sessionUpdate": "plan", "entries": entries, "_meta": {"qwenTodoPlan": {"id": "p"}}}))
+    };
+    for list in [anonymous, named] {
+        let wire = list(Wire::new().prompt("Add CSV export"), "Design the export");
+        let wire = list(wire.prompt("Go on"), "Designing the export format");
+        let wire = list(list(wire.prompt("Fix the login"), "Find the cause"), "Find the real cause");
+        assert_eq!(titles(&wire), [("Add CSV export".into(), false), ("Fix the login".into(), true)]);
+        assert_eq!(contents(&wire), ["Designing the export format pending", "Find the real cause pending"]);
+    }
+}
+
+#[test]
+fn what_follows_a_rejection_titles_only_another_job() {
+    let proposal =
+        json!({"toolCallId": "c", "kind": "switch_mode", "rawInput": {"plan": "Design it, build the endpoint"}});
+    let rejected = Wire::new().prompt("Add CSV export").ask(proposal).choose("no").end_turn();
+    let revised = [("Design it", "pending"), ("Build the endpoint", "pending"), ("Build the button", "pending")];
+    assert_eq!(titles(&rejected.clone().prompt("No, add a button too").plain(&revised))[0].0, "Add CSV export");
+    assert_eq!(titles(&rejected.prompt("Fix the login").plain(&[("Find the cause", "pending")]))[0].0, "Fix the login");
+}
+
+#[test]
+fn plans_with_ids_of_acps_own_are_revised_and_removed_apart() {
+    let items = |id, status| {
+        let plan = json!({"type": "items", "planId": id, "entries": [{"content": id, "status": status}]});
+        json!({"sessionUpdate": "plan_update", "plan": plan})
+    };
+    let text =
+        json!({"sessionUpdate": "plan_update", "plan": {"type": "markdown", "planId": "one", "content": "# Go"}});
+    let wire = (Wire::new().update(items("one", "pending")).update(items("two", "pending")))
+        .update(items("one", "in_progress"))
+        .update(text)
+        .update(json!({"sessionUpdate": "plan_removed", "planId": "two"}))
+        .update(json!({"sessionUpdate": "plan_removed", "planId": "unknown"}));
+    assert_eq!(contents(&wire), ["one in_progress", "two pending"]);
+    assert_eq!(titles(&wire), [("one".into(), true), ("two".into(), false)]);
+}

@@ -48,6 +48,10 @@ fn a_session_that_is_retold_whole_adds_nothing() {
         let retelling = retelling.text.replace(r#""sessionId":"s""#, &format!(r#""sessionId":{session}"#));
 
         let home = TempDir::new().unwrap();
+        // Whatever ran at the end is interrupted by any load, even one that retells nothing.
+        let reopening =
+            Wire::loading(|wire| wire).text.replace(r#""sessionId":"s""#, &format!(r#""sessionId":{session}"#));
+        let transcript = transcript + &reopening;
         let live = track(home.path(), &transcript);
         let entries = history(&home, &live[0]);
         assert_eq!(track(home.path(), &retelling), live, "{name}");

@@ -4,6 +4,8 @@ mod fuzz;
 mod join;
 mod lists;
 mod live;
+mod permissions;
+mod presence;
 mod relay;
 mod sharing;
 mod wire;

@@ -1,7 +1,6 @@
 //! A tracker beside others on one store, with a store that changes under it, and in a flood of output.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use planrail_acp::Side;
 use planrail_core::Timestamp;
@@ -9,15 +8,11 @@ use planrail_store::Store;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::wire::{Wire, feed, outline, stored, tracker};
+use crate::wire::{Wire, feed, outline, stored, tracker, wait_until};
 
 #[track_caller]
 fn wait_for(home: &Path, expected: &str) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while outline(&stored(home)) != [expected] {
-        assert!(Instant::now() < deadline, "{:?} never became {expected:?}", outline(&stored(home)));
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    wait_until(|| (outline(&stored(home)) == [expected]).then_some(()));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Sessions to test with, and a short way to say how they end.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use planrail_acp::transcript::{self, Message};
 use planrail_acp::{Options, Side, Tracker};
@@ -57,6 +58,18 @@ pub fn stored(home: &Path) -> Vec<Plan> {
     let mut plans = Store::open(home).unwrap().plans(Query { search: "", offset: 0, limit: 1000 }).unwrap();
     plans.sort_by_key(|plan| plan.created_at);
     plans
+}
+
+#[track_caller]
+pub fn wait_until<T>(mut probe: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "it never came about");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 /// Each plan as one line: for each item its id, state, dependencies, subagents and `!` if it needs attention.
@@ -148,6 +161,43 @@ impl Wire {
 
     pub fn end(self, id: &str, status: &str) -> Wire {
         self.call(id, json!({"status": "completed", "rawOutput": {"type": "task_execution", "status": status}}))
+    }
+
+    /// A subagent's call, before the model has written its arguments.
+    pub fn announce(self, id: &str) -> Wire {
+        self.call(id, json!({"sessionUpdate": "tool_call", "status": "pending", "title": "Agent", "rawInput": {}}))
+    }
+
+    /// The call fails, with no word of a subagent.
+    pub fn fail(self, id: &str) -> Wire {
+        self.call(id, json!({"status": "failed"}))
+    }
+
+    pub fn prompt(self, text: &str) -> Wire {
+        let params = json!({"sessionId": "s", "prompt": [{"type": "text", "text": text}]});
+        self.say(Side::Client, json!({"id": 7, "method": "session/prompt", "params": params}))
+    }
+
+    pub fn end_turn(self) -> Wire {
+        self.answer(7, json!({"stopReason": "end_turn"}))
+    }
+
+    pub fn stop(self) -> Wire {
+        self.say(Side::Client, json!({"method": "session/cancel", "params": {"sessionId": "s"}}))
+    }
+
+    pub fn ask(self, call: Value) -> Wire {
+        let options = json!([{"optionId": "yes", "kind": "allow_once"}, {"optionId": "no", "kind": "reject_once"}]);
+        let params = json!({"sessionId": "s", "options": options, "toolCall": call});
+        self.say(Side::Agent, json!({"id": 8, "method": "session/request_permission", "params": params}))
+    }
+
+    pub fn ask_to_start(self, id: &str, todo: &str) -> Wire {
+        self.ask(json!({"toolCallId": id, "rawInput": {"todo_id": todo}, "_meta": {"toolName": "agent"}}))
+    }
+
+    pub fn choose(self, option: &str) -> Wire {
+        self.say(Side::Client, json!({"id": 8, "result": {"outcome": {"outcome": "selected", "optionId": option}}}))
     }
 
     pub fn snapshot(self, tasks: Value) -> Wire {

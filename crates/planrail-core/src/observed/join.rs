@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::run::{News, Report, Run};
-use super::{Moment, Output, OutputKind, Session, Urgency};
-use crate::plan::{Activity, Diff, Execution, ExecutionStatus, Fact, Remark};
+use super::run::{Gate, News, Report, Run};
+use super::{Moment, Output, OutputKind, Session, Urgency, abridge};
+use crate::plan::{Activity, Diff, Execution, ExecutionStatus, Fact};
 use crate::text::{brief, clip};
-use crate::{ExecutionId, ItemId, limits};
+use crate::{ExecutionId, ItemId, Timestamp, limits};
 
 /// A longer chain of parents is taken for a loop, so that no link costs more than this to check.
-const ANCESTORS: usize = 64;
+pub(super) const ANCESTORS: usize = 64;
 
 impl Session {
     pub fn knows(&self, execution: &str) -> bool {
@@ -21,16 +21,21 @@ impl Session {
     }
 
     pub fn is_running(&self) -> bool {
-        self.running > 0
+        let runs = |run: &Run| run.gate == Gate::Open && run.execution.status == ExecutionStatus::Running;
+        self.live.iter().any(|&run| runs(&self.runs[run]))
     }
 
     pub fn report(&mut self, report: Report, moment: Moment) {
-        let run = self.run_positions.get(&report.id).copied().unwrap_or_else(|| {
-            let run = self.add(Run::new(Execution::start(report.id, "", report.started_at.unwrap_or(moment.at))));
-            self.unplaced.push(run);
-            self.unsettled.push(run);
-            run
-        });
+        let known = self.run_positions.get(&report.id).copied();
+        let run = known.unwrap_or_else(|| self.discover(report.id, report.started_at.unwrap_or(moment.at)));
+        let passes = match (self.runs[run].gate, report.news) {
+            (Gate::Shut, _) => return,
+            (Gate::Open, _) => false,
+            (_, News::Is(ExecutionStatus::Failed | ExecutionStatus::Cancelled)) => return self.dismiss(run, moment),
+            // Some agents say that a call is in progress while they ask whether it may be made.
+            (Gate::Asked, news) => !matches!(news, News::Announced | News::Started),
+            (Gate::Unwritten, news) => news != News::Announced || report.label.is_some() || report.todo.is_some(),
+        };
         if let Some(parent) = report.parent {
             self.nest(run, parent);
         }
@@ -46,6 +51,9 @@ impl Session {
             self.unbind(run);
             self.runs[run].todo = named;
             self.bind(run);
+        }
+        if passes {
+            self.admit(run, moment);
         }
         self.place(run, moment);
         if described {
@@ -82,32 +90,9 @@ impl Session {
     }
 
     pub fn output(&mut self, execution: &str, output: Output) {
-        if let Some(&run) = self.run_positions.get(execution) {
+        if let Some(&run) = self.run_positions.get(execution).filter(|&&run| self.runs[run].gate != Gate::Shut) {
             self.keep(run, output);
         }
-    }
-
-    /// The turn is over, so no call that is only announced can still get a plan, and no detached subagent runs.
-    /// Every other execution stays as last reported.
-    pub fn end_turn(&mut self, cancelled: bool, moment: Moment) {
-        self.settle(moment);
-        for run in std::mem::take(&mut self.unsettled) {
-            if self.runs[run].detached && self.runs[run].execution.status.is_live() {
-                let status = if cancelled { ExecutionStatus::Cancelled } else { ExecutionStatus::Completed };
-                self.set_status(run, status, moment);
-                self.runs[run].execution.remark = (!cancelled).then_some(Remark::Assumed);
-            }
-        }
-    }
-
-    /// The stream is over, or pauses: calls that wait for a plan take the latest.
-    pub fn settle(&mut self, moment: Moment) {
-        for &run in &self.unsettled {
-            if !self.runs[run].started {
-                self.runs[run].started = true;
-            }
-        }
-        self.place_waiting(moment);
     }
 
     /// Brings the runs in line with a change to a plan's list, which also makes that plan the current one.
@@ -138,8 +123,15 @@ impl Session {
         }
     }
 
+    pub(super) fn discover(&mut self, id: ExecutionId, started_at: Timestamp) -> usize {
+        let run = self.add(Run { turn: self.turn, ..Run::new(Execution::start(id, "", started_at)) });
+        self.unplaced.push(run);
+        self.unsettled.push(run);
+        run
+    }
+
     pub(super) fn add(&mut self, run: Run) -> usize {
-        self.running += usize::from(run.execution.status == ExecutionStatus::Running);
+        self.live.extend(run.execution.status.is_live().then_some(self.runs.len()));
         self.run_positions.insert(run.execution.id.clone(), self.runs.len());
         self.runs.push(run);
         self.runs.len() - 1
@@ -153,10 +145,10 @@ impl Session {
         }
     }
 
-    /// Gives a run its plan for good, and returns whether it has one. A model often writes a plan and calls its
-    /// subagents in one breath, and the calls are announced first: with no active plan, they wait until they start.
-    fn place(&mut self, run: usize, moment: Moment) -> bool {
-        let Run { execution, plan: None, started, .. } = &self.runs[run] else { return true };
+    /// Gives a run its plan for good, and returns false if it waits for one. A model often writes a plan and calls
+    /// its subagents in one breath, and the calls are announced first: with no active plan, they wait until they start.
+    pub(super) fn place(&mut self, run: usize, moment: Moment) -> bool {
+        let Run { execution, plan: None, gate: Gate::Open, started, .. } = &self.runs[run] else { return true };
         let parent = execution.parent.as_ref().and_then(|parent| self.run_positions.get(parent));
         let active = self.current.filter(|&position| self.plans[position].plan.is_active());
         let position = match parent {
@@ -196,7 +188,7 @@ impl Session {
         }
     }
 
-    fn unbind(&mut self, run: usize) {
+    pub(super) fn unbind(&mut self, run: usize) {
         let Run { execution, plan: Some(position), todo: Some(todo), .. } = &mut self.runs[run] else { return };
         if let Some(runs) = self.plans[*position].by_item.get_mut(execution.item.as_ref().unwrap_or(todo)) {
             runs.retain(|&other| other != run);
@@ -227,9 +219,12 @@ impl Session {
     }
 
     pub(super) fn set_status(&mut self, run: usize, status: ExecutionStatus, moment: Moment) {
+        match status.is_live() {
+            true if self.live.insert(run) => self.runs[run].turn = self.turn,
+            true => {}
+            false => drop(self.live.remove(&run)),
+        }
         let run = &mut self.runs[run];
-        self.running -= usize::from(run.execution.status == ExecutionStatus::Running);
-        self.running += usize::from(status == ExecutionStatus::Running);
         run.enter(status, moment);
         let (plan, execution) = (run.plan, run.execution.id.clone());
         match plan {
@@ -248,13 +243,17 @@ impl Session {
         self.touch(plan, Urgency::Soon);
     }
 
-    /// The plan holds the start of a result. All of it is among the outputs.
+    /// The plan holds the start of a result, and of a failure the end too. All of it is among the outputs.
     fn conclude(&mut self, run: usize, result: Output) {
-        let start = clip(&result.text, limits::RESULT_CHARS);
+        // What an agent says of a subagent that the person stopped is written for its model: "The user doesn't want…"
+        if self.runs[run].end_is_presumed {
+            return;
+        }
         let Run { execution, plan, .. } = &mut self.runs[run];
-        let plan = *plan;
-        if execution.result.as_ref().is_none_or(|known| known.len() < start.len()) {
-            execution.result = Some(start.into_owned());
+        let shorten = if execution.status == ExecutionStatus::Failed { abridge } else { clip };
+        let (plan, short) = (*plan, shorten(&result.text, limits::RESULT_CHARS));
+        if execution.result.as_ref().is_none_or(|known| known.len() < short.len()) {
+            execution.result = Some(short.into_owned());
             self.touch(plan, Urgency::Now);
         }
         self.keep(run, result);
@@ -264,6 +263,7 @@ impl Session {
     fn heard_from(&mut self, execution: &str, moment: Moment) -> Option<usize> {
         let run = *self.run_positions.get(execution)?;
         self.runs[run].started = true;
+        self.admit(run, moment);
         self.place(run, moment);
         Some(run)
     }

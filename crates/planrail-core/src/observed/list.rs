@@ -68,6 +68,11 @@ impl List {
         self.todos.iter().zip(recognise(known, &self.todos)).map(same).collect()
     }
 
+    /// A quick test, which settles nearly every revision.
+    pub(super) fn repeats_an_item_of(&self, plan: &Plan) -> bool {
+        self.todos.iter().zip(plan.items.iter()).any(|(todo, item)| todo.content.as_ref() == Some(&item.content))
+    }
+
     pub(super) fn fingerprint(&self) -> String {
         let mut parts = vec![self.plan.as_deref().unwrap_or_default(), self.call.as_deref().unwrap_or_default()];
         for todo in &self.todos {

@@ -6,22 +6,31 @@
 
 mod backlog;
 mod changes;
+mod handover;
 mod join;
+mod lifetime;
+mod likeness;
 mod list;
 mod output;
 mod reload;
 mod run;
 mod session;
+mod subject;
 pub mod tools;
 
 pub use changes::{Change, Delta, Urgency};
+pub use handover::handover;
+pub use lifetime::Subagent;
+pub use likeness::is_alike;
 pub use list::List;
-pub use output::{Output, OutputKind};
+pub use output::{Output, OutputKind, abridge};
 pub use run::{News, Report};
 pub use session::Session;
 
 pub use crate::plan::provenance::{Origin, Provenance};
 use crate::{PlanId, SessionKey, Timestamp};
+
+const KEY_PREFIX: &str = "acp:";
 
 /// When something was heard. Clocks tie and step back, so order comes from `serial`, which counts messages.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,7 +41,12 @@ pub struct Moment {
 
 /// The key under which the plans of an ACP session are stored.
 pub fn session_key(session_id: &str) -> SessionKey {
-    format!("acp:{session_id}").into()
+    format!("{KEY_PREFIX}{session_id}").into()
+}
+
+/// The agent's own id of a session, if it is an ACP one.
+pub fn session_id(key: &SessionKey) -> Option<&str> {
+    key.strip_prefix(KEY_PREFIX)
 }
 
 /// The id of the plan that an agent calls `name`. A forked session repeats the name, and gets a plan of its own.

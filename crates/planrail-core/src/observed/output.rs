@@ -1,5 +1,7 @@
 //! What a subagent said and did. It is kept apart from the plan, and loaded on demand.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Timestamp;
@@ -51,7 +53,7 @@ impl Output {
             key: Some(format!("tool:{call}")),
             title: crate::text::brief(title, 200),
             status,
-            ..Output::new(OutputKind::Tool, crate::text::clip(text, ANSWER_CHARS), at)
+            ..Output::new(OutputKind::Tool, abridge(text, ANSWER_CHARS), at)
         }
     }
 
@@ -72,5 +74,31 @@ impl Output {
             self.status = later.status.or(self.status);
         }
         before != (self.title.len(), self.text.len(), self.status)
+    }
+}
+
+/// At most `max` characters of a program's output: its start, and more of its end, where an error would be.
+pub fn abridge(text: &str, max: usize) -> Cow<'_, str> {
+    const GAP: &str = "\n…\n";
+    if text.chars().nth(max).is_none() {
+        return Cow::Borrowed(text);
+    }
+    let room = max.saturating_sub(GAP.chars().count());
+    let offsets = || text.char_indices().map(|(at, _)| at);
+    let start = &text[..offsets().nth(room / 4).unwrap_or(0)];
+    let end = &text[offsets().rev().take(room - room / 4).last().unwrap_or(text.len())..];
+    Cow::Owned([start, GAP, end].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_answer_keeps_its_end() {
+        assert_eq!(abridge("ab", 2), "ab");
+        assert_eq!(abridge("àbcdefghijklmnöp", 11), "àb\n…\nklmnöp");
+        let answer = format!("{}Error: no such file", "ok\n".repeat(50_000));
+        assert!(Output::tool("c", "", None, &answer, Timestamp(0)).text.ends_with("Error: no such file"));
     }
 }

@@ -3,11 +3,11 @@
 
 use std::collections::HashSet;
 
-use super::run::{News, Run};
+use super::run::{Gate, News, Run};
 use super::session::Followed;
-use super::{Moment, Origin, Output, Session, Urgency};
+use super::{Moment, Origin, Output, OutputKind, Session, Urgency};
 use crate::SessionKey;
-use crate::plan::{Execution, Fact, Plan};
+use crate::plan::{Execution, ExecutionStatus, Fact, Plan, Remark};
 use crate::text::gist;
 
 impl Session {
@@ -40,15 +40,17 @@ impl Session {
         if has_news {
             self.current = retold.current.map(|current| positions[current].0);
         }
+        self.names.extend(retold.names.into_iter().map(|(name, told)| (name, positions[told].0)));
         for told in retold.runs.into_vec() {
             let place = told.plan.map(|plan| positions[plan]);
             match self.run_positions.get(&told.execution.id) {
+                Some(&run) if told.gate != Gate::Open || self.runs[run].gate != Gate::Open => {}
                 Some(&run) => self.absorb_known_run(run, told, place.map(|place| place.0), moment),
                 None => self.absorb_new_run(told, place),
             }
         }
         self.place_waiting(moment);
-        self.subject = retold.subject.or(self.subject.take());
+        self.subject.absorb(retold.subject);
         self.writes.extend(retold.writes);
         self.tool_calls.extend(retold.tool_calls);
     }
@@ -58,6 +60,11 @@ impl Session {
     fn counterparts(&self, retold: &Session) -> Vec<Option<usize>> {
         let by_id = |told: &Followed| self.plan_positions.get(&told.plan.id).copied();
         let mut found: Vec<_> = retold.plans.iter().map(by_id).collect();
+        if let Some((first, None)) = retold.plans.first().zip(found.first())
+            && first.plan.provenance.origin == Origin::Named
+        {
+            found[0] = self.inherited_by(&first.plan.items).filter(|known| !found.contains(&Some(*known)));
+        }
         let taken: HashSet<usize> = found.iter().flatten().copied().collect();
         let anonymous = |plan: &Plan| plan.provenance.origin == Origin::Anonymous;
         let earliest = taken.iter().filter(|&&known| anonymous(&self.plans[known].plan)).max().map_or(0, |at| at + 1);
@@ -106,7 +113,7 @@ impl Session {
         let item = told.execution.item.take();
         // It keeps the place that it had in its own time. Only one that still runs may yet get an item.
         let planless = told.planless || (item.is_none() && !told.execution.status.is_live());
-        let run = self.add(Run { plan: None, planless, todo: item.or(told.todo.take()), ..told });
+        let run = self.add(Run { plan: None, planless, turn: self.turn, todo: item.or(told.todo.take()), ..told });
         self.unsettled.push(run);
         match place {
             None => self.unplaced.push(run),
@@ -134,21 +141,28 @@ impl Session {
         if known.execution.label.is_empty() {
             known.execution.label = label;
         }
-        known.execution.result = known.execution.result.take().or(result);
+        // "Running" and "interrupted" are only what the retelling says of a call whose end it does not have.
+        let is_news = match (status, remark) {
+            (ExecutionStatus::Running, _) | (_, Some(Remark::Interrupted)) => false,
+            (_, Some(Remark::Assumed)) => before.status.is_live(),
+            _ => before.status.is_live() || known.was_interrupted(),
+        };
+        let new_status = known.next_status(News::Is(status)).filter(|_| is_news);
+        let agrees = new_status.is_some() || (before.status == status && !known.was_interrupted());
+        known.execution.result = known.execution.result.take().or(result.filter(|_| agrees));
         if known.todo.is_none() && known.plan == plan {
             known.todo = item;
             self.bind(run);
         }
-        // "Running" is only what the retelling says of a call whose end it does not have.
-        let is_news = before.status.is_live() && status != crate::plan::ExecutionStatus::Running;
-        if is_news && self.runs[run].next_status(News::Is(status)).is_some() {
+        if new_status.is_some() {
             self.set_status(run, status, Moment { at: ended_at.unwrap_or(moment.at), ..moment });
             self.runs[run].execution.remark = remark;
         }
         self.measure(run, None, Some(pulse.steps), tokens);
         let changed = self.runs[run].plan.filter(|_| told.gave_outputs || self.runs[run].execution != before);
         self.touch(changed, Urgency::Now);
-        for output in told.unsaved.into_iter().filter(Output::can_be_retold) {
+        let adds = |output: &Output| output.can_be_retold() && (agrees || output.kind != OutputKind::Result);
+        for output in told.unsaved.into_iter().filter(adds) {
             self.keep(run, output);
         }
     }

@@ -57,9 +57,24 @@ impl Report {
     }
 }
 
+/// Whether a call counts as an attempt. Only an open one is in a plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Gate {
+    /// The model is still writing its arguments.
+    Unwritten,
+    /// It waits for the person's permission.
+    Asked,
+    Open,
+    /// It ended without having run.
+    Shut,
+}
+
 #[derive(Debug)]
 pub(super) struct Run {
     pub execution: Execution,
+    pub gate: Gate,
+    /// The turn in which it last started.
+    pub turn: u64,
     /// The position of its plan in the session, once it has one.
     pub plan: Option<usize>,
     /// Gives its order among the runs of that plan.
@@ -70,6 +85,9 @@ pub(super) struct Run {
     /// It started while no plan was active, so the item that it names is in none.
     pub planless: bool,
     pub detached: bool,
+    pub in_background: bool,
+    /// The person stopped its turn. It may have completed just before that.
+    pub end_is_presumed: bool,
     /// The serial of the message that last changed its status.
     pub changed: u64,
     /// Counted from the stream. The agent's own totals may be ahead of these, or behind.
@@ -84,12 +102,16 @@ impl Run {
     pub fn new(execution: Execution) -> Self {
         Run {
             execution,
+            gate: Gate::Open,
+            turn: 0,
             plan: None,
             placement: 0,
             todo: None,
             started: false,
             planless: false,
             detached: false,
+            in_background: false,
+            end_is_presumed: false,
             changed: 0,
             streamed_steps: 0,
             streamed_tokens: 0,
@@ -110,19 +132,32 @@ impl Run {
         };
         let believed = match told {
             _ if known.is_live() => true,
-            ExecutionStatus::Running | ExecutionStatus::Paused => may_resume,
+            ExecutionStatus::Running => may_resume,
+            // The agent has come back, and could take it up again.
+            ExecutionStatus::Paused => self.was_interrupted(),
             // A call that holds a failed subagent still "completes", and a poorer report says only that.
-            ExecutionStatus::Completed => false,
-            ExecutionStatus::Failed | ExecutionStatus::Cancelled => true,
+            ExecutionStatus::Completed => self.end_is_presumed || self.was_interrupted(),
+            // Agents report what the person stopped, and what they lost, as a failure.
+            ExecutionStatus::Failed => known == ExecutionStatus::Completed,
+            ExecutionStatus::Cancelled => true,
         };
         (believed && told != known).then_some(told)
     }
 
+    pub fn was_interrupted(&self) -> bool {
+        self.execution.remark == Some(Remark::Interrupted)
+    }
+
+    /// A clock that has stopped starts again only when the subagent does.
     pub fn enter(&mut self, status: ExecutionStatus, moment: Moment) {
         let execution = &mut self.execution;
-        execution.ended_at = (!status.is_live()).then(|| execution.ended_at.unwrap_or(moment.at));
-        execution.remark.take_if(|remark| *remark == Remark::Assumed);
-        (execution.status, self.changed) = (status, moment.serial);
+        execution.ended_at = match status {
+            ExecutionStatus::Running => None,
+            ExecutionStatus::Paused => execution.ended_at,
+            _ => execution.ended_at.or(Some(moment.at)),
+        };
+        execution.remark.take_if(|remark| matches!(remark, Remark::Assumed | Remark::Interrupted));
+        (execution.status, self.changed, self.end_is_presumed) = (status, moment.serial, false);
     }
 
     /// Totals only grow. Returns whether they did.

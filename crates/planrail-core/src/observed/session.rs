@@ -5,12 +5,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde_json::Value;
 
 use super::changes::Unsaved;
+use super::likeness::{is_another_job, overlaps};
 use super::list::{self, List};
 use super::run::{Run, Runs};
+use super::subject::Subject;
 use super::tools::{Receipt, Tool, Written};
 use super::{Moment, Origin, Urgency, named_plan};
 use crate::plan::{Diff, Entry, Fact, Items, Mode, Phase, Plan, Status};
-use crate::text::brief;
 use crate::write::{Refusal, keep_unfinished};
 use crate::{ExecutionId, ItemId, PlanId, SessionKey, Timestamp};
 
@@ -22,10 +23,11 @@ const REMEMBERED_LISTS: usize = 32;
 pub struct Session {
     pub(super) key: SessionKey,
     pub(super) source: String,
-    /// What the person last asked for. It titles a plan whose agent gives none.
-    pub(super) subject: Option<String>,
+    pub(super) subject: Subject,
     pub(super) plans: Vec<Followed>,
     pub(super) plan_positions: HashMap<PlanId, usize>,
+    /// The plans that the agent's names stand for, where their ids do not say.
+    pub(super) names: HashMap<String, usize>,
     /// The plan that was written last.
     pub(super) current: Option<usize>,
     pub(super) runs: Runs,
@@ -35,7 +37,10 @@ pub struct Session {
     pub(super) unplaced: Vec<usize>,
     /// Runs that the end of the turn may settle.
     pub(super) unsettled: Vec<usize>,
-    pub(super) running: usize,
+    /// Runs that have not ended.
+    pub(super) live: BTreeSet<usize>,
+    /// How many turns have ended.
+    pub(super) turn: u64,
     /// The writes that have been applied, so that one heard twice does not roll its plan back.
     pub(super) writes: HashSet<String>,
     pub(super) tool_calls: HashSet<String>,
@@ -50,6 +55,8 @@ pub(super) struct Followed {
     pub plan: Plan,
     /// Of the message that created it.
     pub serial: u64,
+    /// An earlier run of the agent wrote it, and this one has not yet.
+    pub is_inherited: bool,
     pub runs: Vec<usize>,
     /// The top-level runs that name each item: those bound to it, or while it is not in the list, those that wait for it.
     pub by_item: HashMap<ItemId, Vec<usize>>,
@@ -62,16 +69,18 @@ impl Session {
         Session {
             key,
             source: source.to_owned(),
-            subject: None,
+            subject: Subject::default(),
             plans: Vec::new(),
             plan_positions: HashMap::new(),
+            names: HashMap::new(),
             current: None,
             runs: Runs::default(),
             placements: 0,
             run_positions: HashMap::new(),
             unplaced: Vec::new(),
             unsettled: Vec::new(),
-            running: 0,
+            live: BTreeSet::new(),
+            turn: 0,
             writes: HashSet::new(),
             tool_calls: HashSet::new(),
             changed: BTreeSet::new(),
@@ -96,8 +105,12 @@ impl Session {
 
     /// The person wrote to the agent.
     pub fn prompt(&mut self, text: &str) {
-        let line = text.lines().find(|line| !line.trim().is_empty());
-        self.subject = line.map(|line| brief(&crate::text::clip(line.trim(), 400), 80)).or(self.subject.take());
+        self.subject.prompt(text);
+    }
+
+    /// The person said no to something that the agent proposed, in these words.
+    pub fn turn_down(&mut self, proposal: &str) {
+        self.subject.turn_down(proposal);
     }
 
     /// The agent reports its own list. Only a list past the limits is refused.
@@ -108,21 +121,26 @@ impl Session {
         {
             return Ok(());
         }
-        let named = list.plan.as_deref().map(|name| {
-            let position = |id: &str| self.plan_positions.get(id).copied();
-            position(name).or_else(|| position(&named_plan(&self.key, name))).ok_or(name)
-        });
-        let position = match named {
-            Some(Ok(position)) => self.revise_with(position, list, moment)?,
-            _ if self.mirror(list, moment) => return Ok(()),
-            Some(Err(_)) if list.todos.is_empty() => return Ok(()),
-            Some(Err(name)) => self.start(named_plan(&self.key, name), Origin::Named, list, moment)?,
-            None => match self.continued_by(list)? {
-                Some(position) => self.revise_with(position, list, moment)?,
-                None if list.todos.is_empty() => return Ok(()),
-                None => self.start(self.new_id(&fingerprint), Origin::Anonymous, list, moment)?,
-            },
+        let name = list.plan.as_deref();
+        let continued = match name.and_then(|name| self.named(name)) {
+            Some(position) => Some(position),
+            None if self.mirror(list, moment) => return Ok(()),
+            None if name.is_some() => self.inherited_by(&list.items(&Items::default())?),
+            None => self.continued_by(list)?,
         };
+        let origin = if name.is_some() { Origin::Named } else { Origin::Anonymous };
+        let position = match (continued, name) {
+            (Some(position), _) if !self.is_dropped_for(position, list)? => self.revise_with(position, list, moment)?,
+            (None, _) if list.todos.is_empty() => return Ok(()),
+            (Some(dropped), Some(_)) => self.start(successor(&self.plans[dropped].plan.id), origin, list, moment)?,
+            (None, Some(name)) => self.start(named_plan(&self.key, name), origin, list, moment)?,
+            (_, None) => self.start(self.new_id(&fingerprint), origin, list, moment)?,
+        };
+        if let Some(dropped) = continued.filter(|&other| other != position) {
+            self.enter(dropped, Phase::Cleared, moment);
+        }
+        self.names.extend(name.map(|name| (name.to_owned(), position)));
+        (self.subject.is_fresh, self.plans[position].is_inherited) = (false, false);
         self.remember(position, fingerprint);
         Ok(())
     }
@@ -188,6 +206,34 @@ impl Session {
         true
     }
 
+    /// The latest plan that the agent has called `name`.
+    fn named(&self, name: &str) -> Option<usize> {
+        let position = |id: &str| self.plan_positions.get(id).copied();
+        let known = self.names.get(name).copied().or_else(|| position(name));
+        let known = known.or_else(|| position(&named_plan(&self.key, name)));
+        std::iter::successors(known, |&known| position(&successor(&self.plans[known].plan.id))).last()
+    }
+
+    /// An agent that was handed an unfinished plan writes it again under a name of its own.
+    pub(super) fn inherited_by(&self, items: &Items) -> Option<usize> {
+        self.current.filter(|&position| {
+            let Followed { plan, is_inherited, .. } = &self.plans[position];
+            *is_inherited && plan.is_active() && plan.provenance.origin != Origin::Tools && overlaps(plan, items)
+        })
+    }
+
+    /// Whether the agent leaves an unfinished plan for another job. Until the work has begun or the person has
+    /// written again, it is only having second thoughts.
+    fn is_dropped_for(&self, position: usize, list: &List) -> Result<bool, Refusal> {
+        let Followed { plan, runs, .. } = &self.plans[position];
+        let has_begun = || !runs.is_empty() || plan.items.iter().any(|item| item.status != Status::Pending);
+        let may_be = !list.todos.is_empty() && plan.is_active() && plan.provenance.origin != Origin::Tools;
+        Ok(may_be
+            && (self.subject.is_fresh || has_begun())
+            && !list.repeats_an_item_of(plan)
+            && is_another_job(plan, &list.items(&plan.items)?))
+    }
+
     /// The plan that a list with no plan id goes on with. What the tools wrote, only they replace.
     fn continued_by(&self, list: &List) -> Result<Option<usize>, Refusal> {
         let agents_own = |position: &usize| self.plans[*position].plan.provenance.origin != Origin::Tools;
@@ -200,8 +246,8 @@ impl Session {
 
     fn start(&mut self, id: PlanId, origin: Origin, list: &List, moment: Moment) -> Result<usize, Refusal> {
         let items = list.items(&Items::default())?;
-        let title = self.subject.clone().or_else(|| items.first().map(|item| brief(&item.content, 80)));
-        let mut plan = self.blank(id, &title.unwrap_or_default(), moment);
+        let title = self.subject.title(&items);
+        let mut plan = self.blank(id, &title, moment);
         plan.provenance.origin = origin;
         let position = self.follow(plan, moment.serial);
         self.revise(position, items, moment);
@@ -261,7 +307,14 @@ impl Session {
     pub(super) fn follow(&mut self, plan: Plan, serial: u64) -> usize {
         self.plan_positions.insert(plan.id.clone(), self.plans.len());
         let unsaved = Unsaved { list: true, ..Unsaved::default() };
-        self.plans.push(Followed { plan, serial, runs: Vec::new(), by_item: HashMap::new(), unsaved });
+        self.plans.push(Followed {
+            plan,
+            serial,
+            is_inherited: false,
+            runs: Vec::new(),
+            by_item: HashMap::new(),
+            unsaved,
+        });
         self.plans.len() - 1
     }
 
@@ -298,6 +351,11 @@ impl Session {
             self.urgency = self.urgency.max(urgency);
         }
     }
+}
+
+/// The id of the plan that takes another's place under the same name.
+fn successor(plan: &PlanId) -> PlanId {
+    PlanId::derive(&[plan, "successor"])
 }
 
 impl Followed {

@@ -2,20 +2,26 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::Context;
-use planrail_acp::client::{Agent, Setup};
+use planrail_acp::client::{Agent, Launch, Opening, Setup};
 use planrail_acp::transcript::Recorder;
-use planrail_acp::{ToolServer, proxy};
+use planrail_acp::{ResumeCommand, ToolServer, proxy, todo_tool_variable};
 use planrail_board::Board;
+use planrail_core::hosts::terminal;
+use planrail_core::observed::session_id;
+use planrail_core::text::{brief, one_line};
+use planrail_store::Store;
 
 use super::board::{self, Serving};
 
 const EXAMPLES: &str = "\
 Examples:
   planrail acp -- qwen --acp                                Work with the agent in the browser
+  planrail acp --continue -- qwen --acp                     Go on with its latest session in this folder
+  planrail acp --resume -- qwen --acp                       List its sessions, for `--resume SESSION`
   planrail acp --proxy -- qwen --acp                        As the agent's command in your editor
   planrail acp --proxy --with-tools -- claude-agent-acp     For an agent with no todo tool
   planrail acp --proxy --record run.jsonl -- opencode acp   For `planrail replay run.jsonl`";
@@ -28,8 +34,14 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Stand between an editor, on standard input and output, and the agent
-    #[arg(long, conflicts_with_all = ["port", "no_open"])]
+    #[arg(long, conflicts_with_all = ["port", "no_open", "latest", "resume"])]
     proxy: bool,
+    /// Go on with the agent's latest session in this folder
+    #[arg(long = "continue", conflicts_with = "resume")]
+    latest: bool,
+    /// Go on with this session, or with that of this plan. Without one, list the agent's sessions in this folder
+    #[arg(long, value_name = "SESSION", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    resume: Option<Option<String>>,
     /// Give each session planrail's planning tools, as an MCP server
     #[arg(long)]
     with_tools: bool,
@@ -64,44 +76,112 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let recorder = recorder.transpose()?;
     let tools = args.with_tools.then(|| ToolServer::new(&std::env::current_exe()?, &planrail_store::home()?));
     let tools = tools.transpose()?;
+    let home = planrail_store::home();
+    // With planrail's tools the agent needs no todo tool of its own.
+    let variable =
+        home.as_ref().ok().filter(|_| tools.is_none()).and_then(|home| todo_tool_variable(&args.agent, home));
     if args.proxy {
-        return run_proxy(&args.agent, recorder, tools);
+        return run_proxy(&args.agent, variable, recorder, tools);
     }
-    let folder = std::env::current_dir().context("cannot read the current folder")?;
-    let mcp_servers = Vec::from_iter(tools.map(|tools| tools.entry(None)));
-    let setup = Setup { folder, mcp_servers, home: planrail_store::home()?, recorder };
-    board::runtime()?.block_on(run_in_board(&args.agent, setup, &args.serving))
+    let (folder, home) = (std::env::current_dir().context("cannot read the current folder")?, home?);
+    let mut launch = Launch::default();
+    (launch.opening, launch.tools, launch.variables) = (opening(&args, &home)?, tools, Vec::from_iter(variable));
+    let setup = Setup { folder, mcp_servers: Vec::new(), home, recorder };
+    board::runtime()?.block_on(async {
+        let (interrupted, home, only_lists) =
+            (board::interruption()?, setup.home.clone(), launch.opening == Opening::List);
+        match Agent::launch(&args.agent, setup, launch) {
+            Err(error) => Ok(cannot_start(&args.agent, &error)),
+            Ok(agent) if only_lists => list_sessions(agent, interrupted).await,
+            Ok(agent) => run_in_board(agent, &home, &args.serving, interrupted).await,
+        }
+    })
 }
 
-async fn run_in_board(command: &[OsString], setup: Setup, serving: &Serving) -> anyhow::Result<ExitCode> {
-    let (mut interrupted, home) = (std::pin::pin!(board::interruption()?), setup.home.clone());
-    let mut agent = match Agent::start(command, setup) {
-        Ok(agent) => agent,
-        Err(error) => return Ok(cannot_start(command, &error)),
-    };
-    let board = Board::serve_session(&home, serving.port, agent.client.clone()).await?;
-    serving.announce(&board)?;
-    planrail_store::prune_daily();
+fn opening(args: &Args, home: &Path) -> anyhow::Result<Opening> {
+    Ok(match &args.resume {
+        None if args.latest => Opening::Latest,
+        None => Opening::New,
+        Some(None) => Opening::List,
+        Some(Some(name)) => {
+            let plan = Store::open(home)?.list(&name.as_str().into())?;
+            let key = plan.map_or_else(|| name.as_str().into(), |plan| plan.session);
+            let id = session_id(&key).or(key.strip_prefix(terminal::KEY_PREFIX)).unwrap_or(name);
+            Opening::Session(id.to_owned())
+        }
+    })
+}
+
+async fn list_sessions(mut agent: Agent, interrupted: impl Future<Output = ()>) -> anyhow::Result<ExitCode> {
     let ended = tokio::select! {
-        // Ctrl-C reaches the agent too, whose end is then no news.
-        biased;
-        () = &mut interrupted => None,
+        () = interrupted => None,
         ended = agent.ended() => Some(ended),
     };
+    let listed = agent.client.listed();
     agent.stop().await;
-    let Some(reason) = ended.transpose()? else { return Ok(ExitCode::SUCCESS) };
-    writeln!(io::stderr(), "planrail: the agent has gone: {reason}. The board stays open until you press Ctrl-C.")?;
-    interrupted.await;
-    Ok(ExitCode::FAILURE)
+    let Some(sessions) = listed else { return ended.transpose().map(|_| ExitCode::FAILURE) };
+    if sessions.is_empty() {
+        writeln!(io::stderr(), "The agent has no sessions in this folder.")?;
+    }
+    for session in sessions {
+        let time = session.updated_at.parse::<jiff::Timestamp>().ok();
+        let time = time
+            .map(|time| time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string());
+        writeln!(
+            io::stdout(),
+            "{}  {:16}  {}",
+            one_line(&session.id),
+            time.unwrap_or_default(),
+            brief(&session.title, 60)
+        )?;
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
-fn run_proxy(agent: &[OsString], recorder: Option<Recorder>, tools: Option<ToolServer>) -> anyhow::Result<ExitCode> {
-    let child = match tethered(agent)?.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn() {
+async fn run_in_board(
+    mut agent: Agent,
+    home: &Path,
+    serving: &Serving,
+    interrupted: impl Future<Output = ()>,
+) -> anyhow::Result<ExitCode> {
+    let board = Board::serve_session(home, serving.port, agent.client.clone()).await?;
+    serving.announce(&board)?;
+    planrail_store::prune_daily();
+    let mut code = ExitCode::SUCCESS;
+    let outcome = tokio::select! {
+        // Ctrl-C reaches the agent too, whose end is then no news.
+        biased;
+        () = interrupted => Ok(()),
+        outcome = keep_running(&mut agent, &mut code) => outcome,
+    };
+    agent.stop().await;
+    outcome.map(|()| code)
+}
+
+/// Returns only if the agent opens no session. `code` is a failure while the agent is gone.
+async fn keep_running(agent: &mut Agent, code: &mut ExitCode) -> anyhow::Result<()> {
+    loop {
+        let reason = agent.ended().await?;
+        *code = ExitCode::FAILURE;
+        writeln!(io::stderr(), "planrail: the agent has gone: {reason}. Restart it on the board, or press Ctrl-C.")?;
+        agent.restarted().await;
+        *code = ExitCode::SUCCESS;
+    }
+}
+
+fn run_proxy(
+    agent: &[OsString],
+    variable: Option<(&str, OsString)>,
+    recorder: Option<Recorder>,
+    tools: Option<ToolServer>,
+) -> anyhow::Result<ExitCode> {
+    let child = match tethered(agent)?.envs(variable).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn() {
         Ok(child) => child,
         Err(error) => return Ok(cannot_start(agent, &error)),
     };
     planrail_store::prune_daily();
-    Ok(proxy::exit_like(proxy::run(child, recorder, tools)?))
+    let resume = ResumeCommand::new(agent, tools.is_some());
+    Ok(proxy::exit_like(proxy::run_resumable(child, recorder, tools, resume)?))
 }
 
 fn command(words: &[OsString]) -> Command {

@@ -64,6 +64,16 @@ fn a_transcript_opens_as_editors_and_crashes_leave_it() {
 }
 
 #[test]
+fn times_may_be_quoted() {
+    let home = Home::new();
+    let update = json!({"sessionUpdate": "plan", "entries": [{"content": "Read"}]});
+    let message = json!({"method": "session/update", "params": {"sessionId": "s", "update": update}});
+    let line = json!({"t": "4802", "start": "1000000", "from": "agent", "msg": message});
+    let end = home.json(&["replay", "--json", &home.write("t.jsonl", line.to_string())]);
+    assert_eq!(end["plans"][0]["createdAt"], 1_004_802);
+}
+
+#[test]
 fn a_file_that_is_no_transcript_is_refused_with_the_cause() {
     let home = Home::new();
     let refusal = |text: &str| home.fail(&["replay", "--json", &home.write("t.jsonl", text)]);

@@ -1,3 +1,6 @@
+mod sessions;
+mod turns;
+
 use tempfile::TempDir;
 
 use super::*;
@@ -6,17 +9,24 @@ use super::*;
 struct Peer {
     client: Arc<Client>,
     lines: mpsc::UnboundedReceiver<String>,
-    _home: TempDir,
+    home: TempDir,
 }
 
 impl Peer {
-    fn greeted(session: Value) -> Peer {
-        let home = TempDir::new().unwrap();
+    /// `greeting` answers `initialize`.
+    fn opening(opening: Opening, home: TempDir, greeting: Value) -> Peer {
         let setup = Setup { folder: "/project".into(), mcp_servers: vec![], home: home.path().into(), recorder: None };
-        let (client, lines) = Client::connect(setup);
-        let mut peer = Peer { client, lines, _home: home };
-        peer.say(json!({"id": 1, "result": {"authMethods": [{"id": "key", "name": "Key", "description": "Set KEY"}]}}));
-        assert_eq!(peer.heard("/method"), ["initialize", "session/new"]);
+        let client = Client::new(setup, None, ResumeCommand::default());
+        let mut peer = Peer { lines: client.connect(opening), client, home };
+        assert_eq!(peer.heard("/method"), ["initialize"]);
+        peer.say(json!({"id": 1, "result": greeting}));
+        peer
+    }
+
+    fn greeted(session: Value) -> Peer {
+        let greeting = json!({"authMethods": [{"id": "key", "name": "Key", "description": "Set KEY"}]});
+        let mut peer = Peer::opening(Opening::New, TempDir::new().unwrap(), greeting);
+        assert_eq!(peer.heard("/method"), ["session/new"]);
         peer.say(session);
         peer
     }
@@ -86,10 +96,66 @@ fn the_note_of_a_rejection_is_the_next_prompt_and_the_next_plan_knows_the_last()
 
     let second = peer.ask(1, "s", plan("b", "Two"));
     assert_eq!(peer.dialogue().permissions[0].rejected_plan.as_deref(), Some("One"));
-    peer.client.answer(second, answer("yes", "Not a rejection")).unwrap();
+    peer.client.answer(second, answer("yes", "But use tabs")).unwrap();
     peer.ask(2, "s", plan("c", "Another job"));
     assert_eq!(peer.dialogue().permissions[0].rejected_plan, None);
-    assert_eq!(peer.dialogue().queue, ["Later"]);
+    assert_eq!(peer.dialogue().queue, ["But use tabs", "Later"]);
+}
+
+#[test]
+fn after_a_new_prompt_only_a_like_plan_is_compared_with_the_one_turned_down() {
+    for (next, is_compared) in [("Design the export. Build the button.", true), ("Repair the login page.", false)] {
+        let peer = Peer::working();
+        peer.client.answer(peer.ask(0, "s", plan("a", "Design the export.")), answer("no", "")).unwrap();
+        peer.say(json!({"id": 3, "result": {"stopReason": "end_turn"}}));
+        peer.client.prompt("Something else").unwrap();
+        peer.ask(1, "s", plan("b", next));
+        assert_eq!(peer.dialogue().permissions[0].rejected_plan.is_some(), is_compared);
+    }
+}
+
+#[test]
+fn a_note_titles_no_plan() {
+    let peer = Peer::working();
+    peer.client.answer(peer.ask(0, "s", plan("a", "One")), answer("no", "No, add a button too")).unwrap();
+    peer.say(json!({"id": 3, "result": {"stopReason": "end_turn"}}));
+    peer.update(json!({"sessionUpdate": "plan", "entries": [{"content": "Build the button"}]}));
+    peer.client.tracker.finish();
+    let plan = planrail_store::Store::open(peer.home.path()).unwrap().latest_plan().unwrap().unwrap();
+    assert_eq!(plan.title, "Go");
+}
+
+#[test]
+fn the_mode_stays_while_a_plan_awaits_approval() {
+    let modes = json!({"currentModeId": "plan", "availableModes": [{"id": "auto-edit", "name": "Auto"}]});
+    let peer = Peer::greeted(json!({"id": 2, "result": {"sessionId": "s", "modes": modes}}));
+    let serial = peer.ask(0, "s", plan("a", "One"));
+    assert_eq!(peer.client.set_mode("auto-edit"), Err(Refusal::NotOffered));
+    peer.client.answer(serial, answer("yes", "")).unwrap();
+    assert_eq!(peer.client.set_mode("auto-edit"), Ok(()));
+}
+
+#[test]
+fn a_question_that_takes_one_answer_gets_the_last() {
+    let mut peer = Peer::working();
+    let serial = peer.ask(0, "s", json!({"_meta": {"qwenQuestions": [{}, {"multiSelect": true}, {}]}}));
+    let replies = [(0, "Postgres"), (0, "MySQL"), (1, "A"), (1, "B"), (2, "Yes"), (2, " ")];
+    let replies = Vec::from(replies.map(|(position, reply)| (position, reply.to_owned())));
+    peer.client.answer(serial, Answer { replies, ..answer("yes", "") }).unwrap();
+    assert_eq!(peer.heard("/result/answers"), [json!({"0": "MySQL", "1": "A, B", "2": "Yes"})]);
+}
+
+#[test]
+fn a_long_answer_of_a_tool_keeps_its_end_and_a_plan_in_markdown_is_logged() {
+    let peer = Peer::working();
+    let output = format!("{}Error 2", "ok\n".repeat(20_000));
+    peer.update(json!({"sessionUpdate": "tool_call", "toolCallId": "c", "status": "failed", "rawOutput": output}));
+    peer.update(
+        json!({"sessionUpdate": "plan_update", "plan": {"type": "markdown", "planId": "p", "content": "# Go"}}),
+    );
+    let dialogue = peer.dialogue();
+    assert!(dialogue.log[1].call().unwrap().text.ends_with("Error 2"));
+    assert_eq!(dialogue.log[2].call().unwrap().plan.as_deref(), Some("# Go"));
 }
 
 #[test]
@@ -159,6 +225,15 @@ fn pieces_of_a_reply_join_without_those_of_subagents() {
         peer.update(json!({"sessionUpdate": "agent_message_chunk", "content": {"text": text}, "_meta": meta}));
     }
     assert_eq!(peer.dialogue().log[1].said, Said::Reply("Hello".into()));
+}
+
+#[test]
+fn pieces_of_two_messages_do_not_join() {
+    let peer = Peer::working();
+    for (text, message) in [("O", "1"), ("ne", "1"), ("Two", "2")] {
+        peer.update(json!({"sessionUpdate": "agent_message_chunk", "content": {"text": text}, "messageId": message}));
+    }
+    assert_eq!(peer.dialogue().log[1].said, Said::Reply("One".into()));
 }
 
 #[test]

@@ -1,19 +1,37 @@
 //! One ACP session's updates, turned into what the rules understand.
 
+mod call;
+mod person;
+
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use planrail_core::observed::tools::Tool;
 use planrail_core::observed::{List, Moment, News, Output, OutputKind, Report, Session, session_key};
 use planrail_core::plan::{ExecutionStatus, Plan};
 use planrail_core::write::Draft;
-use planrail_core::{ExecutionId, PlanId};
+use planrail_core::{ExecutionId, PlanId, Timestamp};
 
+use self::call::Call;
+pub use self::person::Stop;
+use crate::dialect::children::Children;
 use crate::dialect::{self, Dialect, Reading, opencode, planrail, qwen};
 use crate::json::{self, Json};
+use crate::turns::Turns;
 
 pub struct Conversation {
+    /// The id on the wire. A session that goes on with another's plans keeps that one's key.
     pub id: String,
     pub session: Session,
+    pub folder: Option<PathBuf>,
+    pub turns: Turns,
+    pub was_prompted: bool,
+    /// When its agent ended or closed it. Its subagents stay as last reported until it is opened again.
+    pub gone_at: Option<Timestamp>,
+    /// It was opened or closed, or its agent does something else, and the store does not know yet.
+    pub has_new_standing: bool,
+    /// The agent's hooks store its plans.
+    pub is_hooked: bool,
     /// What the agent has retold so far, while it loads the session.
     retelling: Option<Session>,
     /// The session's stored plans have not been read yet, so nothing may be saved over them.
@@ -26,23 +44,9 @@ pub struct Conversation {
     pub needs_snapshot: bool,
     calls: HashMap<String, Call>,
     rows: qwen::Rows,
+    children: Children,
     /// The last update was a piece of the person's message.
     person_speaks: bool,
-}
-
-/// What earlier messages said of a tool call. Later ones carry only what changed.
-#[derive(Default)]
-struct Call {
-    /// The tool's name, or failing that the call's first title.
-    name: String,
-    dialect: Dialect,
-    parent: Option<String>,
-    is_subagent: bool,
-    /// Its kind says that it reads, edits or runs something itself.
-    acts: bool,
-    names_todo: bool,
-    /// Of a planning tool, until it answers.
-    arguments: Option<serde_json::Value>,
 }
 
 impl Conversation {
@@ -50,6 +54,12 @@ impl Conversation {
         Conversation {
             id: id.to_owned(),
             session: Session::new(session_key(id), source),
+            folder: None,
+            turns: Turns::default(),
+            was_prompted: false,
+            gone_at: None,
+            has_new_standing: true,
+            is_hooked: false,
             retelling: None,
             needs_recall: true,
             needs_plans: Vec::new(),
@@ -57,6 +67,7 @@ impl Conversation {
             needs_snapshot: false,
             calls: HashMap::new(),
             rows: qwen::Rows::default(),
+            children: Children::default(),
             person_speaks: false,
         }
     }
@@ -69,6 +80,8 @@ impl Conversation {
     pub fn finish_loading(&mut self, moment: Moment) {
         if let Some(mut retold) = self.retelling.take() {
             retold.end_turn(false, moment);
+            // History does not make a subagent run. If one does, the stream has said so, or a snapshot will.
+            retold.interrupt(moment);
             self.session.absorb(retold, moment);
             // The retelling has no nested subagents, and does not say which of the others are paused.
             self.needs_snapshot = self.session.has_executions();
@@ -79,10 +92,14 @@ impl Conversation {
         self.retelling.is_some()
     }
 
-    pub fn recall(&mut self, stored: Vec<Plan>, source: &str, moment: Moment) {
+    /// `deserted_at` is when the agent that wrote the plans was last alive, unless it still is.
+    pub fn recall(&mut self, stored: Vec<Plan>, deserted_at: Option<Timestamp>, source: &str, moment: Moment) {
         self.needs_recall = false;
         if !stored.is_empty() {
-            let restored = Session::restore(self.session.key().clone(), source, stored);
+            let mut restored = Session::restore(self.session.key().clone(), source, stored);
+            if let Some(at) = deserted_at {
+                restored.interrupt(Moment { at, serial: 0 });
+            }
             let heard = std::mem::replace(&mut self.session, restored);
             self.session.absorb(heard, moment);
         }
@@ -105,8 +122,9 @@ impl Conversation {
         self.retelling.as_mut().unwrap_or(&mut self.session)
     }
 
-    /// Returns the `plan` update that the client should get after this one, if any.
-    pub fn update(&mut self, update: Json<'_>, mut moment: Moment) -> Option<String> {
+    /// Returns the `plan` update that the client should get after this one, if any. `child` is the subagent under whose
+    /// own session id it came.
+    pub fn update(&mut self, update: Json<'_>, child: Option<&str>, mut moment: Moment) -> Option<String> {
         if self.is_loading() {
             moment.at = qwen::original_time(update).unwrap_or(moment.at);
         }
@@ -116,12 +134,26 @@ impl Conversation {
             self.listener().report(report, moment);
         }
         let text = update.get("content").get("text").as_str().unwrap_or_default();
-        match (kind, dialect::parent(update)) {
-            ("tool_call" | "tool_call_update", _) => return self.tool_call(update, moment),
+        let listener = self.retelling.as_mut().unwrap_or(&mut self.session);
+        let by_id =
+            |of: Json<'_>, todos| Some(List { plan: Some(json::name(of.get("planId"))?.into()), call: None, todos });
+        match (kind, child.or(dialect::parent(update))) {
+            ("tool_call" | "tool_call_update", _) => return self.tool_call(update, child, moment),
             ("plan", None) => {
                 let todos = dialect::todos(update.get("entries"))?;
                 self.list(List { plan: qwen::plan_id(update), call: qwen::plan_call(update), todos }, moment);
             }
+            // A plan that is a file or Markdown has no entries.
+            ("plan_update", None) => {
+                let plan = update.get("plan");
+                self.list(by_id(plan, dialect::todos(plan.get("entries"))?)?, moment);
+            }
+            ("plan_removed", None) => self.list(by_id(update, Vec::new())?, moment),
+            ("subagent_update", _) => {
+                let idle = self.children.update(update, child, listener, moment).filter(|_| !self.is_loading())?;
+                self.session.assume_done(idle, moment);
+            }
+            ("session_message", _) => self.children.message(update, child, listener, moment),
             ("user_message_chunk", None) if !person_spoke && !qwen::is_notice(update) => self.listener().prompt(text),
             ("agent_message_chunk" | "agent_thought_chunk", Some(parent)) => {
                 self.listener().spend(parent, qwen::tokens(update), moment);
@@ -136,14 +168,15 @@ impl Conversation {
     }
 
     /// Any message about a tool call: its announcement, an update, or a request for permission to make it.
-    pub fn tool_call(&mut self, message: Json<'_>, moment: Moment) -> Option<String> {
+    pub fn tool_call(&mut self, message: Json<'_>, child: Option<&str>, moment: Moment) -> Option<String> {
         let id = json::name(message.get("toolCallId"))?;
         let known = self.calls.remove_entry(id.as_ref());
         let parent_before = known.as_ref().and_then(|(_, call)| call.parent.clone());
         let (id, mut call) = known.unwrap_or_else(|| (id.into_owned(), Call::default()));
-        call.learn(message);
+        call.learn(message, child);
         let status = dialect::status(message.get("status"));
         let ended = status.is_some_and(|status| !status.is_live());
+        self.has_new_standing |= ended && self.turns.drop_asks_for(&id);
 
         if let Some(parent) = call.parent.as_deref() {
             if parent_before.as_deref() != Some(parent) {
@@ -206,22 +239,35 @@ impl Conversation {
         };
         call.names_todo |= report.todo.is_some();
         let untagged = tag.map(|(_, rest)| rest).filter(|rest| !rest.trim().is_empty());
-        let first_title = title.filter(|_| is_first && !self.listener().knows(id));
+        let is_unwritten = news == News::Announced && input.as_object().is_some_and(|fields| fields.is_empty());
+        let first_title = title.filter(|_| is_first && !is_unwritten && !self.listener().knows(id));
         report.label = untagged.or_else(|| description.or(first_title).map(Into::into));
 
         let task = input.get("prompt").as_str().map(|prompt| Output::new(OutputKind::Task, prompt, moment.at));
-        let mut reading = Reading { report, nested: Vec::new(), outputs: Vec::from_iter(task) };
+        let mut reading =
+            Reading { report, nested: Vec::new(), outputs: Vec::from_iter(task), is_in_background: false };
         call.dialect.refine(message, &mut reading, moment.at);
         self.has_snapshots |= call.dialect == Dialect::Qwen;
+        if reading.is_in_background {
+            self.rows.launched(id, message);
+        }
+        if is_unwritten {
+            self.listener().expect(id, moment);
+        } else if self.is_loading() && call.dialect.never_ran(message) {
+            self.listener().never_ran(id, moment);
+        }
         self.tell(reading, moment);
     }
 
     fn tell(&mut self, reading: Reading, moment: Moment) {
-        let Reading { mut report, nested, outputs } = reading;
+        let Reading { mut report, nested, outputs, is_in_background } = reading;
         let session = self.listener();
         // The result goes last, so that it follows the steps that came with it.
         let conclusion = Report { result: report.result.take(), ..Report::new(report.id.clone(), News::Announced) };
         session.report(report, moment);
+        if is_in_background {
+            session.send_to_background(&conclusion.id);
+        }
         outputs.into_iter().for_each(|output| session.output(&conclusion.id, output));
         nested.into_iter().for_each(|report| session.report(report, moment));
         session.report(conclusion, moment);
@@ -265,40 +311,6 @@ impl Conversation {
     fn list(&mut self, list: List, moment: Moment) {
         if let Err(refusal) = self.listener().list(&list, moment) {
             tracing::warn!("the agent's plan was not stored: {}", refusal.0);
-        }
-    }
-}
-
-impl Call {
-    fn learn(&mut self, message: Json<'_>) {
-        let (name, title, input) =
-            (dialect::tool_name(message), message.get("title").as_str(), message.get("rawInput"));
-        if let Some(name) = name.or(title.filter(|_| self.name.is_empty())).filter(|name| *name != self.name) {
-            self.name = name.to_owned();
-        }
-        if self.dialect == Dialect::Plain {
-            self.dialect = Dialect::of(message);
-        }
-        if let Some(parent) = dialect::parent(message) {
-            self.parent = Some(parent.to_owned());
-        }
-        let plans = self.name == opencode::TODO_TOOL || planrail::tool(&self.name).is_some();
-        let may_delegate = !plans && message.get("kind").as_str().is_none_or(|kind| matches!(kind, "think" | "other"));
-        let looks_delegated = || {
-            let is_tagged = [input.get("description").as_str(), title]
-                .into_iter()
-                .flatten()
-                .any(|text| dialect::tag(text).is_some());
-            input.get("subagent_type").is_string() || (may_delegate && (is_tagged || !input.get("todo_id").is_null()))
-        };
-        self.is_subagent |= qwen::is_subagent(message)
-            || (dialect::starts_subagents(&self.name) && (name.is_some() || may_delegate))
-            || (self.dialect == Dialect::Plain && !self.acts && looks_delegated());
-        self.acts |= !may_delegate;
-        if plans && input.as_object().is_some_and(|fields| !fields.is_empty()) {
-            // Some agents show an MCP call as {server, tool, arguments}.
-            let arguments = Some(input.get("arguments")).filter(|inner| inner.is_object());
-            self.arguments = Some(arguments.unwrap_or(input).into());
         }
     }
 }

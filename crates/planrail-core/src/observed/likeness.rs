@@ -1,0 +1,61 @@
+//! Whether two texts are about the same job.
+
+use std::collections::HashSet;
+
+use crate::plan::{Items, Plan};
+use crate::text::gist;
+
+/// Shorter words are mostly "the" and "and". Of a longer one only this much counts, so that "tests" meets "testing".
+const STEM_CHARS: usize = 4;
+
+/// They share most of the words of the shorter one.
+pub fn is_alike(one: &str, other: &str) -> bool {
+    let (one, other) = (stems(one), stems(other));
+    one.intersection(&other).count() * 2 > one.len().min(other.len())
+}
+
+/// The list has nothing done yet, and nothing in common with the plan.
+pub(super) fn is_another_job(plan: &Plan, items: &Items) -> bool {
+    items.iter().all(|item| item.status.is_open()) && !overlaps(plan, items)
+}
+
+/// Ids say nothing here: models count from 1 again.
+pub(super) fn overlaps(plan: &Plan, items: &Items) -> bool {
+    let known: HashSet<String> = plan.items.iter().map(|item| gist(&item.content)).collect();
+    items.iter().any(|item| known.contains(&gist(&item.content))) || is_alike(&words(&plan.items), &words(items))
+}
+
+pub(super) fn words(items: &Items) -> String {
+    items.iter().flat_map(|item| [item.content.as_str(), "\n"]).collect()
+}
+
+fn stems(text: &str) -> HashSet<String> {
+    // Chinese and Japanese have no spaces, and most of their words are two characters long.
+    let is_unspaced = |c: &char| matches!(c, '\u{3040}'..='\u{9fff}');
+    let mut stems = HashSet::new();
+    for run in text.to_lowercase().split(|c: char| !c.is_alphanumeric()) {
+        let chars: Vec<char> = run.chars().collect();
+        for word in chars.chunk_by(|a, b| is_unspaced(a) == is_unspaced(b)) {
+            match word.first().is_some_and(is_unspaced) {
+                true => stems.extend(word.windows(2).map(String::from_iter)),
+                false => stems.extend(word.get(..STEM_CHARS).map(String::from_iter)),
+            }
+        }
+    }
+    stems
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_alike;
+
+    #[test]
+    fn a_revision_is_alike_and_another_job_is_not() {
+        assert!(is_alike("## Export\n- Design\n- **Endpoint**", "Design the format. Build the endpoint and a button."));
+        assert!(is_alike("Run the tests", "Running the test suite and the tests of the board"));
+        assert!(is_alike("设计导出格式，实现导出接口", "设计导出格式，实现导出接口和按钮"));
+        assert!(!is_alike("Write the tests", "Write the guide"));
+        assert!(!is_alike("设计导出格式", "修复登录页面的样式"));
+        assert!(!is_alike("", ""));
+    }
+}

@@ -1,0 +1,49 @@
+//! What the person asked for, which titles a plan whose agent gives no title.
+
+use super::likeness::{is_alike, words};
+use crate::plan::Items;
+use crate::text::{brief, clip};
+
+const TITLE_CHARS: usize = 80;
+
+#[derive(Debug, Default)]
+pub(super) struct Subject {
+    /// The first line of the latest prompt.
+    latest: Option<String>,
+    /// What the person last turned down, with the prompt that had led to it. What they write next may be a correction.
+    turned_down: Option<(String, String)>,
+    /// A prompt has come since the last list.
+    pub is_fresh: bool,
+}
+
+impl Subject {
+    pub fn prompt(&mut self, text: &str) {
+        let line = text.lines().find(|line| !line.trim().is_empty());
+        self.latest = line.map(|line| brief(&clip(line.trim(), 400), TITLE_CHARS)).or(self.latest.take());
+        self.is_fresh = true;
+    }
+
+    pub fn turn_down(&mut self, proposal: &str) {
+        self.turned_down = self.behind(proposal).map(|prompt| (proposal.to_owned(), prompt));
+    }
+
+    /// The title of a new plan.
+    pub fn title(&mut self, items: &Items) -> String {
+        let prompt = self.behind(&words(items));
+        prompt.or_else(|| items.first().map(|item| brief(&item.content, TITLE_CHARS))).unwrap_or_default()
+    }
+
+    /// A retelling has the prompts, and nothing of what was turned down.
+    pub fn absorb(&mut self, retold: Subject) {
+        self.latest = retold.latest.or(self.latest.take());
+        self.is_fresh |= retold.is_fresh;
+    }
+
+    /// The prompt that asked for `work`.
+    fn behind(&mut self, work: &str) -> Option<String> {
+        match self.turned_down.take() {
+            Some((proposal, prompt)) if is_alike(&proposal, work) => Some(prompt),
+            _ => self.latest.clone(),
+        }
+    }
+}
