@@ -8,7 +8,8 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use planrail_acp::client::{Answer, Client, Refusal};
-use planrail_core::limits;
+use planrail_core::view::Language;
+use planrail_core::{ExecutionId, limits};
 use serde::Deserialize;
 
 use crate::Site;
@@ -22,6 +23,8 @@ pub fn routes() -> Router<Arc<Site>> {
         .route("/session", get(|site, request| show(site, Page::Session, request)))
         .route("/session/prompt", post(prompt).layer(DefaultBodyLimit::max(limits::MESSAGE_BYTES)))
         .route("/session/cancel", post(cancel))
+        .route("/session/subagents/stop", post(stop_subagent))
+        .route("/session/restart", post(restart))
         .route("/session/mode", post(mode))
         .route("/session/requests/{serial}", post(answer))
 }
@@ -36,6 +39,11 @@ struct Mode {
     mode: String,
 }
 
+#[derive(Deserialize)]
+struct Stop {
+    subagent: ExecutionId,
+}
+
 async fn prompt(site: Shared, headers: HeaderMap, Form(Prompt { text }): Form<Prompt>) -> Response {
     tell(&site, &headers, |client| if text.trim().is_empty() { Ok(()) } else { client.prompt(&text) })
 }
@@ -44,8 +52,29 @@ async fn cancel(site: Shared, headers: HeaderMap) -> Response {
     tell(&site, &headers, Client::cancel)
 }
 
+async fn stop_subagent(site: Shared, headers: HeaderMap, form: Form<Stop>) -> Response {
+    // One that has just ended is as the person wants it.
+    tell(&site, &headers, |client| unless_settled(client.stop_subagent(&form.subagent)))
+}
+
+async fn restart(site: Shared, headers: HeaderMap) -> Response {
+    // Another tab may have done it.
+    tell(&site, &headers, |client| unless_settled(client.restart()))
+}
+
 async fn mode(site: Shared, headers: HeaderMap, form: Form<Mode>) -> Response {
+    if site.client.as_ref().is_some_and(|client| client.watch().borrow().awaits_plan_approval()) {
+        return (StatusCode::CONFLICT, mode_is_fixed(language(&headers))).into_response();
+    }
     tell(&site, &headers, |client| client.set_mode(&form.mode))
+}
+
+pub fn mode_is_fixed(language: Language) -> &'static str {
+    language.pick("Answer the plan first: your answer chooses the mode.", "请先答复计划：你的答复会决定模式")
+}
+
+fn unless_settled(outcome: Result<(), Refusal>) -> Result<(), Refusal> {
+    outcome.or_else(|refusal| if refusal == Refusal::Settled { Ok(()) } else { Err(refusal) })
 }
 
 async fn answer(

@@ -8,10 +8,23 @@ use super::diff;
 use crate::pages::Canvas;
 
 pub fn title(canvas: &Canvas<'_>, call: &Call) -> String {
-    match (&call.plan, call.title.trim()) {
-        (Some(_), _) => canvas.say("Proposed plan", "提交的计划").to_owned(),
-        (None, "") => canvas.say("Tool call", "工具调用").to_owned(),
-        (None, title) => brief(title, 300),
+    let (title, kind) = (call.title.trim(), call.kind());
+    let verb = match kind {
+        "delete" => canvas.say("Delete", "删除"),
+        "move" => canvas.say("Move", "移动"),
+        _ if !call.edits.is_empty() && call.edits.iter().all(|edit| edit.old.is_empty()) => canvas.say("Write", "写入"),
+        _ => canvas.say("Edit", "编辑"),
+    };
+    let mut files = Vec::from_iter(call.edits.iter().filter_map(|edit| edit.path.rsplit(['/', '\\']).next()));
+    files.dedup();
+    // Agents title an edit as they please, some with nothing but the file's name and a piece of the text.
+    let is_only_a_path = matches!(kind, "edit" | "delete" | "move") && !title.contains(' ');
+    match title {
+        _ if call.plan.is_some() => canvas.say("Proposed plan", "提交的计划").to_owned(),
+        _ if !files.is_empty() => brief(&format!("{verb} {}", files.join(", ")), 300),
+        "" => canvas.say("Tool call", "工具调用").to_owned(),
+        _ if is_only_a_path && title.contains(['.', '/', '\\']) => brief(&format!("{verb} {title}"), 300),
+        _ => brief(title, 300),
     }
 }
 
@@ -26,12 +39,8 @@ pub fn arguments(call: &Call) -> Markup {
     }
 }
 
-/// What it changes, and what the agent says of it.
-pub fn effects(call: &Call) -> Markup {
-    html! {
-        @for edit in &call.edits { h3 { (plain(&edit.path)) } (diff::lines(&edit.old, &edit.new)) }
-        @if !call.text.is_empty() { pre tabindex="0" { (call.text) } }
-    }
+pub fn edits(call: &Call) -> Markup {
+    html! { @for edit in &call.edits { h3 { (plain(&edit.path)) } (diff::lines(&edit.old, &edit.new)) } }
 }
 
 /// Spells out the characters that would make a command read differently from how it runs.

@@ -5,13 +5,16 @@ mod composer;
 mod diff;
 mod log;
 mod permission;
+mod plans;
+mod subagents;
 mod todo;
 
 use axum::http::StatusCode;
 use maud::{Markup, html};
-use planrail_acp::client::{Client, Dialogue, Stage};
+use planrail_acp::client::{Client, Dialogue, Stage, Subagent};
+use planrail_core::plan::ExecutionStatus;
 use planrail_core::text::brief;
-use planrail_core::view::{Standing, State};
+use planrail_core::view::State;
 use planrail_store::Result;
 
 use super::{Canvas, Content, marks};
@@ -19,24 +22,17 @@ use super::{Canvas, Content, marks};
 pub fn page(canvas: &Canvas<'_>, client: &Client) -> Result<Content> {
     // The agent's messages wait while the dialogue is borrowed, so plans are read and drawn before that.
     let watched = client.watch();
-    let (keys, asks_for_plan) = {
-        let dialogue = watched.borrow();
-        let asks_for_plan = dialogue.permissions.iter().any(|permission| permission.call.plan.is_some());
-        (dialogue.session_keys().collect::<Vec<_>>(), asks_for_plan)
-    };
-    let mut plans = Vec::new();
-    for key in keys {
-        plans.extend(canvas.site.store().session_plans(&key)?.into_iter().map(|plan| canvas.localise(plan)));
-    }
-    let views: Vec<_> = plans.iter().map(|plan| canvas.view(plan)).collect();
-    let written_last = client.current_plan();
-    let current = views.iter().find(|view| Some(&view.plan.id) == written_last.as_ref()).or(views.last());
-    let current = current.filter(|view| view.standing != Standing::Cleared);
-    let opened = views.iter().find(|view| Some(&view.plan.id) == canvas.focus.tasks.as_ref());
+    let asks_for_plan = watched.borrow().awaits_plan_approval();
+    let plans = plans::read(canvas, client)?;
+    let current = plans.current.as_ref().map(|plan| canvas.view(plan));
+    let current = current.as_ref();
+    let opened = canvas.focus.tasks.as_ref().map(|id| canvas.plan(id)).transpose()?.flatten();
+    let opened = opened.as_ref().map(|plan| canvas.view(plan));
+    let opened = opened.as_ref();
     let tasks = opened.map(|view| todo::tasks(canvas, view)).transpose()?;
     let active = current.filter(|view| asks_for_plan && view.plan.is_active());
     let workflow = active.map(|view| permission::workflow(canvas, view)).unwrap_or_default();
-    let todo = todo::rail(canvas, current, &views);
+    let todo = todo::rail(canvas, current, &plans.earlier);
 
     let dialogue = watched.borrow();
     let requests = permission::all(canvas, &dialogue, client.is_recording(), &workflow);
@@ -46,7 +42,7 @@ pub fn page(canvas: &Canvas<'_>, client: &Client) -> Result<Content> {
         (Some(_), true) => (requests, permission::reminder(canvas)),
         (None, _) => (requests, html! {}),
     };
-    let name = name(canvas, &dialogue);
+    let (name, subagents) = (name(canvas, &dialogue), client.live_subagents(&dialogue));
     let main = html! {
         main.session {
             (canvas.parts.part("session-head", html! {
@@ -54,12 +50,16 @@ pub fn page(canvas: &Canvas<'_>, client: &Client) -> Result<Content> {
                     h1 { (name) }
                     span.hint.name { (dialogue.folder.as_deref().unwrap_or_default()) }
                     @if client.is_recording() { span.tag { (canvas.say("Recording", "录制回放")) } }
-                    span #stage role="status" { (stage(canvas, &dialogue)) }
+                    span #stage role="status" { (stage(canvas, &dialogue, &subagents)) }
                 }
             }))
-            (log::all(canvas, &dialogue, &views))
+            (log::all(canvas, client, &dialogue))
             (todo)
-            #dock { (docked) @if !client.is_recording() { (composer::form(canvas, &dialogue)) } }
+            #dock {
+                @if !client.is_recording() { (composer::restart(canvas, &dialogue)) }
+                (docked)
+                @if !client.is_recording() { (composer::form(canvas, &dialogue, &subagents)) }
+            }
             @if let Some((view, tasks)) = opened.zip(tasks) { (todo::dialog(canvas, view, tasks, in_dialog)) }
         }
     };
@@ -85,11 +85,19 @@ fn name(canvas: &Canvas<'_>, dialogue: &Dialogue) -> String {
     brief(dialogue.agent.as_deref().unwrap_or(canvas.say("Agent", "智能体")), 60)
 }
 
-fn stage(canvas: &Canvas<'_>, dialogue: &Dialogue) -> Markup {
+fn stage(canvas: &Canvas<'_>, dialogue: &Dialogue, subagents: &[Subagent]) -> Markup {
+    let running = subagents.iter().filter(|it| it.execution.status == ExecutionStatus::Running).count();
     match dialogue.stage {
         _ if !dialogue.permissions.is_empty() => marks::urgent(canvas.say("Waiting for you", "等待你答复")),
         Stage::Starting => marks::labelled(State::Running, canvas.say("Starting", "正在启动")),
+        Stage::Idle if running > 0 => {
+            let label = canvas.language.pick(format!("{running} in the background"), format!("{running} 个在后台运行"));
+            marks::labelled(State::Running, &label)
+        }
         Stage::Idle => marks::labelled(State::Ready, canvas.say("Idle", "空闲")),
+        Stage::Working if dialogue.stopping_since().is_some() => {
+            marks::labelled(State::Paused, canvas.say("Stopping", "正在停止"))
+        }
         Stage::Working => marks::labelled(State::Running, canvas.say("Working", "工作中")),
         Stage::Ended(_) => marks::labelled(State::Cancelled, canvas.say("Ended", "已结束")),
     }

@@ -56,7 +56,7 @@ pub fn workflow(canvas: &Canvas<'_>, view: &PlanView<'_>) -> Markup {
 
 /// Leads from the Tasks dialog back to a plan that awaits approval.
 pub fn reminder(canvas: &Canvas<'_>) -> Markup {
-    html! { p.notice.urgent { a href="?" { (canvas.say("A plan is waiting for your approval", "有一个计划在等你批准")) } } }
+    html! { p.notice.urgent { a href=(super::todo::closed(canvas)) { (canvas.say("A plan is waiting for your approval", "有一个计划在等你批准")) } } }
 }
 
 fn asker(canvas: &Canvas<'_>, dialogue: &Dialogue, permission: &Permission) -> String {
@@ -72,7 +72,7 @@ fn asker(canvas: &Canvas<'_>, dialogue: &Dialogue, permission: &Permission) -> S
 
 fn asked(canvas: &Canvas<'_>, permission: &Permission) -> Markup {
     if !permission.questions.is_empty() {
-        return html! { @for (position, asked) in permission.questions.iter().enumerate() { (question(canvas, position, asked)) } };
+        return html! { @for (position, asked) in permission.questions.iter().enumerate() { (question(canvas, &draft(permission), position, asked)) } };
     }
     let Some(plan) = &permission.call.plan else {
         let call = &permission.call;
@@ -80,7 +80,8 @@ fn asked(canvas: &Canvas<'_>, permission: &Permission) -> Markup {
         return html! {
             @if call.input.is_empty() && !call.title.is_empty() { pre tabindex="0" { (call::plain(&call.title)) } }
             (call::arguments(call))
-            (call::effects(call))
+            (call::edits(call))
+            @if !call.text.is_empty() { pre tabindex="0" { (call::plain(&call.text)) } }
         };
     };
     html! {
@@ -100,10 +101,15 @@ fn asked(canvas: &Canvas<'_>, permission: &Permission) -> Markup {
     }
 }
 
-fn question(canvas: &Canvas<'_>, position: usize, question: &Question) -> Markup {
+/// Names what is typed into a request, so that it outlasts a reload and turns up in no other.
+fn draft(permission: &Permission) -> String {
+    format!("request {} {}", permission.serial, permission.call.id)
+}
+
+fn question(canvas: &Canvas<'_>, draft: &str, position: usize, question: &Question) -> Markup {
     let own = canvas.say("Or in your own words", "或者自己填写");
     html! {
-        fieldset.question {
+        fieldset.question.single[!question.takes_several] {
             legend { (question.text) }
             @for (label, description) in &question.suggestions {
                 label {
@@ -111,22 +117,31 @@ fn question(canvas: &Canvas<'_>, position: usize, question: &Question) -> Markup
                     span { (label) " " span.hint { (description) } }
                 }
             }
-            input type="text" name=(position) placeholder=(own) aria-label=(own) autocomplete="off";
+            input type="text" name=(position) placeholder=(own) aria-label=(own) autocomplete="off"
+                data-draft={ (draft) " " (position) };
         }
     }
 }
 
 fn choices(canvas: &Canvas<'_>, permission: &Permission, is_recording: bool) -> Markup {
     let modest = permission.choices.iter().position(|choice| !choice.rejects && !choice.is_lasting);
-    let note = canvas.say("If you say no: what should change? (optional)", "如果拒绝：需要改什么？（可选）");
+    let note = canvas.say("Note: what should change?", "备注：需要改什么？");
+    let when =
+        canvas.say("Whichever you choose, it is sent when the turn ends.", "无论选哪一项，都会在本轮结束后发送。");
     html! {
         fieldset.choices disabled[is_recording] {
             @if permission.choices.iter().any(|choice| choice.rejects) && permission.questions.is_empty() && !is_recording {
-                textarea name="note" rows="1" placeholder=(note) aria-label=(note) {}
+                textarea name="note" rows="1" placeholder=(note) aria-label=(note) title=(when) data-draft=(draft(permission)) {}
             }
             .buttons {
                 @for (position, choice) in permission.choices.iter().enumerate() {
-                    button.primary[modest == Some(position)] name="choice" value=(choice.id) { (brief(&choice.name, 200)) }
+                    @let name = brief(&choice.name, 200);
+                    // Agents reuse the labels of their terminal.
+                    @let escaping = name.strip_suffix("(esc)").filter(|_| choice.rejects);
+                    button.primary[modest == Some(position)] name="choice" value=(choice.id)
+                        aria-keyshortcuts=[escaping.map(|_| "Escape")] {
+                        @if let Some(words) = escaping { (words) span.key { "(esc)" } } @else { (name) }
+                    }
                 }
             }
         }
