@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { test } from "node:test";
+import { descendants, kill } from "../rigs/acp/processes.mjs";
 import { call, todos, use } from "../rigs/acp/scenarios.mjs";
 import { launchBrowser, openTab, see } from "../rigs/board/browser.mjs";
 import { PLANRAIL, scratch, serveQwen } from "../rigs/board/serve.mjs";
@@ -22,10 +23,13 @@ test("an agent that cannot be started, or opens no session, is an error that nam
   assert.match(quitter.stderr, /opened no session: it ended with exit status: 3/);
 });
 
-test("--with-tools gives an agent a plan, and the page outlives the agent", async (t) => {
+test("--with-tools gives an agent a plan, and after a crash the page restarts it on the same plan", async (t) => {
   const tool = "mcp__planrail__todo_write";
   const list = todos([["a", "Outline"], ["b", "Draft", "a"]], "", "a");
-  const script = { "Write the guide.": [use(call("plan", tool, { todos: list })), { after: () => new Promise(() => {}) }] };
+  const script = {
+    "Write the guide.": [use(call("plan", tool, { todos: list })), { after: () => new Promise(() => {}) }],
+    "Finish it.": [use(call("end", tool, { todos: list.map((todo) => ({ ...todo, status: "completed" })) }))],
+  };
   const settings = { tools: { visible: [tool] }, permissions: { allow: [tool] } };
   // Otherwise the first prompt can overtake the discovery of the tools.
   const env = { QWEN_CODE_LEGACY_MCP_BLOCKING: "1" };
@@ -38,13 +42,18 @@ test("--with-tools gives an agent a plan, and the page outlives the agent", asyn
   await see(page, "dialog [data-step=b]", "Blocked");
   await see(page, "#summary .state.is-running");
 
-  const childrenOf = (pid) => spawnSync("pgrep", ["-P", pid], { encoding: "utf8" }).stdout.split("\n").filter(Boolean);
-  const tree = (pid) => childrenOf(pid).flatMap((child) => [child, ...tree(child)]);
-  spawnSync("sh", ["-c", `kill -KILL ${tree(String(board.pid)).join(" ")}`]);
-  await see(page, "#summary", "Nothing is running");
+  kill(descendants(board.pid));
+  await see(page, "#summary", "Interrupted");
   await page.keyboard.press("Escape");
   await see(page, "#ended", "The agent has gone");
   assert.ok(await page.getByLabel("Prompt").isDisabled());
+  await page.getByRole("button", { name: "Restart it and load the session" }).click();
+  await page.getByLabel("Prompt").fill("Finish it.");
+  await page.getByRole("button", { name: "Send" }).click();
+  await see(page, "#pill", "2/2");
   assert.equal(JSON.parse(execFileSync(PLANRAIL, ["ls", "--json"], { env: { PLANRAIL_HOME: board.home } })).length, 1);
+
+  kill(descendants(board.pid));
+  await see(page, "#ended");
   assert.equal(await board.stop(), 1);
 });

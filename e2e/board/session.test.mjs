@@ -5,8 +5,10 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { agent, call, look, say, use, write } from "../rigs/acp/scenarios.mjs";
+import { assertValidAcp } from "../rigs/acp/schema.mjs";
 import { assertAccessible, gone, launchBrowser, openTab, see } from "../rigs/board/browser.mjs";
 import { PLANRAIL, scratch, serve, serveQwen } from "../rigs/board/serve.mjs";
+import { until } from "../rigs/openclaw/util.mjs";
 
 const first = [["design", "Design the format"], ["api", "Build the endpoint", "design"]];
 const diamond = [...first, ["ui", "Build the button", "design"], ["ship", "Test and release", "api", "ui"]];
@@ -17,10 +19,20 @@ const question = (header, multiSelect = false) => ({
   multiSelect,
   options: ["A", "B"].map((letter) => ({ label: `${header} ${letter}`, description: "A choice" })),
 });
-const [apiEnds, uiFails, never] = Array.from({ length: 3 }, () => Promise.withResolvers());
+const [scanEnds, ownTurnEnds, apiEnds, uiFails, never] = Array.from({ length: 5 }, () => Promise.withResolvers());
 
 const script = {
   "Say hello.": [look("main_glob"), say("Hello, **reader**.")],
+  "Work in the background.": [
+    use(...["Scan", "Watch", "Tail"].map((name) => agent(name, undefined, `${name} logs`, `${name} the logs.`, { run_in_background: true }))),
+    say("They are at work."),
+    { ...say("The scan is clean."), after: () => ownTurnEnds.promise },
+  ],
+  "Scan the logs.": [{ ...say("Clean."), after: () => scanEnds.promise }],
+  "Watch the logs.": [{ after: () => never.promise }],
+  "Tail the logs.": [{ after: () => never.promise }],
+  "Thank you.": [say("Welcome."), say("The watch is off.")],
+  "Delete the logs.": [use(call("remove", "run_shell_command", { command: "rm -r logs/2025 logs/2026 && touch done", description: "Remove old logs" }))],
   "Ask me.": [use(call("ask_1", "ask_user_question", { questions: [question("Format"), question("Columns", true)] })), say("Noted.")],
   "Plan the export.": [write("todo_1", first), propose("exit_1", "## Export\n\n- Design\n- **Endpoint**")],
   "Add a button too.": [
@@ -104,15 +116,67 @@ scene("a prompt, even one sent while the agent starts, gets its tool call and it
   assert.equal(await page.locator("#pill, .request").count(), 0);
 });
 
+scene("background subagents are shown with no plan, and a prompt waits for the turn that the end of one begins", async () => {
+  await prompt("Work in the background.");
+  await see(page, ".request", "Scan logs");
+  assert.equal(await page.locator(".delegated").count(), 0, "none runs before it is allowed");
+  for (const name of ["Scan logs", "Watch logs", "Tail logs"]) await choose(page.getByRole("form", { name, exact: true }), "Allow");
+  await see(page, "#stage", "3 in the background");
+  await see(page, ".delegated", /Running.*Scan logs/);
+  scanEnds.resolve();
+  await see(page, "#stage", "Working");
+  await prompt("Thank you.");
+  await see(page, ".prompt.queued");
+  ownTurnEnds.resolve();
+  await see(page, ".reply", "The scan is clean.");
+  await see(page, ".reply", "Welcome.");
+  await see(page, ".delegated", /Completed.*Scan logs/);
+});
+
+scene("a background subagent can be stopped alone, and Stop ends the rest and sets nothing to work", async () => {
+  await choose(page, "Stop Watch logs");
+  await see(page, ".delegated", /Cancelled.*Watch logs/);
+  await see(page, ".reply", "The watch is off.");
+  await see(page, "#stage", "1 in the background");
+  const asked = board.model.requests.length;
+  await choose(page, "Stop");
+  await see(page, ".delegated", /Cancelled.*Tail logs/);
+  await until(() => recorded().findLast(({ msg }) => msg.result?.accepted !== undefined).msg.result.accepted === false);
+  await see(page, "#stage", "Idle");
+  assert.equal(board.model.requests.length, asked);
+});
+
+scene("on a small phone a command and all its buttons can be read, and a note outlives its request", async () => {
+  await prompt("Delete the logs.");
+  await see(page, ".request dd", "rm -r logs");
+  await page.setViewportSize({ width: 375, height: 667 });
+  const isWhole = (element) => {
+    const { left, right, top, bottom } = element.getBoundingClientRect();
+    return [top + 2, bottom - 2].every((y) => element.contains(document.elementFromPoint((left + right) / 2, y)));
+  };
+  for (const part of await page.locator(".request :is(dd, button)").all()) assert.ok(await part.evaluate(isWhole), await part.textContent());
+  await page.getByLabel("what should change").fill("Keep 2026.");
+  await choose(page, "Stop");
+  await gone(page, ".request");
+  assert.equal(await page.getByLabel("Prompt").inputValue(), "Keep 2026.");
+  await page.setViewportSize({ width: 1440, height: 900 });
+  await see(page, "#stage", "Idle");
+});
+
 scene("the agent's questions are a form, whose answers reach the model", async () => {
   await prompt("Ask me.");
-  for (const label of ["Format A", "Format B", "Columns A", "Columns B"]) await page.getByLabel(label).check();
+  await page.getByLabel("Format A").check();
+  await page.getByLabel("your own words").first().fill("TSV");
+  assert.equal(await page.getByLabel("Format A").isChecked(), false);
+  await page.keyboard.press("Enter");
+  await see(page, ".question:last-of-type input:focus");
+  for (const label of ["Columns A", "Columns B"]) await page.getByLabel(label).check();
   await page.getByLabel("your own words").last().fill("the date");
   await assertAccessible(page);
-  await choose(page, "Submit");
+  await page.keyboard.press("Enter");
   await see(page, ".reply", "Noted.");
   const heard = JSON.stringify(board.model.requests.findLast(({ prompt }) => prompt === "Ask me.").body.messages);
-  assert.match(heard, /: Format B\\n.*: Columns A, Columns B, the date/);
+  assert.match(heard, /: TSV\\n.*: Columns A, Columns B, the date/);
 });
 
 scene("Plan Mode shows the plan as Markdown, above the todos as a supplement, and again after a reload", async () => {
@@ -120,7 +184,9 @@ scene("Plan Mode shows the plan as Markdown, above the todos as a supplement, an
   await modeIs("plan");
   await prompt("Plan the export.");
   await see(page, ".approval");
+  await page.getByLabel("what should change").fill("Add a button too.");
   await page.reload();
+  assert.ok(await page.getByLabel("Mode").isDisabled(), "the answer chooses the mode");
   await see(page, ".approval .plan-text li strong", "Endpoint");
   await see(page, ".approval .supplement", "Supplemental");
   await see(page, ".supplement .graph [data-step=api]", "Blocked");
@@ -128,9 +194,8 @@ scene("Plan Mode shows the plan as Markdown, above the todos as a supplement, an
   assert.match(await page.title(), /^\(1\) Needs you/);
 });
 
-scene("a rejection stays in Plan Mode, its note is the next prompt, and the new plan shows what changed", async () => {
-  await page.getByLabel("what should change").fill("Add a button too.");
-  await page.getByRole("button", { name: /^No/ }).click();
+scene("Esc rejects and stays in Plan Mode, the note is the next prompt, and the new plan shows what changed", async () => {
+  await page.keyboard.press("Escape");
   await see(page, ".prompt:not(.queued)", "Add a button too.");
   await see(page, ".approval .changes");
   assert.deepEqual(await page.locator(".changes :is(ins, del)").allTextContents(), ["- Button"]);
@@ -254,6 +319,7 @@ scene("Stop ends a turn, and holds back the prompt that waited for it", async ()
 scene("the plans are in the store, and the recording replays to the same log", async (t) => {
   const plans = JSON.parse(execFileSync(PLANRAIL, ["ls", "--json"], { env: { PLANRAIL_HOME: board.home } }));
   assert.deepEqual(plans.map((plan) => plan.items.length).sort(), [2, 4]);
+  assertValidAcp(recorded(), "client");
   const replay = await serve(["replay", transcript]);
   t.after(replay.stop);
   const replayed = await openTab(browser, replay.url);

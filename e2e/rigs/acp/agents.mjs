@@ -7,7 +7,7 @@ const KEY = 'scripted';
 const PATH = [dirname(process.execPath), join(import.meta.dirname, '../../../node_modules/.bin'), process.env.PATH].join(delimiter);
 
 // Each entry gives the command line, extra variables and files under HOME.
-// `todos` turns on the agent's own todo tool; without it the agent keeps its default tools.
+// `todos` turns the agent's own todo tool on or off. With null its settings say nothing of it.
 const AGENTS = {
   qwen: ({ url, todos }) => ({
     argv: ['qwen', '--acp'],
@@ -19,8 +19,8 @@ const AGENTS = {
       telemetry: { enabled: false },
       ui: { enableFollowupSuggestions: false },
       memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
-      tools: { approvalMode: 'default', todoWrite: { enabled: todos } },
-      experimental: { sessionWorkflow: todos },
+      tools: { approvalMode: 'default', ...(todos !== null && { todoWrite: { enabled: todos } }) },
+      ...(todos !== null && { experimental: { sessionWorkflow: todos } }),
     }],
   }),
   claude: ({ url, todos }) => ({
@@ -34,7 +34,7 @@ const AGENTS = {
       DISABLE_TELEMETRY: '1',
       DISABLE_ERROR_REPORTING: '1',
       DISABLE_AUTOUPDATER: '1',
-      ...(todos && { CLAUDE_CODE_ENABLE_TODO_TOOLS: '1' }),
+      ...(todos !== null && { CLAUDE_CODE_ENABLE_TODO_TOOLS: todos ? '1' : '0' }),
     },
     config: ['.claude/settings.json', { permissions: { defaultMode: 'default' } }],
   }),

@@ -1,9 +1,8 @@
-// Four more agents behind the proxy. They are too large for every test run: install them as
-// ../rigs/acp/README.md says, and run this file with `node --test`.
+// Four more agents behind the proxy.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import scenarios from "../rigs/acp/scenarios.mjs";
-import { essence, plansThroughTools, planUpdates, proxied, reloadsAlike } from "./proxied.mjs";
+import scenarios from "../../rigs/acp/scenarios.mjs";
+import { essence, plansThroughTools, planUpdates, proxied, reloadsAlike } from "../proxied.mjs";
 
 for (const agent of ["claude", "opencode"]) {
   test(`${agent} plans through --with-tools`, (t) => plansThroughTools(t, agent, scenarios[agent].tools));
