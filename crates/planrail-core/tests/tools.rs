@@ -221,3 +221,11 @@ fn a_wholly_new_list_of_todos_is_another_plan() {
     client.write(json!([{"id": "a", "content": "Draft the post"}, {"id": "b", "content": "Publish it"}])).unwrap();
     assert_eq!(client.shown(), ["a● b○<a c○<b", "a○ b○"]);
 }
+
+#[test]
+fn a_plan_that_has_not_begun_takes_the_title_of_a_wholly_new_list() {
+    let mut client = Client::with(Tool::TodoWrite, chain("pending"));
+    client.plans[0].title = "Look".into();
+    client.write(json!([{"id": "x", "content": "Draft the post"}])).unwrap();
+    assert_eq!((client.shown(), client.plans[0].title.as_str()), (vec!["x○".to_owned()], "Title"));
+}

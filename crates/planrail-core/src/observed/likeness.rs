@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::plan::{Items, Plan};
+use crate::plan::{Items, Plan, Status};
 use crate::text::gist;
 
 /// Shorter words are mostly "the" and "and". Of a longer one only this much counts, so that "tests" meets "testing".
@@ -17,6 +17,11 @@ pub fn is_alike(one: &str, other: &str) -> bool {
 /// The list has nothing done yet, and nothing in common with the plan.
 pub(super) fn is_another_job(plan: &Plan, items: &Items) -> bool {
     items.iter().all(|item| item.status.is_open()) && !overlaps(plan, items)
+}
+
+/// Until then, an agent that writes another list is only having second thoughts.
+pub(super) fn has_begun(plan: &Plan) -> bool {
+    plan.items.iter().any(|item| item.status != Status::Pending)
 }
 
 /// Ids say nothing here: models count from 1 again.

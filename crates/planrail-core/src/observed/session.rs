@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde_json::Value;
 
 use super::changes::Unsaved;
-use super::likeness::{is_another_job, overlaps};
+use super::likeness::{has_begun, is_another_job, overlaps};
 use super::list::{self, List};
 use super::run::{Run, Runs};
 use super::subject::Subject;
@@ -222,14 +222,12 @@ impl Session {
         })
     }
 
-    /// Whether the agent leaves an unfinished plan for another job. Until the work has begun or the person has
-    /// written again, it is only having second thoughts.
+    /// Whether the agent leaves an unfinished plan for another job.
     fn is_dropped_for(&self, position: usize, list: &List) -> Result<bool, Refusal> {
         let Followed { plan, runs, .. } = &self.plans[position];
-        let has_begun = || !runs.is_empty() || plan.items.iter().any(|item| item.status != Status::Pending);
         let may_be = !list.todos.is_empty() && plan.is_active() && plan.provenance.origin != Origin::Tools;
         Ok(may_be
-            && (self.subject.is_fresh || has_begun())
+            && (self.subject.is_fresh || !runs.is_empty() || has_begun(plan))
             && !list.repeats_an_item_of(plan)
             && is_another_job(plan, &list.items(&plan.items)?))
     }

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::likeness::is_another_job;
+use super::likeness::{has_begun, is_another_job};
 use super::{Origin, list};
 use crate::plan::{Fact, Item, Items, Phase, Plan, Status, Touched};
 use crate::text::brief;
@@ -154,19 +154,21 @@ fn todo_write(
         return Ok(latest.map(|plan| clear(plan, now)));
     }
     // Read alone, since an id that is used again would give its todo the old one's status.
-    let is_left =
-        |plan: &Plan| !call.merges() && merge(&nothing, &todos).is_ok_and(|items| is_another_job(plan, &items));
-    let (mut plan, mut items) =
-        match standing.filter(|plan| !is_left(plan)).map(|plan| (plan, merge(&plan.items, &todos))) {
-            Some((plan, items)) if plan.is_active() || call.merges() => (plan.clone(), items?),
-            Some((plan, Ok(items))) if list::continues(plan, &items) => (plan.clone(), items),
-            _ => {
-                let items = merge(&nothing, &todos)?;
-                let title =
-                    call.title().map(str::to_owned).or_else(|| items.first().map(|item| brief(&item.content, 80)));
-                (blank(&title.unwrap_or_default()), items)
-            }
-        };
+    let alone = merge(&nothing, &todos);
+    let is_dropped = |plan: &Plan| !call.merges() && alone.as_ref().is_ok_and(|items| is_another_job(plan, items));
+    let title = |items: &Items| {
+        call.title()
+            .map(str::to_owned)
+            .or_else(|| items.first().map(|item| brief(&item.content, 80)))
+            .unwrap_or_default()
+    };
+    let continued = standing.filter(|plan| !(has_begun(plan) && is_dropped(plan)));
+    let (mut plan, mut items) = match continued.map(|plan| (plan, merge(&plan.items, &todos))) {
+        Some((plan, Ok(items))) if is_dropped(plan) => (Plan { title: title(&items), ..plan.clone() }, items),
+        Some((plan, items)) if plan.is_active() || call.merges() => (plan.clone(), items?),
+        Some((plan, Ok(items))) if list::continues(plan, &items) => (plan.clone(), items),
+        _ => alone.map(|items| (blank(&title(&items)), items))?,
+    };
     let (before, kept) = (plan.revision, keep_unfinished(&plan, &mut items));
     let diff = Some(plan.revise(items, now)).filter(|diff| !diff.is_empty());
     Ok(Some(conclude(plan, before, Applied { diff, kept }, Phase::Open, now)))
