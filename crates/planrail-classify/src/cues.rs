@@ -1,11 +1,9 @@
 //! The lexicon: which phrases hint at what. The phrases are in `cues.txt`.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
 use std::ops::{BitOr, Range};
-use std::sync::LazyLock;
 
-use crate::words::{self, Key, Word};
+use crate::token;
+use crate::words::{Key, Word};
 
 macro_rules! cues {
     ($($(#[$doc:meta])* $name:ident,)*) => {
@@ -13,7 +11,7 @@ macro_rules! cues {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Cue { $($(#[$doc])* $name,)* }
 
-        const NAMED: &[(&str, Cue)] = &[$((stringify!($name), Cue::$name),)*];
+        const ALL: &[Cue] = &[$(Cue::$name,)*];
     };
 }
 
@@ -170,7 +168,7 @@ impl Cues {
 
     pub fn iter(self) -> impl Iterator<Item = Cue> {
         let rest = std::iter::successors(Some(self.0), |bits| Some(bits & bits.wrapping_sub(1)));
-        rest.take_while(|&bits| bits != 0).map(|bits| NAMED[bits.trailing_zeros() as usize].1)
+        rest.take_while(|&bits| bits != 0).map(|bits| ALL[bits.trailing_zeros() as usize])
     }
 }
 
@@ -212,53 +210,19 @@ const FAINT: &[Cue] = &[
     Cue::Foreign,
 ];
 
-type Lexicon = HashMap<Key, Cues, BuildHasherDefault<KeyHasher>>;
+/// A hash table that `build.rs` makes of `cues.txt`, and that is read in place: a short process could not wait for it.
+/// Each slot is a key, zero if it is empty, and its place in [`SETS`].
+static LEXICON: &[[u8; 10]] = include_bytes!(concat!(env!("OUT_DIR"), "/lexicon")).as_chunks().0;
+static SETS: &[u128] = &include!(concat!(env!("OUT_DIR"), "/sets.rs"));
 
-/// A key is a hash already, and no outside text is ever put into the table.
-#[derive(Default)]
-struct KeyHasher(u64);
-
-impl Hasher for KeyHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = bytes.iter().fold(self.0, |hash, &byte| hash.rotate_left(8) ^ u64::from(byte));
-    }
-
-    fn write_u64(&mut self, key: u64) {
-        self.0 = key ^ key >> 32;
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
-
-/// Every phrase, and with no cues every start of one, so that a search knows when to give up.
-static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
-    let mut lexicon = Lexicon::default();
-    let mut cues = Cues::default();
-    for line in include_str!("cues.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
-        if let Some(name) = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) {
-            let (_, cue) = NAMED.iter().find(|(known, _)| *known == name).expect("each heading names a cue");
-            cues = Cues::of(&[*cue]);
-            continue;
-        }
-        for phrase in line.split('|').flat_map(expand) {
-            let mut key = Key::EMPTY;
-            for token in words::tokens(&phrase) {
-                key = key.then(Key::of(token));
-                lexicon.entry(key).or_default();
-            }
-            lexicon.entry(key).and_modify(|known| *known = *known | cues);
-        }
-    }
-    lexicon
-});
-
-/// Spells out `a (b/c)` as `a b` and `a c`, innermost brackets first.
-fn expand(pattern: &str) -> Vec<String> {
-    let Some((before, after)) = pattern.split_once(')') else { return vec![pattern.to_owned()] };
-    let (before, choices) = before.rsplit_once('(').expect("the lexicon's brackets are balanced");
-    choices.split('/').flat_map(|choice| expand(&[before, choice, after].concat())).collect()
+/// The start of a phrase is there too, with no cues, so that a search knows when to give up.
+fn look_up(key: Key) -> Option<Cues> {
+    let entry = |slot: usize| {
+        let [key @ .., low, high] = LEXICON[slot];
+        (u64::from_le_bytes(key), u16::from_le_bytes([low, high]))
+    };
+    let mut entries = token::slots(key, LEXICON.len()).map(entry).take_while(|(known, _)| *known != 0);
+    entries.find(|(known, _)| *known == key.0).map(|(_, set)| Cues(SETS[usize::from(set)]))
 }
 
 /// The cues of every phrase in the clause, be it faint or inside a longer one.
@@ -269,7 +233,7 @@ pub fn hints(clause: &[Word]) -> Cues {
 
 /// The cues of one word by itself.
 pub fn of_word(word: &Word) -> Cues {
-    LEXICON.get(&Key::EMPTY.then(word.key)).copied().unwrap_or_default()
+    look_up(Key::EMPTY.then(word.key)).unwrap_or_default()
 }
 
 /// The longest phrase that starts at each word, unless it lies inside an earlier one.
@@ -296,7 +260,7 @@ fn longest(clause: &[Word], start: usize, key: Key) -> Option<(usize, Cues)> {
 fn matches(clause: &[Word], start: usize, mut key: Key) -> impl Iterator<Item = (usize, Cues)> {
     (start + 1..=clause.len()).map_while(move |end| {
         key = key.then(clause[end - 1].key);
-        let closing = if end == clause.len() { LEXICON.get(&key.then(END)).copied() } else { None };
-        Some((end, *LEXICON.get(&key)? | closing.unwrap_or_default()))
+        let closing = if end == clause.len() { look_up(key.then(END)) } else { None };
+        Some((end, look_up(key)? | closing.unwrap_or_default()))
     })
 }

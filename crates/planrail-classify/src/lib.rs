@@ -20,6 +20,7 @@ pub mod message;
 mod pause;
 #[cfg(test)]
 mod tests;
+mod token;
 #[doc(hidden)]
 pub mod verdict;
 #[doc(hidden)]

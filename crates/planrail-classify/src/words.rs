@@ -1,31 +1,9 @@
 //! One spelling for each word, however it was typed.
 
 use crate::cues::{self, Cue};
-
-/// The hash of a word, a phrase or a feature. It is the same on every platform, because the weights are stored by it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Key(pub u64);
-
-impl Key {
-    pub const EMPTY: Self = Self(0xcbf2_9ce4_8422_2325);
-
-    pub const fn of(text: &str) -> Self {
-        let (mut key, mut index) = (Self::EMPTY, 0);
-        while index < text.len() {
-            key = key.and(text.as_bytes()[index] as u64);
-            index += 1;
-        }
-        key
-    }
-
-    pub const fn then(self, next: Self) -> Self {
-        self.and(next.0)
-    }
-
-    pub const fn and(self, value: u64) -> Self {
-        Self((self.0.rotate_left(23) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15))
-    }
-}
+pub use crate::token::is_han;
+pub(crate) use crate::token::is_kana;
+pub use crate::token::{Key, tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -92,18 +70,6 @@ pub fn words(text: &str) -> Vec<Word> {
     words
 }
 
-pub fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
-    let joins = |c: char| c == '\'' || c.is_alphanumeric() && !is_han(c) && !is_kana(c);
-    std::iter::from_fn(move || {
-        text = text.trim_start();
-        let first = text.chars().next()?;
-        let end = if joins(first) { text.find(|c| !joins(c)).unwrap_or(text.len()) } else { first.len_utf8() };
-        let (token, rest) = text.split_at(end);
-        text = rest;
-        Some(token)
-    })
-}
-
 fn is_filler(token: &str) -> bool {
     token.chars().all(|c| {
         c.is_ascii_punctuation() && !"=%".contains(c) || matches!(c, '\u{fe0f}' | '\u{200b}'..='\u{200f}' | '\u{feff}')
@@ -135,20 +101,12 @@ pub(crate) fn spell_out(token: &str) -> (&str, &str) {
     }
 }
 
-fn is_kana(c: char) -> bool {
-    matches!(c, '\u{3040}'..='\u{30ff}')
-}
-
 fn is_syllable(c: char) -> bool {
     is_kana(c) || matches!(c, '가'..='힣')
 }
 
 pub fn is_emoji(c: char) -> bool {
     matches!(c, '\u{2300}'..='\u{23ff}' | '\u{2600}'..='\u{27bf}' | '\u{1f300}'..='\u{1faff}')
-}
-
-pub fn is_han(c: char) -> bool {
-    matches!(c, '\u{3400}'..='\u{9fff}')
 }
 
 /// Lower case, simplified characters and ASCII punctuation.
