@@ -11,7 +11,7 @@ use planrail_acp::transcript::Recorder;
 use planrail_acp::{ResumeCommand, ToolServer, proxy, todo_tool_variable};
 use planrail_board::Board;
 use planrail_core::hosts::terminal;
-use planrail_core::observed::session_id;
+use planrail_core::observed::{session_id, session_key};
 use planrail_core::text::{brief, one_line};
 use planrail_store::Store;
 
@@ -85,7 +85,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let (folder, home) = (std::env::current_dir().context("cannot read the current folder")?, home?);
     let mut launch = Launch::default();
-    (launch.opening, launch.tools, launch.variables) = (opening(&args, &home)?, tools, Vec::from_iter(variable));
+    (launch.opening, launch.tools, launch.variables) =
+        (opening(&args, &home, &folder)?, tools, Vec::from_iter(variable));
     let setup = Setup { folder, mcp_servers: Vec::new(), home, recorder };
     board::runtime()?.block_on(async {
         let (interrupted, home, only_lists) =
@@ -98,18 +99,23 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     })
 }
 
-fn opening(args: &Args, home: &Path) -> anyhow::Result<Opening> {
-    Ok(match &args.resume {
-        None if args.latest => Opening::Latest,
-        None => Opening::New,
-        Some(None) => Opening::List,
-        Some(Some(name)) => {
-            let plan = Store::open(home)?.list(&name.as_str().into())?;
-            let key = plan.map_or_else(|| name.as_str().into(), |plan| plan.session);
-            let id = session_id(&key).or(key.strip_prefix(terminal::KEY_PREFIX)).unwrap_or(name);
-            Opening::Session(id.to_owned())
-        }
-    })
+fn opening(args: &Args, home: &Path, folder: &Path) -> anyhow::Result<Opening> {
+    let name = match &args.resume {
+        None if args.latest => return Ok(Opening::Latest),
+        None => return Ok(Opening::New),
+        Some(None) => return Ok(Opening::List),
+        Some(Some(name)) => name.as_str(),
+    };
+    let store = Store::open(home)?;
+    let plan = store.latest_of_session(&session_key(name), 1)?.pop().unwrap_or_else(|| name.into());
+    let Some(plan) = store.list(&plan)? else { return Ok(Opening::Session(name.to_owned())) };
+    // The agent would not find the session, and would be handed its plan in the wrong folder.
+    let is_elsewhere = |project: &&Path| project.canonicalize().is_ok_and(|it| folder.canonicalize().ok() != Some(it));
+    if let Some(project) = plan.project().filter(is_elsewhere) {
+        anyhow::bail!("that session is in {}. Run the command there.", project.display());
+    }
+    let id = session_id(&plan.session).or(plan.session.strip_prefix(terminal::KEY_PREFIX));
+    Ok(Opening::Session(id.with_context(|| format!("the plan {} has no session of an ACP agent", plan.id))?.to_owned()))
 }
 
 async fn list_sessions(mut agent: Agent, interrupted: impl Future<Output = ()>) -> anyhow::Result<ExitCode> {

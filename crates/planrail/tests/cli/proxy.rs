@@ -171,3 +171,18 @@ fn an_endless_message_takes_bounded_memory_everywhere() {
     assert_has(&String::from_utf8_lossy(&refused.stderr), "over the limit of 64 MiB");
     success(refused);
 }
+
+#[test]
+fn a_session_is_not_resumed_in_another_folder() {
+    let (home, project) = (Home::new(), tempfile::TempDir::new().unwrap());
+    let new = serde_json::json!({"id": 1, "method": "session/new", "params": {"cwd": project.path()}});
+    let agent = r#"read -r line; echo '{"id":1,"result":{"sessionId":"s"}}'
+        echo '{"method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":"plan","entries":[{"content":"Read"}]}}}'"#;
+    let input = std::fs::File::open(home.write("input", format!("{new}\n"))).unwrap();
+    success(proxy(&home, agent).stdin(input).output().unwrap());
+    let plan = &home.json(&["ls", "--json"])[0];
+    assert_eq!(plan["standing"], "interrupted");
+    for name in ["s", plan["id"].as_str().unwrap()] {
+        assert_has(&home.fail(&["acp", "--no-open", "--resume", name, "--", "true"]), "Run the command there");
+    }
+}
