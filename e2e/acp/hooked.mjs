@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { descendants, kill } from "../rigs/acp/processes.mjs";
 import { agent, say, use } from "../rigs/acp/scenarios.mjs";
-import { driven, stage } from "./driven.mjs";
+import { until } from "../rigs/openclaw/util.mjs";
+import { driven, forEver, stage } from "./driven.mjs";
 import { binary } from "./home.mjs";
 
 const steps = [["read", "Read the notes"], ["write", "Write the parser", "read"]];
@@ -21,6 +22,8 @@ export async function hasOnePlan(t, write, flags, { restarts = false } = {}) {
       say("The parser is in."),
     ],
     "Read them.": [say("They use CSV.")],
+    "Now document it.": [write("plan_4", [["guide", "Draft the guide"]], "", "guide"), use(agent("slow", "guide", "[todo:guide] Draft", "Take long."))],
+    "Take long.": [forEver],
   };
   const setup = { settings: { permissions: { allow: ["agent", "mcp__planrail"] } }, env: { QWEN_CODE_LEGACY_MCP_BLOCKING: "1" } };
   const { start, plan, launch, env, plans } = await driven(t, "qwen", script, setup);
@@ -37,7 +40,16 @@ export async function hasOnePlan(t, write, flags, { restarts = false } = {}) {
     await page.shows(/The agent has gone/);
     await page.post("restart");
     await page.shows(stage("Idle"));
+    await page.stop();
+    return assert.deepEqual((await plans()).map((it) => it.id), [id]);
   }
+
+  // No hook fires for Stop.
+  const attempt = async () => (await plans()).flatMap((it) => it.items).find((item) => item.id === "guide")?.executions[0]?.status;
+  await page.post("prompt", { text: "Now document it." });
+  await until(async () => (await attempt()) === "running");
+  await page.post("cancel");
+  await until(async () => (await attempt()) !== "running");
   await page.stop();
-  assert.deepEqual((await plans()).map((it) => it.id), [id]);
+  assert.deepEqual((await plans()).filter((it) => it.mode !== "steered"), []);
 }

@@ -1,20 +1,11 @@
 // The session's page on recordings: what can be read there, and what an update costs.
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import { launchBrowser, openTab, see } from "../rigs/board/browser.mjs";
+import { test } from "node:test";
+import { see } from "../rigs/board/browser.mjs";
 import { Recording } from "../rigs/board/recording.mjs";
-import { serveRecording } from "../rigs/board/serve.mjs";
+import { useRecordings } from "../rigs/board/replays.mjs";
 
-let browser;
-before(async () => (browser = await launchBrowser()));
-after(() => browser?.close());
-
-async function open(t, recording, { args = [], ...options } = {}) {
-  const board = await serveRecording(recording, ...args);
-  const page = await openTab(browser, board.url, options);
-  t.after(() => Promise.all([page.context().close(), board.stop()]));
-  return page;
-}
+const { open } = useRecordings();
 
 test("an edit's request has a verb, and a tool's output is plain and keeps its end", async (t) => {
   const printed = `${"ok\n".repeat(20_000)}\u001b[31mError\u001b[0m in __init__.py`;

@@ -217,7 +217,7 @@ impl Observer {
                 (Request::Prompt(session), Some(session))
             }
             "session/cancel" => {
-                self.conversations[known?].listener().stop(moment);
+                self.conversations[known?].cancel(moment);
                 return known;
             }
             qwen::CANCEL_TASK => (Request::StopSubagent(known?), None),

@@ -32,6 +32,8 @@ pub struct Conversation {
     pub has_new_standing: bool,
     /// The agent's hooks store its plans.
     pub is_hooked: bool,
+    /// The person has stopped the turn, and any hooks have yet to be told.
+    pub has_untold_stop: bool,
     /// What the agent has retold so far, while it loads the session.
     retelling: Option<Session>,
     /// The session's stored plans have not been read yet, so nothing may be saved over them.
@@ -60,6 +62,7 @@ impl Conversation {
             gone_at: None,
             has_new_standing: true,
             is_hooked: false,
+            has_untold_stop: false,
             retelling: None,
             needs_recall: true,
             needs_plans: Vec::new(),

@@ -26,8 +26,13 @@ impl Conversation {
             let text = json::list(params.get("prompt")).iter().find_map(|block| block.get("text").as_str());
             self.session.prompt(text.unwrap_or_default());
         }
-        self.was_prompted = true;
+        (self.was_prompted, self.has_untold_stop) = (true, false);
         self.turns_mut().prompted();
+    }
+
+    pub fn cancel(&mut self, moment: Moment) {
+        self.has_untold_stop = self.turns_mut().is_in_one();
+        self.listener().stop(moment);
     }
 
     /// A turn has ended. Another, which was waiting or took its place, may go on.

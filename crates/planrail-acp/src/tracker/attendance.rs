@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use planrail_core::hosts::terminal;
 use planrail_core::observed::session_id;
 use planrail_core::{SessionKey, Timestamp};
 use planrail_store::{Presence, Process, Result, Transaction};
@@ -18,8 +17,8 @@ pub struct Attendance {
 }
 
 struct Standing {
-    /// Where the agent's hooks would keep the same session.
-    hook_key: SessionKey,
+    /// The agent's own id of the session.
+    id: String,
     /// All that it has said since it was opened is history.
     is_only_retold: bool,
     presence: Presence,
@@ -40,15 +39,16 @@ impl Attendance {
         let mut presence = Presence::new(Process::current(), source);
         (presence.project, presence.doing) = (conversation.folder.clone(), conversation.turns.doing());
         presence.resume = session_id(key).and_then(|id| command.line(id, conversation.folder.as_deref()));
-        let (hook_key, is_only_retold) = (terminal::session_key(&conversation.id), !conversation.was_prompted);
-        self.untold.insert(key.clone(), Standing { hook_key, is_only_retold, presence, gone_at: conversation.gone_at });
+        let (id, is_only_retold) = (conversation.id.clone(), !conversation.was_prompted);
+        self.untold.insert(key.clone(), Standing { id, is_only_retold, presence, gone_at: conversation.gone_at });
     }
 
     /// Hooks attend their session before its first tool call, and so before it has a plan. In a session that is loaded
     /// they may not have fired yet: then its plans show that it is theirs.
     pub fn find_hooks(&mut self, store: &Transaction<'_>) -> Result<HashSet<SessionKey>> {
         let mut left_to_hooks = HashSet::new();
-        for (key, Standing { hook_key, is_only_retold, .. }) in &self.untold {
+        for (key, Standing { id, is_only_retold, .. }) in &self.untold {
+            let hook_key = &super::hooks::key(store, id)?;
             if !self.hooked.contains(key) && store.presence(hook_key)?.is_some() {
                 self.hooked.insert(key.clone());
             }

@@ -10,7 +10,7 @@ use planrail_core::{SessionKey, Timestamp};
 use planrail_store::{Result, Store};
 
 use super::unsaved::Unsaved;
-use super::{Shared, Stage, State};
+use super::{Shared, Stage, State, hooks};
 use crate::Side;
 use crate::conversation::Conversation;
 use crate::dialect::planrail;
@@ -104,10 +104,14 @@ impl Keeper<'_> {
         self.read(store)?;
         self.take_changes();
         self.unsaved.save(store, self.shared)?;
+        let mut stopped = Vec::new();
         for conversation in &mut self.shared.lock().observer.conversations {
             conversation.is_hooked = self.unsaved.attendance.is_hooked(conversation.session.key());
+            if conversation.is_hooked && std::mem::take(&mut conversation.has_untold_stop) {
+                stopped.push(conversation.id.clone());
+            }
         }
-        Ok(())
+        stopped.iter().try_for_each(|session_id| hooks::tell_of_stop(store, session_id))
     }
 
     fn take_changes(&mut self) {

@@ -4,6 +4,7 @@
 //! thread, so a slow or broken one costs the stream nothing. Only a flood of output waits for a store that works.
 
 mod attendance;
+mod hooks;
 mod hurry;
 mod keeper;
 mod poller;

@@ -24,7 +24,10 @@ pub fn read(canvas: &Canvas<'_>, client: &Client) -> Result<Plans> {
     let mut headings = Vec::new();
     for key in keys.iter().rev() {
         if headings.len() <= EARLIER_PLANS {
-            headings.extend(canvas.site.store().headings(key, EARLIER_PLANS as u32 + 1)?);
+            let store = canvas.site.store();
+            // The hooks follow some agents through a change of id.
+            let root = store.root_of(key)?;
+            headings.extend(store.headings(root.as_ref().unwrap_or(key), EARLIER_PLANS as u32 + 1)?);
         }
     }
     let written_last = client.current_plan().map(|id| canvas.plan(&id)).transpose()?.flatten();
