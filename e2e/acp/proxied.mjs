@@ -28,9 +28,12 @@ export function proxied(t, ...flags) {
   };
 }
 
-/** What must be equal in a live, a reloaded and a replayed session. */
-export const essence = (plans) =>
-  plans.map((plan) => ({ id: plan.id, title: plan.title, items: plan.items.map((it) => [it.content, it.status]), outline: outline(plan) }));
+/** What must be equal in a live, a reloaded and a replayed session. A step in progress is paused once its agent has ended. */
+export function essence(plans) {
+  const attended = (item) => (item.state === "paused" && item.status === "in_progress" ? { ...item, state: item.status } : item);
+  return plans.map(({ id, title, items, unassigned }) => (
+    { id, title, items: items.map((it) => [it.content, it.status]), outline: outline({ items: items.map(attended), unassigned }) }));
+}
 
 export const planUpdates = (log) => log.map(({ msg }) => msg.params?.update).filter((it) => it?.sessionUpdate === "plan");
 
@@ -92,4 +95,24 @@ export async function reloadsAlike(proxy, session, live) {
   await session.reload();
   assert.deepEqual(essence(await closed()), essence(live));
   return again;
+}
+
+/** The same for an agent that does the work itself. */
+export async function plansAlone(t, agent, scenario) {
+  const proxy = proxied(t, "--with-tools");
+  const replayed = async () => essence((await proxy.json("replay", proxy.transcript)).plans);
+  async function run(session) {
+    await session.prompt("Add CSV export.");
+    const live = await proxy.shows("api completed <design", "ui in_progress <design", "ship blocked <api <ui");
+    await session.update((update) => update._meta?.qwenTranscript?.planToolCallId.endsWith("plan_2"));
+    assert.deepEqual(planUpdates(session.client.log).map((it) => it._meta.qwenTodoPlan.id), [live.id, live.id]);
+    assert.deepEqual(await replayed(), essence([live]));
+
+    await session.reload();
+    await session.update((update) => update.entries?.[2].status === "in_progress");
+    await session.client.close();
+    assert.deepEqual(essence(await proxy.plans()), essence([live]));
+    assert.deepEqual(await replayed(), essence([live]));
+  }
+  await proxy.play(agent, { ...scenario, run });
 }
