@@ -26,7 +26,7 @@ test("earlier entries come above the text being read, and leave it in place", as
   const top = async () => (await page.locator("#said-200").boundingBox()).y;
   const before = await top();
   await earlier.click();
-  await page.locator("#said-100").waitFor({ state: "attached" });
+  await page.locator("#said-0").waitFor({ state: "attached" });
   assert.ok(Math.abs((await top()) - before) < 1);
 });
 

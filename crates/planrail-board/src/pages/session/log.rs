@@ -9,17 +9,18 @@ use crate::markdown::{markdown, streamed};
 use crate::pages::{Canvas, Focus, marks};
 use crate::plain;
 
-/// The last two pages are shown. Older ones are a click away, so a long session draws as fast as a short one.
 const PAGE_SIZE: usize = 100;
+/// At first, and with each click. So a long session draws as fast as a short one.
+const PAGES_SHOWN: usize = 2;
 
 pub fn all(canvas: &Canvas<'_>, client: &Client, dialogue: &Dialogue) -> Markup {
     // Pages are counted from the start, so that one that is being read stays however the log grows.
-    let usual = (dialogue.log.len() / PAGE_SIZE).saturating_sub(1);
+    let usual = (dialogue.log.len() / PAGE_SIZE).saturating_sub(PAGES_SHOWN - 1);
     let index = canvas.focus.page.map_or(usual, |_| usual.min(canvas.focus.page_index() as usize));
     let (first, is_paged) = (index * PAGE_SIZE, dialogue.log.len() >= PAGE_SIZE);
     let calls = Vec::from_iter(dialogue.log[first..].iter().filter_map(Entry::call));
     let subagents = subagents::rows(canvas, client, dialogue, &calls);
-    let earlier = Focus { page: index.try_into().ok(), ..canvas.focus.clone() };
+    let earlier = Focus { page: (index.saturating_sub(PAGES_SHOWN) + 1).try_into().ok(), ..canvas.focus.clone() };
     let log = html! {
         #log data-follows="end" data-page=[is_paged.then_some(index + 1)] tabindex="0" role="region"
             aria-label=(canvas.say("Conversation", "对话")) {
