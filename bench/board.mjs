@@ -31,6 +31,8 @@ const CLIENTS = {
     steps: "dialog [data-step]",
     step: (id, state) => `dialog [data-step=${id}]${state}`,
     is: (state) => `[data-state=${state}]`,
+    // A wholly new list is another plan, and the dialog stays on the one before.
+    large: `#pill:has-text("0/${LARGE}")`,
     targets: { ready: 100, event: 100, memory: 30, drawing: 300 },
   },
   "Web Shell": {
@@ -41,6 +43,7 @@ const CLIENTS = {
     steps: "[role=dialog] [data-plan-node-id]",
     step: (id, state) => `[role=dialog] article${state}:has([data-plan-node-id=${id}])`,
     is: (state) => `[data-status=${state}]`,
+    large: `[role=dialog] [data-plan-node-id=n${LARGE - 1}]`,
     targets: {},
   },
 };
@@ -142,7 +145,7 @@ async function measureEvents(page, events, wire) {
 async function measureDrawings(page, client, large) {
   await large.asked;
   large.release();
-  await see(page, client.step(`n${LARGE - 1}`, ""));
+  await see(page, client.large);
   const times = [];
   while (times.length < DRAWINGS) {
     await page.keyboard.press("Escape");

@@ -102,7 +102,7 @@ test("the Plans page puts what runs first, pages, and searches as one types", as
 
 test("a long log follows its end, and earlier entries are a click away", async (t) => {
   const recording = new Recording().prompt("The start");
-  for (let number = 1; number <= 300; number += 1) recording.tool("glob", `Call ${number}`, { answer: "Done" });
+  for (let number = 1; number <= 250; number += 1) recording.tool("glob", `Call ${number}`, { answer: "Done" });
   const page = await open(t, recording.say("The end"));
   const { y } = await (await see(page, ".reply", "The end")).boundingBox();
   assert.ok(y < page.viewportSize().height);

@@ -53,11 +53,17 @@ class Camera {
     this.sheet = all(viewport, ".sheet")[0];
     this.stage = all(viewport, ".stage")[0];
     delete this.graph.dataset.ownSize;
+    this.graph.toggleAttribute("data-own-opening", this.hasManySteps());
+    requestAnimationFrame(() => setTimeout(() => delete this.graph.dataset.ownOpening));
     // The next frame, since a change of size from within the observer counts as a loop.
     new ResizeObserver(() => requestAnimationFrame(() => this.refit())).observe(this.graph);
     viewport.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
     viewport.addEventListener("pointerdown", (event) => this.drag(event));
     viewport.addEventListener("touchstart", (event) => this.pinch(event), { passive: true });
+  }
+
+  hasManySteps() {
+    return this.stage.querySelectorAll(".step").length > MOST_STEPS_READ;
   }
 
   /** Returns whether another step is selected. Among tiles, that one is then brought near enough to be read. */
@@ -77,7 +83,7 @@ class Camera {
     const share = innerHeight * MOST_OF_WINDOW;
     const room = fitIn(share) >= SMALLEST_READ || this.selected ? share : Math.max(share, innerHeight - PAGE_HEAD);
     const fit = fitIn(room);
-    const isOverview = !this.selected && fit >= SMALLEST_TILE && this.stage.querySelectorAll(".step").length > MOST_STEPS_READ;
+    const isOverview = !this.selected && fit >= SMALLEST_TILE && this.hasManySteps();
     const opening = fit >= SMALLEST_READ || isOverview ? fit : READING_ZOOM;
     const zoom = Math.max(LEAST_ZOOM, { camera: opening, fit, person: this.zoom }[this.chooser]);
     this.viewport.style.height = `${Math.ceil(Math.max(LEAST_HEIGHT, Math.min(room, height * Math.max(opening, zoom) + 2 * END_PADDING)))}px`;

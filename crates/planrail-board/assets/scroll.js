@@ -23,6 +23,8 @@ export function notePlaces() {
 
 export function arrangeScrolling() {
   for (const log of document.querySelectorAll("[data-follows]")) {
+    // Measuring what is not drawn would lay it out.
+    if (!log.checkVisibility()) continue;
     const { follows, anchors } = places.get(log) ?? { follows: true, anchors: [] };
     const [anchor, was] = anchors.find(([element]) => log.contains(element)) ?? [];
     const drift = anchor ? depth(anchor, log) - (was ?? 0) : 0;

@@ -53,6 +53,8 @@ export async function launchFirefox() {
 
   async function click(selector) {
     const middle = (selector) => {
+      // Until its styles are in, a page has everything somewhere else.
+      if (document.readyState !== "complete") return false;
       document.querySelector(selector).scrollIntoView({ block: "nearest", inline: "nearest" });
       const { x, y, width, height } = document.querySelector(selector).getBoundingClientRect();
       return width > 0 && { x: Math.round(x + width / 2), y: Math.round(y + height / 2) };

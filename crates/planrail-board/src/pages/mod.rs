@@ -54,7 +54,7 @@ struct Canvas<'a> {
     journals: &'a Journals,
     language: Language,
     now: Timestamp,
-    /// The plan of the board's own agent, during a turn.
+    /// The plan of a recorded agent, during a turn.
     worked_on: Option<PlanId>,
 }
 
@@ -98,7 +98,10 @@ impl Visit {
     }
 
     fn draw_in_frame(&self, site: &Site, parts: &Parts) -> Content {
-        let at_work = site.client.as_ref().filter(|client| client.watch().borrow().stage == Stage::Working);
+        let at_work = site
+            .client
+            .as_ref()
+            .filter(|client| client.is_recording() && client.watch().borrow().stage == Stage::Working);
         let worked_on = at_work.and_then(|client| client.current_plan());
         let (focus, journals) = (&self.focus, &self.journals);
         let canvas = Canvas { site, parts, focus, journals, language: self.language, now: site.now(), worked_on };
@@ -152,7 +155,7 @@ impl Canvas<'_> {
         plan
     }
 
-    /// The store knows of subagents only. That the main agent is in a turn, only its client knows.
+    /// Nobody attends a recording in the store, so only its client knows that its agent is in a turn.
     fn view<'a>(&self, plan: &'a Plan) -> PlanView<'a> {
         let view = PlanView::new(plan, self.now);
         let is_at_work = view.standing == Standing::Idle && self.worked_on.as_ref() == Some(&plan.id);
