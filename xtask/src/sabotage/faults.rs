@@ -226,3 +226,39 @@ pub const FAULTS: &[Fault] = &[
         }],
     },
 ];
+
+/// These are tried with `--host terminal`.
+pub const FAULTS_IN_A_TERMINAL: &[Fault] = &[
+    Fault {
+        what: "in a terminal, a stop is sent back while a subagent runs",
+        check: "Stop",
+        edits: &[Edit { file: "planrail-hooks/src/tracking/turns.rs", sound: "if goes_on {", broken: "if false {" }],
+    },
+    Fault {
+        what: "in a terminal, a check that says it failed counts as a pass",
+        check: "Proof",
+        edits: &[Edit {
+            file: "planrail-hooks/src/dialect/claude.rs",
+            sound: r#""returnCodeInterpretation""#,
+            broken: r#""other""#,
+        }],
+    },
+    Fault {
+        what: "in a terminal, a subagent's end is the person's word",
+        check: "Approval",
+        edits: &[Edit {
+            file: "planrail-hooks/src/dialect/claude.rs",
+            sound: "if is_made_up(prompt) =>",
+            broken: "if false =>",
+        }],
+    },
+    Fault {
+        what: "in a terminal, a subagent that Esc ended still runs",
+        check: "Ending",
+        edits: &[Edit {
+            file: "planrail-hooks/src/tracking/subagents.rs",
+            sound: "lost.iter().for_each(|end| self.end_subagent(end));",
+            broken: "self.notes.work.subagents.retain(|_, it| !is_lost(it));",
+        }],
+    },
+];

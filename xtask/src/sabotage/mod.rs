@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use faults::{Edit, FAULTS, Fault};
+use faults::{Edit, FAULTS, FAULTS_IN_A_TERMINAL, Fault};
 
 use crate::shell::{Run, cargo, root, target_dir};
 
@@ -24,11 +24,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let chosen: Vec<_> =
-        FAULTS.iter().filter(|fault| fault.what.contains(args.words.as_deref().unwrap_or(""))).collect();
+        all_faults().filter(|(_, fault)| fault.what.contains(args.words.as_deref().unwrap_or(""))).collect();
     ensure!(!chosen.is_empty(), "no fault is described in those words");
     let (copy, mut missed) = (target_dir().join("sabotage"), 0);
-    for fault in chosen {
-        let caught = try_fault(fault, &copy).with_context(|| format!("cannot try \"{}\"", fault.what))?;
+    for (host, fault) in chosen {
+        let caught = try_fault(host, fault, &copy).with_context(|| format!("cannot try \"{}\"", fault.what))?;
         println!("{}\n    {}", fault.what, caught.as_deref().unwrap_or("NOT CAUGHT"));
         missed += usize::from(caught.is_none());
     }
@@ -36,8 +36,14 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
+/// Each with the host that it is tried on.
+fn all_faults() -> impl Iterator<Item = (&'static str, &'static Fault)> {
+    let on = |host, faults: &'static [Fault]| faults.iter().map(move |fault| (host, fault));
+    on("openclaw", FAULTS).chain(on("terminal", FAULTS_IN_A_TERMINAL))
+}
+
 /// Returns what the fault's check said, if it failed.
-fn try_fault(fault: &Fault, copy: &Path) -> Result<Option<String>> {
+fn try_fault(host: &str, fault: &Fault, copy: &Path) -> Result<Option<String>> {
     let manifest = fs::read_to_string(root().join("Cargo.toml"))?.replace(r#", "xtask"]"#, "]");
     mirror(&root().join("crates"), &copy.join("crates"))?;
     fs::write(copy.join("Cargo.toml"), manifest)?;
@@ -49,7 +55,7 @@ fn try_fault(fault: &Fault, copy: &Path) -> Result<Option<String>> {
     let target = copy.join("target");
     cargo().current_dir(copy).env("CARGO_TARGET_DIR", &target).env("RUSTFLAGS", "-Awarnings").args(BUILD).run()?;
     let mut simulation = crate::shell::command(target.join("debug/planrail-sim"));
-    let output = simulation.args([MOST_SCHEDULES, "--only", fault.check]).output()?;
+    let output = simulation.args([MOST_SCHEDULES, "--host", host, "--only", fault.check]).output()?;
     let broken = format!("broken: {}:", fault.check);
     Ok(String::from_utf8_lossy(&output.stderr).lines().find(|line| line.starts_with(&broken)).map(str::to_owned))
 }
@@ -88,6 +94,6 @@ fn mirror(from: &Path, to: &Path) -> Result<()> {
 
 #[test]
 fn every_fault_still_fits_the_code() -> Result<()> {
-    let mut edits = FAULTS.iter().flat_map(|fault| fault.edits);
+    let mut edits = all_faults().flat_map(|(_, fault)| fault.edits);
     edits.try_for_each(|edit| edit.apply(&fs::read_to_string(root().join("crates").join(edit.file))?).map(drop))
 }
