@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::chromium;
+use crate::browsers;
 use crate::node::Node;
 use crate::shell::{self, Run};
 
@@ -46,7 +46,7 @@ pub fn run(args: &Args) -> Result<()> {
         script.arg(format!("bench/{name}.mjs")).env("PLANRAIL_BIN", &binary);
         script.envs(args.long.then_some(("BENCH_LONG", "1")));
         if name == "board" {
-            script.env(chromium::VARIABLE, chromium::find_or_fetch(&node)?);
+            script.env(browsers::CHROMIUM, browsers::chromium(&node)?);
         }
         match script.read().and_then(|output| figures(&output)) {
             Ok(figures) => rows.extend(figures.iter().map(|figure| figure.row(name))),

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::shell::Run;
 use crate::steps::{self, Step};
-use crate::{agents, platforms};
+use crate::{agents, browsers, platforms};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,8 +29,16 @@ fn on_gateway(name: &str, path: String) -> Step {
 }
 
 fn on_agents(suite: &str, name: &str, path: String) -> Step {
+    let (needs_browser, needs_firefox) = (suite == "board" || suite == "acp", name == "firefox");
     let step = Step::new(&format!("{suite}/{name}"), move |tools| {
-        tools.end_to_end(&path)?.env("PATH", agents::fetch(tools.node()?, &agents::ALL)?).run()
+        let mut test = tools.end_to_end(&path)?;
+        if needs_browser {
+            test.env(browsers::CHROMIUM, browsers::chromium(tools.node()?)?);
+        }
+        if needs_firefox {
+            test.env(browsers::FIREFOX, browsers::firefox()?);
+        }
+        test.env("PATH", agents::fetch(tools.node()?, &agents::ALL)?).run()
     });
     step.in_groups(&[suite])
 }

@@ -2,7 +2,7 @@
 
 mod agents;
 mod bench;
-mod chromium;
+mod browsers;
 mod dist;
 mod hosts;
 mod node;

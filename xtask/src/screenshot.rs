@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::chromium;
+use crate::browsers;
 use crate::node::Node;
 use crate::shell::{self, Run};
 
@@ -12,6 +12,6 @@ pub fn run() -> Result<()> {
     node.node()
         .args(["e2e/rigs/board/screenshot.mjs", "docs/board.png"])
         .env("PLANRAIL_BIN", shell::planrail_binary("debug"))
-        .env(chromium::VARIABLE, chromium::find_or_fetch(&node)?)
+        .env(browsers::CHROMIUM, browsers::chromium(&node)?)
         .run()
 }

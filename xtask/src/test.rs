@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::shell::{self, Run};
 use crate::steps::{self, Step};
-use crate::{agents, chromium};
+use crate::{agents, browsers};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,11 +35,11 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn end_to_end(suite: &str, name: &str, path: String) -> Step {
     let needs_browser = suite == "board";
-    let needs_claude = ["hooks", "phone"].contains(&suite);
+    let needs_claude = ["board", "hooks", "phone"].contains(&suite);
     let step = Step::new(&format!("{suite}/{name}"), move |tools| {
         let mut test = tools.end_to_end(&path)?;
         if needs_browser {
-            test.env(chromium::VARIABLE, chromium::find_or_fetch(tools.node()?)?);
+            test.env(browsers::CHROMIUM, browsers::chromium(tools.node()?)?);
         }
         if needs_claude {
             test.env("PATH", agents::fetch(tools.node()?, &[agents::CLAUDE])?);

@@ -77,6 +77,15 @@ pub fn serve_presses_at(store: &Store, clock: impl Fn() -> Timestamp) -> Result<
     Ok(())
 }
 
+/// For a client that has stopped the agent's turn, of which no hook tells.
+pub fn break_off(store: &Store, session: &SessionKey, clock: impl Fn() -> Timestamp) -> Result<()> {
+    store.write(|store| {
+        let Some(mut tracker) = Tracker::between_hooks(store, session, clock())? else { return Ok(()) };
+        tracker.break_off();
+        tracker.end().map(drop)
+    })
+}
+
 /// Notices what no hook tells of, in the sessions of one agent's process: Esc, and a subagent's silence.
 pub fn look_in(store: &Store, process: &Process, clock: impl Fn() -> Timestamp) -> Result<()> {
     for key in store.sessions_of(process)?.iter().filter(|key| terminal::is_session(key)) {

@@ -10,7 +10,7 @@ use super::verdicts::{End, Run};
 use super::workers::{Attempt, Worker};
 use crate::clock::{Moment, Now};
 use crate::host::{Context, Effect, RunRecord, RunState};
-use crate::plan::{ExecutionStatus, Fact, Remark, Status};
+use crate::plan::{ExecutionStatus, Fact, Phase, Remark, Status};
 use crate::record::{Doubt, Launch};
 use crate::text::{name, quote};
 use crate::{ExecutionId, ItemId, PlanId, SessionKey};
@@ -118,8 +118,10 @@ impl Schedule {
         let (plan, detail) = (self.plan_of(id)?, record.and_then(|record| record.detail.as_deref()));
         let (execution, evidence) = (plan.execution(id)?, self.workers.get(id)?.evidence()?);
         let is_misplaced = self.launch_of(id) == Some(Launch::Own) && cx.host.abilities.misplaces_workers;
+        let was_broken_off = cx.host.abilities.agent_leads && plan.phase == Phase::Interrupted;
         let end = match state {
             RunState::Killed if is_misplaced && evidence.report.is_none() => End::interrupted_at_no_cost(),
+            RunState::Lost if was_broken_off && evidence.report.is_none() => End::interrupted_at_no_cost(),
             _ => Run { execution, evidence, check: self.check_of(id), state, detail, language: plan.language() }.end(),
         };
         self.end_worker(cx, id, end, state)

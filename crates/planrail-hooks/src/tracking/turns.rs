@@ -112,7 +112,7 @@ impl Tracker<'_> {
     }
 
     /// What is in the background goes on.
-    pub(super) fn break_off(&mut self) {
+    pub fn break_off(&mut self) {
         if self.notes.work.turn.take().is_some() {
             self.tell(None, Event::Interrupted);
             self.notes.run += 1;

@@ -1,5 +1,6 @@
 //! Which stops are sent back, and which are left alone.
 
+use planrail_core::plan::ExecutionStatus;
 use planrail_core::view::{Choice, Standing};
 use planrail_hooks::{Agent, Tool};
 use serde_json::json;
@@ -171,6 +172,7 @@ fn after_esc_or_an_error_another_subject_is_not_pushed_back_to_the_plan() {
             (terminal.standing(), terminal.states().as_str()),
             (Standing::Interrupted, "a completed, b ready, c blocked")
         );
+        assert_eq!(terminal.plan().executions[0].status, ExecutionStatus::Cancelled);
         terminal.prompt("Rename the README instead.");
         terminal.run(None, "mv README README.md").unwrap();
         assert_eq!(terminal.stop("It is renamed."), None);

@@ -102,12 +102,13 @@ impl Truth {
             for item in plan.items.iter() {
                 let was = old.and_then(|old| old.items.get(&item.id)).map_or(Status::Pending, |old| old.status);
                 has_moved |= was != Status::Completed && item.status == Status::Completed;
-                self.see_item(
-                    plan,
-                    item,
-                    was,
-                    old.is_some_and(|old| old.awaiting_approval().iter().any(|it| it.id == item.id)),
-                )?;
+                let awaits = |plan: &Plan| plan.awaiting_approval().iter().any(|it| it.id == item.id);
+                let is_approved = old.is_some_and(awaits) && plan.startable().iter().any(|it| it.id == item.id);
+                let has_begun =
+                    old.is_some_and(awaits) && matches!(item.status, Status::InProgress | Status::Completed);
+                let is_allowed = !has_begun && (!is_approved || self.has_person_spoken);
+                self.require(Check::Approval, is_allowed, || format!("{} was approved by nobody", item.id))?;
+                self.see_item(plan, item, was)?;
             }
         }
         if has_moved {
@@ -116,7 +117,7 @@ impl Truth {
         Ok(())
     }
 
-    fn see_item(&self, plan: &Plan, item: &Item, was: Status, needed_approval: bool) -> Verdict {
+    fn see_item(&self, plan: &Plan, item: &Item, was: Status) -> Verdict {
         let (id, runs) =
             (item.id.to_string(), || plan.executions.iter().filter(|run| run.item.as_ref() == Some(&item.id)));
         self.require(Check::OneWorker, runs().filter(|run| run.status.is_live()).count() <= 1, || {
@@ -125,7 +126,6 @@ impl Truth {
         if was == item.status || !matches!(item.status, Status::InProgress | Status::Completed) {
             return Ok(());
         }
-        self.require(Check::Approval, !needed_approval || self.has_person_spoken, || format!("{id} began unapproved"))?;
         if item.status == Status::InProgress {
             let is_ready =
                 item.blocked_by.iter().all(|id| plan.items.get(id).is_some_and(|it| it.status == Status::Completed));
