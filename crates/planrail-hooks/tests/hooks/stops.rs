@@ -10,8 +10,8 @@ use crate::rig::Terminal;
 const QUITS: &str = "The design is done.";
 const PROMISE: &str = "I'll get on with it now.";
 
-fn pushes(mut stop: impl FnMut() -> Option<String>) -> usize {
-    std::iter::from_fn(|| stop()).take(20).count()
+fn pushes(stop: impl FnMut() -> Option<String>) -> usize {
+    std::iter::from_fn(stop).take(20).count()
 }
 
 #[test]

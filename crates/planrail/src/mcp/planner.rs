@@ -137,7 +137,7 @@ impl Planner {
         let named = named.map(str::trim).filter(|id| !id.is_empty());
         let title = arguments["title"].as_str().filter(|title| !title.trim().is_empty());
         let found = self.with_store(|planner, store| {
-            let recent = planner.recent.look(store)?;
+            let recent = planner.recent.look_afresh(store)?;
             let plan = match (named, title) {
                 // What the person's chats and other agents' own lists hold is not for this client.
                 (Some(id), _) => store.plan(&id.into())?.filter(is_from_tools),

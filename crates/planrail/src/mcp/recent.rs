@@ -62,6 +62,12 @@ impl Recent {
         self.kept = Some(kept);
     }
 
+    /// For plans that are shown: the kept one lacks what the store adds as it reads, such as who attends it.
+    pub fn look_afresh<'a>(&mut self, store: &'a Store) -> Result<Plans<'a>> {
+        self.kept = None;
+        self.look(store)
+    }
+
     pub fn look<'a>(&mut self, store: &'a Store) -> Result<Plans<'a>> {
         let mut headings = store.headings(&self.session, REMEMBERED as u32)?;
         for id in &self.known {
