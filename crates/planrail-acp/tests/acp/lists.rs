@@ -155,6 +155,14 @@ fn a_wholly_new_list_is_another_plan_and_the_unfinished_one_is_cleared() {
 }
 
 #[test]
+fn one_common_step_does_not_make_a_new_job_the_old_one() {
+    let list = |steps: [&'static str; 3]| steps.map(|step| (step, "pending"));
+    let wire = Wire::new().prompt("Export").plain(&list(["Design the format", "Build the endpoint", "Run the tests"]));
+    let wire = wire.prompt("Fix the login").plain(&list(["Reproduce the crash", "Patch the cookie", "Run the tests"]));
+    assert_eq!(titles(&wire), [("Export".into(), false), ("Fix the login".into(), true)]);
+}
+
+#[test]
 fn what_follows_a_rejection_titles_only_another_job() {
     let proposal =
         json!({"toolCallId": "c", "kind": "switch_mode", "rawInput": {"plan": "Design it, build the endpoint"}});

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::plan::{Items, Plan, Status};
+use crate::plan::{Item, Items, Plan, Status};
 use crate::text::gist;
 
 /// Shorter words are mostly "the" and "and". Of a longer one only this much counts, so that "tests" meets "testing".
@@ -14,7 +14,7 @@ pub fn is_alike(one: &str, other: &str) -> bool {
     one.intersection(&other).count() * 2 > one.len().min(other.len())
 }
 
-/// The list has nothing done yet, and nothing in common with the plan.
+/// The list has nothing done yet, and little in common with the plan.
 pub(super) fn is_another_job(plan: &Plan, items: &Items) -> bool {
     items.iter().all(|item| item.status.is_open()) && !overlaps(plan, items)
 }
@@ -26,8 +26,16 @@ pub(super) fn has_begun(plan: &Plan) -> bool {
 
 /// Ids say nothing here: models count from 1 again.
 pub(super) fn overlaps(plan: &Plan, items: &Items) -> bool {
-    let known: HashSet<String> = plan.items.iter().map(|item| gist(&item.content)).collect();
-    items.iter().any(|item| known.contains(&gist(&item.content))) || is_alike(&words(&plan.items), &words(items))
+    let listed: HashSet<String> = items.iter().map(|item| gist(&item.content)).collect();
+    let shared = plan.items.iter().filter(|item| listed.contains(&gist(&item.content)));
+    shows_same_job(shared, plan, items.len()) || is_alike(&words(&plan.items), &words(items))
+}
+
+/// Any two jobs may end in "Run the tests". So the items that a list of this length shares with the plan must be half of
+/// the shorter one, or include one that has begun.
+pub(crate) fn shows_same_job<'a>(shared: impl Iterator<Item = &'a Item>, plan: &Plan, length: usize) -> bool {
+    let enough = length.min(plan.items.len()).div_ceil(2);
+    shared.zip(1..).any(|(item, count)| item.status != Status::Pending || count >= enough)
 }
 
 pub(super) fn words(items: &Items) -> String {

@@ -69,8 +69,10 @@ impl List {
     }
 
     /// A quick test, which settles nearly every revision.
-    pub(super) fn repeats_an_item_of(&self, plan: &Plan) -> bool {
-        self.todos.iter().zip(plan.items.iter()).any(|(todo, item)| todo.content.as_ref() == Some(&item.content))
+    pub(super) fn repeats_items_of(&self, plan: &Plan) -> bool {
+        let pairs = self.todos.iter().zip(plan.items.iter());
+        let repeated = pairs.filter(|(todo, item)| todo.content.as_ref() == Some(&item.content));
+        super::shows_same_job(repeated.map(|(_, item)| item), plan, self.todos.len())
     }
 
     pub(super) fn fingerprint(&self) -> String {

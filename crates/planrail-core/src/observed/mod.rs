@@ -22,6 +22,7 @@ pub use changes::{Change, Delta, Urgency};
 pub use handover::handover;
 pub use lifetime::Subagent;
 pub use likeness::is_alike;
+pub(crate) use likeness::shows_same_job;
 pub use list::List;
 pub use output::{Output, OutputKind, abridge};
 pub use run::{News, Report};

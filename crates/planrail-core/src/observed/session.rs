@@ -228,7 +228,7 @@ impl Session {
         let may_be = !list.todos.is_empty() && plan.is_active() && plan.provenance.origin != Origin::Tools;
         Ok(may_be
             && (self.subject.is_fresh || !runs.is_empty() || has_begun(plan))
-            && !list.repeats_an_item_of(plan)
+            && !list.repeats_items_of(plan)
             && is_another_job(plan, &list.items(&plan.items)?))
     }
 

@@ -43,8 +43,7 @@ impl Supervisor<'_> {
     }
 
     fn let_go_of_replaced_lists(&mut self, list: &OwnList) {
-        let is_replaced =
-            |plan: &Plan| plan.notes.own.listed && plan.is_active() && !list.overlap(Some(plan)).is_shared();
+        let is_replaced = |plan: &Plan| plan.notes.own.listed && plan.is_active() && !self.stands_for(list, plan);
         for id in self.plan_ids(is_replaced) {
             let is_paused = self.schedule.plan(&id).is_some_and(|plan| plan.phase == Phase::Paused);
             if list.is_first() && self.state.has_taken_up(&id) {
@@ -58,7 +57,7 @@ impl Supervisor<'_> {
 
     fn home_of(&self, list: &OwnList) -> Home<'_> {
         let plans = || self.remembered_plans().rev().filter(|plan| plan.phase != Phase::Cleared);
-        let shared = || plans().filter(|plan| list.overlap(Some(plan)).is_shared());
+        let shared = || plans().filter(|plan| self.stands_for(list, plan));
         let continued = match (list.adds_work(), list.is_restated) {
             (false, true) => shared().find(|plan| list.overlap(Some(plan)).is_touched()),
             (false, false) => plans().find(|plan| list.overlap(Some(plan)).is_touched()),
@@ -73,6 +72,13 @@ impl Supervisor<'_> {
             None if !list.starts_work() && shared().any(|plan| plan.is_active()) => Home::None,
             None => Home::NewPlan,
         }
+    }
+
+    /// A whole list of new work, written for another request, has to share more than one stray step.
+    fn stands_for(&self, list: &OwnList, plan: &Plan) -> bool {
+        let overlap = list.overlap(Some(plan));
+        let may_be_another_job = list.is_restated && list.adds_work() && !self.is_in_hand(plan);
+        if may_be_another_job { overlap.is_same_job() } else { overlap.is_shared() }
     }
 
     /// This turn is about it, or nothing has come between since one was.

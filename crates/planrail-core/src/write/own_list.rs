@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::{Call, Draft, Terms, Write};
 use crate::ItemId;
+use crate::observed::shows_same_job;
 use crate::plan::{Item, Items, Plan, Status};
 use crate::text::gist;
 
@@ -113,6 +114,11 @@ impl Overlap<'_> {
     /// The plan has an entry that the list has.
     pub fn is_shared(&self) -> bool {
         self.items.iter().any(Option::is_some)
+    }
+
+    /// What they share is more than any two jobs may have in common.
+    pub fn is_same_job(&self) -> bool {
+        self.plan.is_some_and(|plan| shows_same_job(self.items.iter().flatten().copied(), plan, self.items.len()))
     }
 
     /// The plan has an entry that was in the list, and has changed or gone.

@@ -25,6 +25,7 @@ impl Tracker<'_> {
         let by = by.as_deref();
         self.settle_calls(by);
         if by.is_none() {
+            self.join_first_turn();
             self.notes.work.turn.get_or_insert_default();
         }
         let check = match &call.role {
@@ -64,6 +65,9 @@ impl Tracker<'_> {
     pub(super) fn returned(&mut self, hook: &Hook, call: &Call, outcome: &Outcome) -> Result<Option<Answer>> {
         let Some(by) = self.caller_of(hook, call) else { return Ok(None) };
         let by = by.as_deref();
+        if by.is_none() {
+            self.join_first_turn();
+        }
         self.notes
             .work
             .asking

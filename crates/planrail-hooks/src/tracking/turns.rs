@@ -50,6 +50,15 @@ impl Tracker<'_> {
         Answer::context([self.ask(None, Event::NewsAsked)])
     }
 
+    /// No hook told of the session's first prompt, as when planrail was installed in the middle of that turn.
+    pub(super) fn join_first_turn(&mut self) {
+        if self.notes.run == 0 && self.visit.session.plans().next().is_none() {
+            self.notes.run += 1;
+            self.notes.work.turn.get_or_insert_default();
+            self.begin_pass(Origin::Person, "");
+        }
+    }
+
     pub(super) fn go_on(&mut self) {
         self.notes.work.turn.get_or_insert_default();
         self.tell(None, Event::TurnGoesOn { run: self.run() });

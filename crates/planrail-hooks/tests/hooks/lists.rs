@@ -95,6 +95,27 @@ fn a_wholly_new_list_is_another_plan_and_a_word_of_assent_is_no_title() {
 }
 
 #[test]
+fn one_common_step_does_not_make_a_new_job_the_old_one() {
+    for (next, plans) in [(["Reproduce", "Patch", "Run the tests"], 2), (["Design", "Patch", "Run the tests"], 1)] {
+        let terminal = Terminal::asked("Add CSV export.");
+        restate(&terminal, &["Design=in_progress", "Build", "Run the tests"]);
+        terminal.stop("Should the export be CSV or TSV?");
+        terminal.prompt("Forget that. Fix the crash at the login.");
+        restate(&terminal, &next);
+        assert_eq!(terminal.plans().len(), plans);
+        assert_eq!(terminal.plans().iter().filter(|plan| plan.is_active()).count(), 1);
+    }
+}
+
+#[test]
+fn tasks_are_one_plan_though_no_hook_told_of_the_prompt() {
+    let terminal = Terminal::of(planrail_hooks::Agent::Claude);
+    create(&terminal, "1", "Design");
+    create(&terminal, "2", "Build");
+    assert_eq!(terminal.plan().items.len(), 2);
+}
+
+#[test]
 fn with_both_kinds_of_tool_there_is_one_plan() {
     let terminal = Terminal::asked("Add CSV export.");
     restate(&terminal, &["Design=completed", "Build"]);
