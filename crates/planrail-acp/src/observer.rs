@@ -202,7 +202,7 @@ impl Observer {
                 (Request::New { folder, continues: planrail::continued(params).map(Into::into) }, None)
             }
             "session/load" | "session/resume" => {
-                let session = self.session(params)?;
+                let session = self.open_as(params.get("sessionId").as_str()?, planrail::continued(params));
                 let conversation = &mut self.conversations[session];
                 conversation.folder = folder.or(conversation.folder.take());
                 if method == "session/load" {
@@ -238,11 +238,9 @@ impl Observer {
                 None
             }
             Request::New { folder, continues } => {
-                let id = result.get("sessionId").as_str()?;
-                let session = self.open(continues.as_deref().unwrap_or(id));
-                self.positions.insert(id.to_owned(), session);
+                let session = self.open_as(result.get("sessionId").as_str()?, continues.as_deref());
                 let conversation = &mut self.conversations[session];
-                (conversation.id, conversation.folder, conversation.has_new_standing) = (id.to_owned(), folder, true);
+                (conversation.folder, conversation.has_new_standing) = (folder, true);
                 conversation.needs_recall &= continues.is_some();
                 Some(session)
             }
@@ -278,6 +276,14 @@ impl Observer {
 
     fn session(&mut self, fields: Json<'_>) -> Option<usize> {
         fields.get("sessionId").as_str().map(|id| self.open(id))
+    }
+
+    /// The agent knows it as `id`, and it goes on with the plans of the session that it `continues`.
+    fn open_as(&mut self, id: &str, continues: Option<&str>) -> usize {
+        let session = self.open(continues.unwrap_or(id));
+        self.positions.insert(id.to_owned(), session);
+        self.conversations[session].id = id.to_owned();
+        session
     }
 
     fn open(&mut self, id: &str) -> usize {

@@ -15,16 +15,16 @@ pub struct ResumeCommand {
 
 impl ResumeCommand {
     pub fn new(agent: &[OsString], with_tools: bool) -> ResumeCommand {
-        let mut follows_secret_flag = false;
+        let mut before = String::new();
         let conceal = |word: &OsString| {
             let word = word.to_string_lossy();
-            let is_value = std::mem::take(&mut follows_secret_flag) && !word.starts_with('-');
-            follows_secret_flag = word.starts_with('-') && !word.contains('=') && names_secret(&word);
-            match word.split_once('=') {
-                _ if is_value => PLACEHOLDER.to_owned(),
-                Some((name, _)) if names_secret(name) => format!("{name}={PLACEHOLDER}"),
-                _ => word.into_owned(),
-            }
+            // One word can be a whole command line, for a shell, or a header.
+            let pieces = word.split(' ').map(|piece| match piece {
+                "" => String::new(),
+                _ => concealed(piece, &std::mem::replace(&mut before, piece.to_owned())),
+            });
+            let pieces = Vec::from_iter(pieces);
+            if pieces[0] == PLACEHOLDER { PLACEHOLDER.to_owned() } else { pieces.join(" ") }
         };
         ResumeCommand { agent: agent.iter().map(conceal).collect(), with_tools }
     }
@@ -42,8 +42,27 @@ impl ResumeCommand {
     }
 }
 
+/// `before` is the piece that it follows.
+fn concealed(piece: &str, before: &str) -> String {
+    let is_labelled = match before.strip_suffix(':') {
+        Some(header) => names_secret(header),
+        None => before.starts_with('-') && !before.contains('=') && names_secret(before) && !piece.starts_with('-'),
+    };
+    if is_labelled || ["bearer", "basic"].contains(&before.to_lowercase().as_str()) {
+        return PLACEHOLDER.to_owned();
+    }
+    if let Some((at, _)) = piece.match_indices(['=', ':']).find(|(at, _)| names_secret(&piece[..*at])) {
+        return if at + 1 == piece.len() { piece.to_owned() } else { format!("{}{PLACEHOLDER}", &piece[..=at]) };
+    }
+    let address = piece.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?)));
+    match address {
+        Some((scheme, (user, host))) if !user.contains('/') => format!("{scheme}://{PLACEHOLDER}@{host}"),
+        _ => piece.to_owned(),
+    }
+}
+
 fn names_secret(name: &str) -> bool {
-    let name = name.to_lowercase();
+    let name = name.trim_end_matches(['"', '\'']).to_lowercase();
     ["key", "token", "secret", "password"].into_iter().any(|ending| name.ends_with(ending))
 }
 
@@ -59,5 +78,20 @@ mod tests {
             "cd '/my shop' && planrail acp --resume 's;1' --with-tools -- \
              env 'API_KEY=YOUR_SECRET' qwen --api-key YOUR_SECRET --max-tokens 9 --acp"
         );
+    }
+
+    #[test]
+    fn a_secret_is_found_inside_a_word() {
+        for (word, kept) in [
+            ("agent  --api-key sk-1 --acp", "agent  --api-key YOUR_SECRET --acp"),
+            ("Authorization: Bearer sk-1", "Authorization: Bearer YOUR_SECRET"),
+            ("X-Api-Key: sk-1", "X-Api-Key: YOUR_SECRET"),
+            ("--url=https://host/v1?key=sk-1", "--url=https://host/v1?key=YOUR_SECRET"),
+            ("https://me:sk-1@host/v1", "https://YOUR_SECRET@host/v1"),
+            ("https://host/@scope/agent", "https://host/@scope/agent"),
+            ("", ""),
+        ] {
+            assert_eq!(ResumeCommand::new(&[word.into()], false).agent, [kept]);
+        }
     }
 }

@@ -53,11 +53,16 @@ impl Client {
 
     /// The agent loads the session if it can. Otherwise it gets a new one, with the unfinished plan.
     fn take_up(&self, id: &str, dialogue: &mut Dialogue, wire: &Wire) -> Result<(&'static str, Value), String> {
+        // A session that was handed another's plan keeps its plans with that one's.
         let key = self.tracker.key_of(id);
+        let key = Store::open(&wire.home).and_then(|store| store.root_of(&key)).ok().flatten().unwrap_or(key);
         let (first_id, failure) = (session_id(&key).unwrap_or(id), dialogue.greeting.cannot_reopen.clone());
         let mut params = wire.place(Some(first_id));
         if let Some(method) = dialogue.greeting.reopening.filter(|_| failure.is_none()) {
             params["sessionId"] = id.into();
+            if first_id != id {
+                params["_meta"] = planrail::continuing(first_id);
+            }
             return Ok((method, params));
         }
         let read = |store: Store| Ok((store.open_plans(&key)?.pop(), !store.headings(&key, 1)?.is_empty()));

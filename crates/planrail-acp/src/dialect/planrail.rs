@@ -13,7 +13,7 @@ use crate::json::Json;
 pub const SERVER: &str = "planrail";
 pub const FETCHED: &str = "_planrail/fetched";
 
-/// The `_meta` of a `session/new` that goes on with the plans of a session which the agent cannot load.
+/// The `_meta` of a request for a session that goes on with the plans of another, which the agent could not load.
 pub fn continuing(session_id: &str) -> serde_json::Value {
     json!({"planrail": {"continues": session_id}})
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use planrail_core::observed::session_id;
+use planrail_core::observed::session_key;
 use planrail_core::{SessionKey, Timestamp};
 use planrail_store::{Presence, Process, Result, Transaction};
 
@@ -38,7 +38,7 @@ impl Attendance {
         let key = conversation.session.key();
         let mut presence = Presence::new(Process::current(), source);
         (presence.project, presence.doing) = (conversation.folder.clone(), conversation.turns.doing());
-        presence.resume = session_id(key).and_then(|id| command.line(id, conversation.folder.as_deref()));
+        presence.resume = command.line(&conversation.id, conversation.folder.as_deref());
         let (id, is_only_retold) = (conversation.id.clone(), !conversation.was_prompted);
         self.untold.insert(key.clone(), Standing { id, is_only_retold, presence, gone_at: conversation.gone_at });
     }
@@ -61,7 +61,10 @@ impl Attendance {
 
     pub fn tell(&self, store: &Transaction<'_>) -> Result<()> {
         let now = planrail_store::now();
-        for (key, Standing { presence, gone_at, .. }) in &self.untold {
+        for (key, Standing { id, presence, gone_at, .. }) in &self.untold {
+            if session_key(id) != *key {
+                store.link_child(&session_key(id), key)?;
+            }
             let is_ours = store.presence(key)?.map(|attending| attending.process == presence.process);
             match (gone_at, is_ours) {
                 (_, Some(true)) if self.hooked.contains(key) => store.leave(key, now)?,

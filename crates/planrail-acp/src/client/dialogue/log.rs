@@ -104,11 +104,14 @@ impl Dialogue {
             None => is_stopping || has_rejection,
             Some(status) => status == ExecutionStatus::Cancelled,
         };
+        let was_waiting = call.status.is_none();
         call.learn(message);
         if is_called_off && call.status == Some(ExecutionStatus::Failed) {
             call.status = Some(ExecutionStatus::Cancelled);
         }
-        Some(call)
+        let has_moved_on = is_main && was_waiting && call.status.is_some_and(|it| it != ExecutionStatus::Cancelled);
+        self.turn.has_rejection &= !has_moved_on;
+        self.entry(&id, is_main, false)
     }
 
     pub(super) fn logged_call(&mut self, id: &str) -> Option<&mut Call> {
@@ -152,6 +155,7 @@ impl Dialogue {
             "user_message_chunk" if self.stage != Stage::Working && !qwen::is_notice(update) => Said::Prompt,
             _ => return,
         };
+        self.turn.has_rejection &= is_notice;
         let said = said(if is_notice { format!("\n\n{text}\n\n") } else { text.to_owned() });
         let message = update.get("messageId").as_str().map(String::from);
         let last_message = std::mem::replace(&mut self.message, message);

@@ -76,7 +76,7 @@ struct Turn {
     /// The agent began it of its own accord. This is the id of the request with which it did, if any.
     own: Option<Value>,
     stopped_at: Option<Timestamp>,
-    /// The person has said no to something in it.
+    /// The person has said no to a call, and the agent has not moved on from the calls that it made with that one.
     has_rejection: bool,
 }
 

@@ -20,6 +20,14 @@ fn interrupted() -> TempDir {
     peer.home
 }
 
+/// Each plan's title and revision, once the client has ended.
+fn stored(peer: &Peer) -> Vec<(String, u32)> {
+    peer.client.tracker.finish();
+    let everything = planrail_store::Query { search: "", offset: 0, limit: 9 };
+    let plans = planrail_store::Store::open(peer.home.path()).unwrap().plans(everything).unwrap();
+    plans.into_iter().map(|plan| (plan.title, plan.revision)).collect()
+}
+
 #[test]
 fn an_agent_of_another_protocol_version_is_not_given_a_session() {
     let mut peer = Peer::opening(Opening::New, TempDir::new().unwrap(), json!({"protocolVersion": 2}));
@@ -50,10 +58,14 @@ fn an_agent_that_cannot_load_is_given_the_plan_which_stays_one_plan() {
     let given = peer.heard("/params/prompt/1/text");
     assert!(given[0].as_str().unwrap().contains("(pending): \"Write\"") && given[1].is_null());
 
-    peer.client.tracker.finish();
-    let everything = planrail_store::Query { search: "", offset: 0, limit: 9 };
-    let plans = planrail_store::Store::open(peer.home.path()).unwrap().plans(everything).unwrap();
-    assert_eq!(Vec::from_iter(plans.iter().map(|plan| (&*plan.title, plan.revision))), [("Go", 2)]);
+    assert_eq!(stored(&peer), [("Go".into(), 2)]);
+
+    let peer = Peer::opening(Opening::Session("t".into()), peer.home, able());
+    peer.say(named_list("t", "second", ["completed", "in_progress"]));
+    peer.say(json!({"id": 2, "result": {}}));
+    peer.client.prompt("Finish it").unwrap();
+    peer.say(named_list("t", "second", ["completed", "completed"]));
+    assert_eq!(stored(&peer), [("Go".into(), 3)], "also when the session that took it over is loaded");
 }
 
 #[test]

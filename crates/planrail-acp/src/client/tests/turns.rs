@@ -84,3 +84,16 @@ fn calls_that_the_person_called_off_have_not_failed() {
     assert_eq!(statuses[1..], [ExecutionStatus::Cancelled; 3]);
     assert!(peer.dialogue().can_restart(), "the agent has not ended its turn");
 }
+
+#[test]
+fn once_the_agent_has_moved_on_from_a_rejection_a_failure_is_a_failure() {
+    let speaks = json!({"sessionUpdate": "agent_message_chunk", "content": {"text": "Then another way."}});
+    let runs = json!({"sessionUpdate": "tool_call", "toolCallId": "next", "status": "in_progress"});
+    for moves_on in [speaks, runs] {
+        let peer = Peer::working();
+        peer.client.answer(peer.ask(0, "s", json!({"toolCallId": "asked"})), answer("no", "")).unwrap();
+        peer.update(moves_on);
+        peer.update(json!({"sessionUpdate": "tool_call", "toolCallId": "later", "status": "failed"}));
+        assert_eq!(peer.dialogue().log.last().unwrap().call().unwrap().status, Some(ExecutionStatus::Failed));
+    }
+}
