@@ -74,6 +74,11 @@ test("a browser that was not the first to bring the token is not remembered, and
   await assertAccessible(later);
 });
 
+test("once a remembered browser is in, the URL has nobody else remembered", async () => {
+  const [response] = await Promise.all([later.waitForResponse(board.url), later.goto(board.url)]);
+  assert.equal(response.headers().location, "/");
+});
+
 test("the cookie, which other ports can learn, is no token", async () => {
   const [{ value }] = await page.context().cookies();
   assert.equal(await status(`${bookmark}?token=${value}`, ""), 401);

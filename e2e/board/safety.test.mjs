@@ -47,7 +47,7 @@ after(() => Promise.all([browser?.close(), board?.stop(), other?.close()]));
 const ask = (method, path, headers = {}) =>
   new Promise((resolve, reject) => {
     const sent = request(board.origin + path, { method, headers, agent: false }, (response) => resolve(response.destroy()));
-    sent.on("error", reject).end();
+    sent.on("upgrade", (response) => resolve(response.destroy())).on("error", reject).end();
   });
 
 async function assertShownAsText(...fields) {
@@ -106,6 +106,13 @@ test("every route needs the token, the board's own Host and its own Origin", asy
     const { statusCode } = await ask(method, path, { cookie, origin: board.origin });
     assert.ok(statusCode !== 401 && statusCode !== 403, path);
   }
+});
+
+test("so does a WebSocket", async () => {
+  const upgrade = { connection: "upgrade", upgrade: "websocket", "sec-websocket-version": "13", "sec-websocket-key": btoa("sixteen bytes ok") };
+  const tries = [{ origin: board.origin }, { cookie, origin: other.url }, { cookie, origin: "null" }, { cookie, origin: board.origin }];
+  const answers = await Promise.all(tries.map((headers) => ask("GET", "/session", { ...upgrade, ...headers })));
+  assert.deepEqual(answers.map(({ statusCode }) => statusCode), [401, 403, 403, 101]);
 });
 
 test("a page on another port, which shares the cookie, cannot post to the board", async () => {

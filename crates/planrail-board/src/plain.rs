@@ -14,9 +14,10 @@ pub fn output(printed: &str) -> Markup {
 
 /// `printed` as a terminal would leave it, without its colours. A long one loses its middle.
 pub fn text(printed: &str) -> String {
-    let stripped = anstream::adapter::strip_str(printed).to_string();
+    // By the line, so that a control sequence which never ends hides no more than that.
+    let stripped = printed.lines().map(|line| anstream::adapter::strip_str(line).to_string());
     // A progress bar draws over itself.
-    let lines = stripped.lines().map(|line| line.rsplit('\r').find(|drawn| !drawn.is_empty()).unwrap_or_default());
+    let lines = stripped.map(|line| line.rsplit('\r').find(|drawn| !drawn.is_empty()).unwrap_or_default().to_owned());
     let text = lines.collect::<Vec<_>>().join("\n");
     let text = text.trim_start_matches('\n').trim_end();
     // With room for the mark of a cut, so that a text which was cut is not cut again.
@@ -47,6 +48,7 @@ mod tests {
     fn colours_and_redrawn_lines_go_and_all_else_stays_as_written() {
         let printed = "10%\r100%\r\n\u{1b}[1;31mError\u{1b}[0m in <a>/__init__.py\n\t中\n";
         assert_eq!(text(printed), "100%\nError in <a>/__init__.py\n\t中");
+        assert_eq!(text("data\u{1b}_raw\nError 2"), "data\nError 2");
         assert!(output(printed).0.contains("&lt;a&gt;/__init__.py"));
     }
 

@@ -35,10 +35,11 @@ async fn challenge(State(access): Shared, headers: HeaderMap) -> String {
 }
 
 async fn enter(State(access): Shared, Form(Answer { key, signature }): Form<Answer>) -> Response {
-    match access.browsers.as_ref().is_some_and(|known| known.vouch(&key, &signature, &access.challenge)) {
-        true => (StatusCode::NO_CONTENT, [(header::SET_COOKIE, access.admission())]).into_response(),
-        false => StatusCode::UNAUTHORIZED.into_response(),
+    if !access.browsers.as_ref().is_some_and(|known| known.vouch(&key, &signature, &access.challenge)) {
+        return StatusCode::UNAUTHORIZED.into_response();
     }
+    access.void_permit();
+    (StatusCode::NO_CONTENT, [(header::SET_COOKIE, access.admission())]).into_response()
 }
 
 /// Answers whether the browser is now remembered.

@@ -41,7 +41,7 @@ pub struct Access {
     cookie: String,
     /// The cookie's value. Other ports can learn it, so it is not the token, and earns no permit.
     pass: String,
-    /// Lets the first browser that brings the token be remembered. A URL that leaks later gives nothing that lasts.
+    /// Lets the first browser be remembered. Once one is in, by any way, a URL that leaks gives nothing that lasts.
     permit: Mutex<Option<String>>,
     challenge: String,
     browsers: Option<Browsers>,
@@ -80,6 +80,9 @@ impl Access {
         let (offered, rest) = split_token(request.uri());
         if request.method() == Method::GET && offered.is_some_and(|offered| self.redeem(offered)) {
             let is_memorable = followed_link && self.browsers.as_ref().is_some_and(|it| it.can_be_remembered_at(host));
+            if followed_link && !is_memorable {
+                self.void_permit();
+            }
             let permit = self.permit.lock().unwrap_or_else(PoisonError::into_inner).clone().filter(|_| is_memorable);
             let target = rest + &permit.map(|permit| format!("#remember={permit}")).unwrap_or_default();
             return Some(([(header::SET_COOKIE, self.admission())], Redirect::to(&target)).into_response());
@@ -97,6 +100,10 @@ impl Access {
 
     fn redeem(&self, offered: &str) -> bool {
         same(offered, &self.token) || redeem(&self.ticket, offered)
+    }
+
+    fn void_permit(&self) {
+        *self.permit.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 
     /// A program may put the token itself in the cookie.
@@ -169,5 +176,19 @@ mod tests {
         let ticket = access.issue_ticket().unwrap();
         let tries = [&access.pass, &ticket, &ticket, &access.token, &access.token];
         assert_eq!(tries.map(|offered| access.redeem(offered)), [false, true, false, true, true]);
+    }
+
+    #[test]
+    fn a_browser_that_cannot_be_remembered_leaves_no_permit_for_a_later_one() {
+        for (first, is_offered) in [("127.0.0.1:1", true), ("localhost:1", false)] {
+            let access = Access::new(1, Some(Path::new("home"))).unwrap();
+            let visit = |host| {
+                let request = Request::get(format!("/?token={}", access.token)).header("host", host);
+                let request = request.header("sec-fetch-dest", "document").body(Default::default()).unwrap();
+                access.intercept(&request).unwrap().headers()["location"].to_str().unwrap().contains("#remember=")
+            };
+            visit(first);
+            assert_eq!(visit("127.0.0.1:1"), is_offered);
+        }
     }
 }
