@@ -67,7 +67,9 @@ export default (on) => {
     scene.say("/plan resume", { from: MEMBER });
 
     await scene.hears(/Final answer/);
-    assert.deepEqual(scene.workerTurns.map(itemOf).filter(Boolean), ["a", "b"]);
+    // The gateway can give b another turn, with its child's reply.
+    const starts = scene.workerTurns.filter((turn) => !turn.history.includes("Tried."));
+    assert.deepEqual(starts.map(itemOf).filter(Boolean), ["a", "b"]);
     for (const actor of ["a", "b", "child"]) assert.deepEqual(tools.left(actor), [], actor);
   });
 };
