@@ -9,7 +9,6 @@ use serde_json::json;
 
 use crate::home::{Home, assert_has, success};
 use crate::plans::with_items;
-use crate::rm::aged;
 
 /// With its first step done, and a subagent on its second.
 pub fn under_way(session: &str, title: &str) -> Plan {
@@ -91,7 +90,7 @@ fn ls_lists_a_session_that_asks_and_marks_a_plan_that_a_failure_holds_up() {
 #[test]
 fn a_terminal_folds_abandoned_plans_away_and_a_pipe_gets_them_all() {
     let idle = Plan { executions: Vec::new(), ..under_way("old", "Forgotten") };
-    let home = Home::with(&[aged(2, idle), under_way("new", "Fresh")]);
+    let home = Home::with(&[crate::rm::aged(2, idle), under_way("new", "Fresh")]);
     let in_terminal = |args: &str| {
         let command = format!("stty cols 100 rows 30; '{}' ls {args}", crate::home::BINARY);
         success(home.program("script").env("TERM", "xterm").args(["-qec", &command, "/dev/null"]).output().unwrap())
