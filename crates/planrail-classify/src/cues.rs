@@ -7,7 +7,7 @@ use crate::words::{Key, Word};
 
 macro_rules! cues {
     ($($(#[$doc:meta])* $name:ident,)*) => {
-        /// A kind of phrase.
+        /// A kind of phrase. The weights know each by its number, so a new one goes last.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Cue { $($(#[$doc])* $name,)* }
 
@@ -139,6 +139,8 @@ cues! {
     Grammar,
     /// Those of other languages in Latin script.
     Foreign,
+    /// The work as a whole is not to begin: "just plan it", "don't start".
+    Withholds,
 }
 
 /// A set of cues.
@@ -205,6 +207,7 @@ const FAINT: &[Cue] = &[
     Cue::Dictates,
     Cue::Lookup,
     Cue::Step,
+    Cue::Withholds,
     Cue::English,
     Cue::Grammar,
     Cue::Foreign,

@@ -92,9 +92,10 @@ pub fn classify(user: &str, reply: &str) -> Label {
     SHIPPED.label(&Message::read(user), &Message::read(reply))
 }
 
-/// Whether the person asked for a pause or a check-in: "do phase 1, then wait", "每步都问我".
+/// Whether the person asked for a pause or a check-in: "do phase 1, then wait", "don't start", "每步都问我".
 pub fn asks_to_wait(user: &str) -> bool {
-    pause::is_requested(&Message::read(user))
+    let user = Message::read(user);
+    pause::is_requested(&user) || pause::is_work_withheld(&user)
 }
 
 /// Whether the person asked for something, be it work, text or an answer, as against a remark, thanks or small talk.

@@ -8,6 +8,11 @@ pub fn is_requested(user: &Message) -> bool {
     user.clauses().filter_map(stance).last().unwrap_or(false)
 }
 
+/// They want a plan, and none of its work.
+pub fn is_work_withheld(user: &Message) -> bool {
+    user.clauses().any(|clause| clause.hints.has(Cue::Withholds))
+}
+
 /// `Some(true)` for a pause, `Some(false)` for its opposite.
 fn stance(clause: &Clause) -> Option<bool> {
     let first = |cue| clause.phrases.iter().position(|phrase| phrase.cues.has(cue));

@@ -267,6 +267,24 @@ fn pauses() {
 }
 
 #[test]
+fn a_request_for_a_plan_alone_is_a_pause_and_a_narrower_ban_is_none() {
+    let alone =
+        ["Plan the move, don't start.", "Plan it but dont implement anything", "Just plan it.", "列个计划，不要执行"];
+    for user in alone {
+        assert!(asks_to_wait(user), "{user}");
+    }
+    let narrower = [
+        "Fix it, but don't start the server",
+        "The workers don't start. Fix it",
+        "Just follow the plan",
+        "不要执行迁移",
+    ];
+    for user in narrower {
+        assert!(!asks_to_wait(user), "{user}");
+    }
+}
+
+#[test]
 fn requests() {
     for user in [JOB, "go on", "查一下明天的天气", "What is in the log?"] {
         assert!(asks_for_work(user), "{user}");
