@@ -40,6 +40,12 @@ impl ResumeCommand {
             None => Some(line),
         }
     }
+
+    /// The session that such a line takes up.
+    pub fn session_in(line: &str) -> Option<String> {
+        let words = shlex::split(line)?;
+        words.windows(3).find(|words| words[..2] == ["acp", "--resume"]).map(|words| words[2].clone())
+    }
 }
 
 /// `before` is the piece that it follows.

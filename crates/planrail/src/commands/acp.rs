@@ -114,6 +114,10 @@ fn opening(args: &Args, home: &Path, folder: &Path) -> anyhow::Result<Opening> {
     if let Some(project) = plan.project().filter(is_elsewhere) {
         anyhow::bail!("that session is in {}. Run the command there.", project.display());
     }
+    // After a handover the plan stays under its first session, which the agent could not load.
+    if let Some(latest) = plan.resume_command().and_then(ResumeCommand::session_in) {
+        return Ok(Opening::Session(latest));
+    }
     let id = session_id(&plan.session).or(plan.session.strip_prefix(terminal::KEY_PREFIX));
     Ok(Opening::Session(id.with_context(|| format!("the plan {} has no session of an ACP agent", plan.id))?.to_owned()))
 }

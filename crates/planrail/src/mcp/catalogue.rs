@@ -59,11 +59,11 @@ impl Offer {
 
     /// A hook introduces the others.
     pub fn instructions(self) -> Option<&'static str> {
-        matches!(self, Offer::Plain | Offer::Watched).then_some(if self == Offer::Plain {
-            INSTRUCTIONS
-        } else {
-            WATCHED
-        })
+        match self {
+            Offer::Plain => Some(INSTRUCTIONS),
+            Offer::Watched => Some(WATCHED),
+            Offer::Steered | Offer::Nothing => None,
+        }
     }
 }
 

@@ -186,3 +186,19 @@ fn a_session_is_not_resumed_in_another_folder() {
         assert_has(&home.fail(&["acp", "--no-open", "--resume", name, "--", "true"]), "Run the command there");
     }
 }
+
+#[test]
+fn a_plan_that_was_handed_over_resumes_the_session_that_had_it_last() {
+    let home = Home::new();
+    let new = serde_json::json!({"id": 1, "method": "session/new",
+                                 "params": {"cwd": home.path(), "_meta": {"planrail": {"continues": "lost"}}}});
+    let agent = r#"read -r line; echo '{"id":1,"result":{"sessionId":"heir"}}'
+        echo '{"method":"session/update","params":{"sessionId":"heir","update":{"sessionUpdate":"plan","entries":[{"content":"Read"}]}}}'"#;
+    let input = std::fs::File::open(home.write("input", format!("{new}\n"))).unwrap();
+    success(proxy(&home, agent).stdin(input).output().unwrap());
+    let plans = home.json(&["ls", "--json"]);
+    let tells = r#"read -r line; echo '{"id":1,"result":{"agentCapabilities":{"loadSession":true}}}'; head -n 1 >&2"#;
+    let resume =
+        ["acp", "--no-open", "--port", "0", "--resume", plans[0]["id"].as_str().unwrap(), "--", "sh", "-c", tells];
+    assert_has(&home.fail(&resume), r#""sessionId":"heir""#);
+}
