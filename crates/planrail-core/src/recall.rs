@@ -102,8 +102,8 @@ fn in_full(view: &PlanView, now: Timestamp) -> Vec<String> {
     let room = 8_000 / view.items.len().clamp(1, ITEMS_IN_FULL);
     let line = |item: &ItemView| {
         let state = view.verdict(item).unwrap_or(item.item.status.as_str());
-        let result =
-            item.last_attempt().and_then(|run| run.result.as_ref()).filter(|_| item.item.status != Status::Pending);
+        let last = item.last_attempt().filter(|run| item.item.status != Status::Pending && item.item.rests_on(run));
+        let result = last.and_then(|run| run.result.as_ref());
         let result = result.map(|result| format!(": {}", quote(result, room))).unwrap_or_default();
         let files = made(&Vec::from_iter(view.files(item)), 20);
         format!("- {} {} ({state}){result}{files}", name(&item.item.id), quote(&item.item.content, 120))

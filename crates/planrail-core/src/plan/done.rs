@@ -1,6 +1,6 @@
 //! How far a completed item of a steered plan can be trusted.
 
-use super::{Execution, ExecutionNotes, Item, Mode, Plan, Proof, Remark, Status};
+use super::{Execution, ExecutionNotes, ExecutionStatus, Item, Mode, Plan, Proof, Remark, Status};
 use crate::ItemId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +24,14 @@ impl Done {
             Done::Unchecked => "unchecked",
             Done::Assumed => "assumed",
         }
+    }
+}
+
+impl Item {
+    /// Whether what an attempt said is this item's result. It is not if the agent completed the item after it had failed.
+    pub(crate) fn rests_on(&self, attempt: &Execution) -> bool {
+        self.status != Status::Completed
+            || !matches!(attempt.status, ExecutionStatus::Failed | ExecutionStatus::Cancelled)
     }
 }
 

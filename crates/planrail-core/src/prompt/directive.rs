@@ -196,7 +196,7 @@ impl Directive<'_> {
         lines.extend(self.pause_ahead(offered > 0));
         if offered > 0 && !self.is_going && self.audience == Audience::Requester {
             lines.push(
-                "If the person asked only for a plan or an edit, or has not yet agreed, start nothing and say so. Otherwise:"
+                "If the person asked only for a plan or a change to it, or has not yet agreed, start nothing and say so. Otherwise:"
                     .to_owned(),
             );
         }
@@ -348,6 +348,7 @@ impl Directive<'_> {
                 quote(question, 600)
             ),
             Some((Some(Remark::Interrupted), _)) => " Its last attempt was interrupted.".to_owned(),
+            _ if item.status == Status::InProgress => " It is begun: see how far it got.".to_owned(),
             _ => String::new(),
         };
         format!("- {} {}{}{history}", name(&item.id), quote(&item.content, 200), task.unwrap_or_default())

@@ -183,7 +183,9 @@ impl Supervisor<'_> {
         let (now, announce) = (self.cx.now, self.announcement_wait(plan));
         let (has_workers, has_news) = (plan.has_workers(), !plan.notes.own.unseen.is_empty());
         let reached = turn.used_message_tool() || same_chat(plan.route.as_ref(), turn.cause().route.as_ref());
-        let delivered = turn.delivered().is_some() && reached && meaning != Meaning::Promise;
+        // In a terminal the person has watched the work, and a result that is misread as a promise would come twice.
+        let puts_off = meaning == Meaning::Promise && !(self.cx.host.abilities.agent_leads && turn.deeds().worked);
+        let delivered = turn.delivered().is_some() && reached && !puts_off;
         // A job may choose to say nothing. If its turn broke off, the plan is wound up without it.
         let broke_off =
             self.cx.host.abilities.waits_in_turn && (turn.has_failed() || turn.was_aborted() || turn.is_running());

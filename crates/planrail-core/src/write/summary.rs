@@ -79,7 +79,8 @@ pub(crate) fn changes(plan: &Plan, diff: Option<&Diff>) -> String {
 }
 
 pub(crate) fn ready_next(plan: &Plan) -> Option<String> {
-    let ready = plan.startable();
+    let mut ready = plan.startable();
+    ready.retain(|item| item.status != Status::InProgress);
     let named = list(ready.iter().map(|item| titled(&item.id, &item.content)), 8);
     (!ready.is_empty()).then(|| format!("Ready next: {named}."))
 }

@@ -235,8 +235,8 @@ fn an_edit_during_a_review_is_no_order_to_start() {
     begun.write(json!({"title": TITLE, "waitingFor": "Your review"})).unwrap();
     begun.say("Have a look.");
     for mut rig in [unbegun, begun] {
-        says!(rig.person("Drop the last step."), "only for a plan or an edit", "It was waiting for the person");
-        says!(rig.write(json!({"title": TITLE, "items": [{"id": "a"}, {"id": "b"}]})).unwrap(), "or an edit");
+        says!(rig.person("Drop the last step."), "only for a plan or a change to it", "It was waiting for the person");
+        says!(rig.write(json!({"title": TITLE, "items": [{"id": "a"}, {"id": "b"}]})).unwrap(), "or a change to it");
         rig.draft("Got it.").unwrap();
         rig.say("Got it.");
         rig.is_left_alone();

@@ -37,6 +37,16 @@ fn an_answer_with_no_plan_costs_nothing() {
 }
 
 #[test]
+fn the_words_that_end_a_turn_which_finished_the_work_are_its_result() {
+    let terminal = Terminal::half_way();
+    terminal.mark("b", "completed");
+    assert!(!terminal.mark("c", "in_progress").contains("Ready next"));
+    terminal.run(None, "make ship").unwrap();
+    terminal.mark("c", "completed");
+    assert_eq!((terminal.stop(PROMISE), terminal.standing()), (None, Standing::Completed));
+}
+
+#[test]
 fn a_question_waits_and_only_work_on_the_plan_sets_it_going_again() {
     let terminal = Terminal::half_way();
     terminal.mark("b", "in_progress");

@@ -84,6 +84,17 @@ fn a_failure_in_the_background_is_told_with_its_notification() {
 }
 
 #[test]
+fn a_failed_attempt_is_not_the_result_of_a_step_that_the_agent_then_did_itself() {
+    let terminal = Terminal::asked("Fix the build.");
+    terminal.write(json!([{"id": "a", "content": "Fix", "check": "make test"}]));
+    assert!(terminal.finish(terminal.spawn("a: Fix", "w1").unwrap(), ended("w1")).contains("did not run its check"));
+    terminal.run(None, "make test").unwrap();
+    for told in [terminal.mark("a", "completed"), terminal.tool(None, Tool::PlanRead, json!({"plan": "Export"}))] {
+        assert!(told.contains("check passed") && !told.contains("did not run"), "{told}");
+    }
+}
+
+#[test]
 fn an_end_that_went_missing_is_read_off_the_list_of_background_tasks() {
     let terminal = Terminal::half_way();
     terminal.spawn_in_background("b: Build", "w1");
