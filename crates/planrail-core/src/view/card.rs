@@ -162,7 +162,8 @@ impl PlanView<'_> {
         let text = view.item.active_form.as_deref().filter(|_| status == Status::InProgress && !view.is_interrupted());
         let receipt = self.standing.has_ended();
         let result = || {
-            let result = view.last_attempt()?.result.as_deref().filter(|_| receipt && status == Status::Completed)?;
+            let attempt = view.last_attempt().filter(|attempt| view.item.rests_on(attempt))?;
+            let result = attempt.result.as_deref().filter(|_| receipt && status == Status::Completed)?;
             result.lines().find(|line| line.chars().any(char::is_alphanumeric)).map(str::to_owned)
         };
         let live = view.live.clone().filter(|_| !receipt);

@@ -1,7 +1,7 @@
 //! Subagents and their steps, and checks.
 
 use planrail_core::plan::{Done, ExecutionStatus};
-use planrail_core::view::Standing;
+use planrail_core::view::{PlanView, Standing};
 use planrail_hooks::Tool;
 use serde_json::{Value, json};
 
@@ -89,7 +89,9 @@ fn a_failed_attempt_is_not_the_result_of_a_step_that_the_agent_then_did_itself()
     terminal.write(json!([{"id": "a", "content": "Fix", "check": "make test"}]));
     assert!(terminal.finish(terminal.spawn("a: Fix", "w1").unwrap(), ended("w1")).contains("did not run its check"));
     terminal.run(None, "make test").unwrap();
-    for told in [terminal.mark("a", "completed"), terminal.tool(None, Tool::PlanRead, json!({"plan": "Export"}))] {
+    let (written, read) =
+        (terminal.mark("a", "completed"), terminal.tool(None, Tool::PlanRead, json!({"plan": "Export"})));
+    for told in [written, read, PlanView::new(&terminal.plan(), terminal.now()).card(|_| true).to_string()] {
         assert!(told.contains("check passed") && !told.contains("did not run"), "{told}");
     }
 }
