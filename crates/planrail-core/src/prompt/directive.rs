@@ -375,6 +375,8 @@ impl Directive<'_> {
             0 => "no retry is left; ".to_owned(),
             _ => format!("retry, by spawning again with label {}; ", list(retries.into_iter(), LISTED)),
         };
+        let may_do_it = self.cx.host.abilities.agent_leads && failed.iter().any(|item| !plan.needs_approval(&item.id));
+        let retry = if may_do_it { retry + "finish it yourself, and then mark it; " } else { retry };
         lines.push(if stranded.is_empty() {
             format!("For what failed: {retry}or go on without it, and say so in your result.")
         } else {

@@ -109,7 +109,8 @@ pub(crate) fn also_open<'a>(plans: impl Iterator<Item = &'a Plan>) -> Option<Str
 
 /// The first lines of a write's result.
 pub(crate) fn written(plan: &Plan, revised: &Revised) -> Vec<String> {
-    let ready = ready_next(plan).filter(|_| matches!(plan.phase, Phase::Open | Phase::Stalled));
+    let ready =
+        ready_next(plan, revised.applied.diff.as_ref()).filter(|_| matches!(plan.phase, Phase::Open | Phase::Stalled));
     let remarks = remarks(revised);
     // "Do not write it again" would contradict a remark that says how to.
     let is_turned_down = revised.applied.diff.is_none() && revised.applied.kept.is_empty() && !remarks.is_empty();

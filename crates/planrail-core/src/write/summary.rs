@@ -7,13 +7,13 @@ use crate::text::{list, name, quote};
 
 /// What changed, any unfinished item that went, and what is ready next. `diff` is `None` when nothing changed.
 pub fn summary(plan: &Plan, diff: Option<&Diff>) -> String {
-    with_next_step(plan, changes(plan, diff))
+    with_next_step(plan, diff, changes(plan, diff))
 }
 
 impl Applied {
     /// As [`summary`], and says which items were kept.
     pub(crate) fn summary(&self, plan: &Plan) -> String {
-        with_next_step(plan, self.changes(plan))
+        with_next_step(plan, self.diff.as_ref(), self.changes(plan))
     }
 
     /// As [`changes`], and says which items were kept.
@@ -38,9 +38,9 @@ pub(crate) fn as_it_was(plan: &Plan) -> String {
     format!("Plan {} is as it was.", quote(&plan.title, 200))
 }
 
-fn with_next_step(plan: &Plan, changes: String) -> String {
+fn with_next_step(plan: &Plan, diff: Option<&Diff>, changes: String) -> String {
     let ended = || (!plan.is_active()).then(|| "Every item has ended. Give the person the result.".to_owned());
-    let next = ready_next(plan).or_else(ended).filter(|_| plan.phase != Phase::Cleared);
+    let next = ready_next(plan, diff).or_else(ended).filter(|_| plan.phase != Phase::Cleared);
     [changes].into_iter().chain(next).collect::<Vec<_>>().join("\n")
 }
 
@@ -78,9 +78,11 @@ pub(crate) fn changes(plan: &Plan, diff: Option<&Diff>) -> String {
     lines.join("\n")
 }
 
-pub(crate) fn ready_next(plan: &Plan) -> Option<String> {
+/// What is in progress is named only to an author who has moved nothing, and may be picking the plan up.
+pub(crate) fn ready_next(plan: &Plan, diff: Option<&Diff>) -> Option<String> {
+    let is_at_work = diff.is_some_and(|diff| !diff.moved.is_empty() || !diff.added.is_empty());
     let mut ready = plan.startable();
-    ready.retain(|item| item.status != Status::InProgress);
+    ready.retain(|item| item.status != Status::InProgress || !is_at_work);
     let named = list(ready.iter().map(|item| titled(&item.id, &item.content)), 8);
     (!ready.is_empty()).then(|| format!("Ready next: {named}."))
 }

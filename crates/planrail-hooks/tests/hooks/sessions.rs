@@ -61,6 +61,7 @@ fn a_new_session_hears_only_of_a_plan_that_was_left_and_can_resume_a_paused_one(
     };
     assert!(!begin(&mut terminal, "two").contains("Export"));
     terminal.session = "one";
+    terminal.mark("b", "in_progress");
     terminal.hook("SessionEnd", json!({}));
     assert_eq!(begin(&mut terminal, "three").lines().filter(|line| line.contains("Export")).count(), 1);
     terminal.prompt("Finish the export.");

@@ -87,7 +87,8 @@ fn a_failure_in_the_background_is_told_with_its_notification() {
 fn a_failed_attempt_is_not_the_result_of_a_step_that_the_agent_then_did_itself() {
     let terminal = Terminal::asked("Fix the build.");
     terminal.write(json!([{"id": "a", "content": "Fix", "check": "make test"}]));
-    assert!(terminal.finish(terminal.spawn("a: Fix", "w1").unwrap(), ended("w1")).contains("did not run its check"));
+    let told = terminal.finish(terminal.spawn("a: Fix", "w1").unwrap(), ended("w1"));
+    assert!(told.contains("did not run its check") && told.contains("finish it yourself"), "{told}");
     terminal.run(None, "make test").unwrap();
     let (written, read) =
         (terminal.mark("a", "completed"), terminal.tool(None, Tool::PlanRead, json!({"plan": "Export"})));
