@@ -1,6 +1,6 @@
 //! `cargo xtask try-installs`: the ways to install that build the whole binary, tried as a new user would.
 //!
-//! They take too long for every change. The npm packages are tried by `cargo xtask test`.
+//! They take too long for every change. The npm packages are tried by `cargo xtask hosts package`.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -198,7 +198,7 @@ mod tests {
         findings(config).into_iter().map(|finding| finding.text).collect()
     }
 
-    /// The order of the policies is held against the gateway's own code in `e2e/openclaw/doctor.test.mjs`.
+    /// The order of the policies is held against the gateway's own code in `e2e/openclaw/hosts/doctor.test.mjs`.
     #[test]
     fn with_no_policy_the_provider_and_the_sign_in_decide() {
         let cli = || Runtime::Other(CLAUDE_CLI.to_owned());

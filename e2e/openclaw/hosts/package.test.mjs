@@ -5,10 +5,10 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { readJson } from "../rigs/openclaw/files.mjs";
-import { assertLiveCard } from "../rigs/openclaw/first-card.mjs";
-import { PLANRAIL, startRig } from "../rigs/openclaw/index.mjs";
-import { startRegistry } from "../rigs/openclaw/registry.mjs";
+import { readJson } from "../../rigs/openclaw/files.mjs";
+import { assertLiveCard } from "../../rigs/openclaw/first-card.mjs";
+import { PLANRAIL, startRig } from "../../rigs/openclaw/index.mjs";
+import { startRegistry } from "../../rigs/openclaw/registry.mjs";
 
 const dist = mkdtempSync(join(tmpdir(), "planrail-dist-"));
 let registry, rig;
@@ -27,7 +27,7 @@ after(async () => {
 });
 
 const npx = (...args) => rig.gateway.run("npx", ["--yes", "planrail", ...args]);
-const publish = (env) => rig.gateway.run(join(import.meta.dirname, "../../.github/publish-npm.sh"), [join(dist, "npm")], env);
+const publish = (env) => rig.gateway.run(join(import.meta.dirname, "../../../.github/publish-npm.sh"), [join(dist, "npm")], env);
 const published = () => registry.manifests.map(({ name }) => name);
 const BINARY = `planrail-${process.platform}-${process.arch}`;
 
@@ -49,7 +49,7 @@ test("no package has an install script, and the plugin tells OpenClaw that it ne
 
 test("the package has the two fields that ClawHub requires", () => {
   const { compat, build } = registry.manifests[1].openclaw;
-  const { version } = readJson(join(import.meta.dirname, "../../node_modules/openclaw/package.json"));
+  const { version } = readJson(join(import.meta.dirname, "../../../node_modules/openclaw/package.json"));
   assert.equal(build.openclawVersion, version);
   // The gateway takes no `||`. It enforces the range in the install below.
   assert.match(compat.pluginApi, /^>=\d{4}\.\d+\.\d+$/);

@@ -4,8 +4,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { resolveEffectiveAgentRuntime } from "openclaw/plugin-sdk/command-auth-native";
-import { readJson, write, writeEarlierPlugin, writeNewerOpenClaw, writeOldOpenClaw } from "../rigs/openclaw/files.mjs";
-import { PLANRAIL, startRig } from "../rigs/openclaw/index.mjs";
+import { readJson, write, writeEarlierPlugin, writeNewerOpenClaw, writeOldOpenClaw } from "../../rigs/openclaw/files.mjs";
+import { PLANRAIL, startRig } from "../../rigs/openclaw/index.mjs";
 
 /** Runs doctor, and checks that it finds exactly these problems, in order. Each is matched together with its fix. */
 async function assertProblems(gateway, env, expected) {
