@@ -68,6 +68,7 @@ export default (service) => {
     assert.equal(scene.workerTurns.length, 1);
 
     await scene.use("Resume");
+    await scene.card(/What now\?/);
     await scene.use("Retry");
     await scene.use("Approve");
     await scene.card(/✗ Step d/);

@@ -132,7 +132,8 @@ export async function startSlack() {
       const timestamp = Math.floor(Date.now() / 1000);
       const signature = `v0=${createHmac("sha256", SECRET).update(`v0:${timestamp}:${body}`).digest("hex")}`;
       const headers = { "content-type": `application/${type}`, "x-slack-request-timestamp": timestamp, "x-slack-signature": signature };
-      const response = await fetch(gatewayUrl + app.path, { method: "POST", headers, body });
+      // A busy gateway can close an idle connection just as it is used again.
+      const response = await fetch(gatewayUrl + app.path, { method: "POST", headers: { ...headers, connection: "close" }, body });
       const text = await response.text();
       if (!response.ok && response.status !== 404) throw new Error(`the gateway answered ${response.status} ${text}`);
       return response.ok;

@@ -97,6 +97,19 @@ fn retry_gives_one_more_attempt() {
 }
 
 #[test]
+fn a_retry_that_crosses_a_question_is_kept_until_that_is_answered() {
+    let mut rig = Rig::with(|settings| settings.max_attempts = 1).planned("a b:a").running("a");
+    rig.fail("a1");
+    rig.woken();
+    rig.command(&rig.button("retry")).unwrap();
+    rig.say("Another attempt would overwrite the backup. Which copy should I keep?");
+    rig.is_left_alone();
+    says!(rig.card(), "To be tried again", "Which copy should I keep?");
+    says!(rig.person("The newer one."), "asked to retry a");
+    rig.dispatch("a");
+}
+
+#[test]
 fn skip_frees_what_waited_and_a_stale_list_does_not_tie_it_again() {
     let mut rig = stuck();
     assert_eq!(rig.command("skip a").unwrap(), "Skipped: Step a");
