@@ -46,6 +46,8 @@ pub struct Memory {
     pub(crate) epochs: Option<EpochsRecord>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) halted: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) broken_off: bool,
     pub(crate) stop_heard_at: Option<Moment>,
     /// Who gave that stop, if it was not heard in this session.
     #[serde(skip_serializing_if = "Option::is_none")]

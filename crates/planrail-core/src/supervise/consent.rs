@@ -15,6 +15,8 @@ pub(super) struct Consent {
     last_asked: Epoch,
     request: Request,
     heard: Option<HeardStop>,
+    /// A turn was interrupted, and no person has written or given a command since.
+    broken_off: bool,
 }
 
 /// What a person last wrote.
@@ -58,15 +60,24 @@ impl Consent {
     pub fn person_wrote(&mut self, request: Request) {
         // The host starts no turn for a stop that it obeys, so a kill from here on has another cause.
         (self.last_asked, self.request, self.heard) = (self.current, request, None);
+        self.broken_off = false;
     }
 
     pub fn person_commanded(&mut self) {
-        self.last_asked = self.current;
+        (self.last_asked, self.broken_off) = (self.current, false);
     }
 
-    /// Whether a person's message would be the first since a stop.
+    pub fn break_off(&mut self) {
+        self.broken_off = true;
+    }
+
+    pub fn is_broken_off(&self) -> bool {
+        self.broken_off
+    }
+
+    /// Whether a person's message would be the first since a stop or an interruption.
     pub fn awaits_request(&self) -> bool {
-        self.last_asked < self.current
+        self.last_asked < self.current || self.broken_off
     }
 
     /// Begins the epoch for a stop, a hold or a request for approval.
@@ -99,7 +110,8 @@ impl Consent {
         let EpochsRecord { current, last_stop, last_asked } = memory.epochs.unwrap_or(format_1);
         let RequestRecord { text, route, asks_to_wait, .. } = memory.request.clone();
         let heard = memory.stop_heard_at.map(|at| HeardStop { at, elsewhere_from: memory.stop_heard_from.clone() });
-        Consent { current, last_stop, last_asked, request: Request { text, route, asks_to_wait }, heard }
+        let request = Request { text, route, asks_to_wait };
+        Consent { current, last_stop, last_asked, request, heard, broken_off: memory.broken_off }
     }
 
     pub fn write(&self, memory: &mut Memory) {
@@ -107,6 +119,7 @@ impl Consent {
         let Request { text, route, asks_to_wait } = self.request.clone();
         memory.epochs = Some(EpochsRecord { current, last_stop, last_asked });
         memory.request = RequestRecord { text, route, asks_to_wait, nudged: memory.request.nudged };
+        memory.broken_off = self.broken_off;
         memory.stop_heard_at = self.heard.as_ref().map(|heard| heard.at);
         memory.stop_heard_from = self.heard.as_ref().and_then(|heard| heard.elsewhere_from.clone());
     }

@@ -18,7 +18,8 @@ impl Supervisor<'_> {
         let rights = self.state.rights();
         let may_go_back =
             self.cx.host.abilities.sends_drafts_back && turn.cause().has_tools && turn.sent_back().is_none();
-        if !may_go_back || rights.are_void() || (rights.are_background() && turn.job().is_none()) {
+        let is_unwanted = rights.are_void() || self.state.consent.is_broken_off();
+        if !may_go_back || is_unwanted || (rights.are_background() && turn.job().is_none()) {
             return Reply::None;
         }
         let sense = self.sense_of(&turn);

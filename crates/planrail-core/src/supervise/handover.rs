@@ -43,6 +43,7 @@ impl Supervisor<'_> {
 
     /// No words of the turn are judged, since it did not get to say them.
     pub fn interrupted(&mut self) {
+        self.state.consent.edit().break_off();
         self.drop_promise();
         for id in self.plan_ids(|plan| plan.phase == Phase::Open && plan.is_active() && !plan.hangs_on_approval()) {
             self.hold(&id, Hold::Interrupted);

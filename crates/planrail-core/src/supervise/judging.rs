@@ -39,6 +39,10 @@ impl Supervisor<'_> {
         if self.state.turn.as_ref().is_none_or(Turn::is_judged) {
             return;
         }
+        // The host began this one by itself, so the interruption holds for whatever it has opened too.
+        if self.state.consent.is_broken_off() {
+            return self.interrupted();
+        }
         let Some(mut turn) = self.state.turn.edit_live().as_mut().map(Turn::conclude) else { return };
         self.schedule.lapse_overdue_spawns(self.cx.now);
         if turn.deeds().planning == Planning::Made && self.state.gate.is_in_a_round() {

@@ -197,6 +197,34 @@ fn after_esc_or_an_error_another_subject_is_not_pushed_back_to_the_plan() {
 }
 
 #[test]
+fn esc_holds_for_work_that_a_made_up_prompt_opens_until_the_person_is_back() {
+    let list = |terminal: &Terminal, statuses: [&str; 2]| {
+        let todos = ["Design", "Build"].into_iter().zip(statuses).map(|(it, is)| json!({"content": it, "status": is}));
+        terminal.call(None, "TodoWrite", json!({"todos": Vec::from_iter(todos)}), json!({})).unwrap();
+    };
+    for (had_plan, reply) in
+        [true, false].into_iter().flat_map(|it| [QUITS, PROMISE, "Shall I continue?"].map(|reply| (it, reply)))
+    {
+        let terminal = Terminal::asked("Design the export and build it.");
+        if had_plan {
+            list(&terminal, ["in_progress", "pending"]);
+            list(&terminal, ["completed", "completed"]);
+        }
+        terminal.hook("Interrupt", json!({}));
+        terminal.prompt("<task-notification>\n<task-id>x</task-id>\n</task-notification>");
+        list(&terminal, ["completed", "in_progress"]);
+        assert_eq!(terminal.stop(reply), None, "{reply}");
+        assert_eq!(terminal.standing(), Standing::Interrupted, "{reply}");
+        if had_plan {
+            terminal.press(Choice::Resume);
+        } else {
+            terminal.prompt("Go on.");
+        }
+        assert!(terminal.stop(PROMISE).is_some(), "{reply}");
+    }
+}
+
+#[test]
 fn a_stop_that_follows_esc_is_left_alone() {
     let terminal = Terminal::of(Agent::Gemini);
     terminal.hook("BeforeAgent", json!({"prompt": "Fix the failing test in parser.rs."}));
