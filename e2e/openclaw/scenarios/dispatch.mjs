@@ -77,7 +77,7 @@ export default (on) => {
 
   test("Pause holds the next step, and Resume starts it with no turn", async () => {
     const paused = Promise.withResolvers();
-    const scene = on.scene({ agent: coordinator("Paused between steps", CHAIN), worker: reports("done", (turn) => itemOf(turn) === "b" && paused.promise) });
+    const scene = on.scene({ agent: coordinator("Held between steps", CHAIN), worker: reports("done", (turn) => itemOf(turn) === "b" && paused.promise) });
     scene.say("Do all three.");
     on.telegram.press(await scene.card(/Step b\s+Searching/), "Pause");
     await scene.card(/Paused/);
