@@ -64,7 +64,7 @@ export default (on) => {
   });
 
   test("/stop in the plan's chat stops a worker that planrail started", async () => {
-    const scene = on.scene({ agent: coordinator("Stopped in its chat", CHAIN), worker: hangsAt("b") });
+    const scene = on.scene({ agent: coordinator("Halted in its chat", CHAIN), worker: hangsAt("b") });
     scene.say("Do all three.");
     await scene.card(/Step b\s+Searching/);
     scene.say("/stop");
