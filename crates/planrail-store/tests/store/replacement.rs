@@ -3,7 +3,9 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicI64, Ordering};
 
+use planrail_core::Timestamp;
 use planrail_core::plan::Status;
 use planrail_core::steer::Event;
 use planrail_store::{Store, now};
@@ -33,7 +35,9 @@ impl Scene {
     }
 
     fn add(&self, title: &str) {
-        save(&self.store, &plan(title, Status::Pending, now()));
+        // Plans of one millisecond are listed in no set order.
+        static DATE: AtomicI64 = AtomicI64::new(0);
+        save(&self.store, &plan(title, Status::Pending, Timestamp(DATE.fetch_add(1, Ordering::Relaxed))));
     }
 
     /// What a process that starts now would find.
