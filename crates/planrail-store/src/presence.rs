@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use planrail_core::plan::{Attendance, Doing};
 use planrail_core::text::brief;
-use planrail_core::{SessionKey, Timestamp};
+use planrail_core::{PlanId, SessionKey, Timestamp};
 use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,8 @@ pub struct Presence {
     /// The folder that the work is in. With `None`, plans keep the one that they have.
     pub project: Option<PathBuf>,
     pub doing: Doing,
+    /// The plan that its work is on. The session's others rest meanwhile. With `None`, the work is on them all.
+    pub in_hand: Option<PlanId>,
     /// A command line that takes the session up again, quoted for a shell. It is shown once the process has gone.
     pub resume: Option<String>,
 }
@@ -59,13 +61,21 @@ pub(crate) struct Record {
     source: String,
     project: Option<String>,
     doing: Doing,
+    in_hand: Option<PlanId>,
     resume: Option<String>,
 }
 
 impl Presence {
     /// Resting, with no project and no command to resume.
     pub fn new(process: Process, source: &str) -> Presence {
-        Presence { process, source: source.to_owned(), project: None, doing: Doing::Resting, resume: None }
+        Presence {
+            process,
+            source: source.to_owned(),
+            project: None,
+            doing: Doing::Resting,
+            in_hand: None,
+            resume: None,
+        }
     }
 
     fn record(&self) -> Record {
@@ -76,7 +86,17 @@ impl Presence {
                 Doing::Asking(words) => Doing::Asking(brief(words, ASKING_CHARS)),
                 doing => doing.clone(),
             },
+            in_hand: self.in_hand.clone(),
             resume: self.resume.clone(),
+        }
+    }
+}
+
+impl Record {
+    fn doing_for(&self, plan: &PlanId) -> Doing {
+        match (&self.doing, &self.in_hand) {
+            (Doing::Working, Some(other)) if other != plan => Doing::Resting,
+            (doing, _) => doing.clone(),
         }
     }
 }
@@ -136,15 +156,19 @@ impl Store {
         })
     }
 
-    /// Of a session's plans, with the command that resumes it.
-    pub(crate) fn attendance(&self, session: &SessionKey) -> Result<Option<(Attendance, Option<String>)>> {
+    /// Of one of a session's plans, with the command that resumes the session.
+    pub(crate) fn attendance(
+        &self,
+        session: &SessionKey,
+        plan: &PlanId,
+    ) -> Result<Option<(Attendance, Option<String>)>> {
         let sql = "SELECT owner, seen_at, doc FROM presences WHERE session = ?";
         let read = |row: &Row| Ok((row.get::<_, Option<String>>(0)?, Timestamp(row.get(1)?), json::<Record>(row, 2)?));
         let Some((owner, seen_at, record)) = self.row(sql, [session.as_str()], read)? else { return Ok(None) };
         let attendance = match owner {
             None => Attendance::Gone(seen_at),
             Some(owner) if self.is_known_dead(&owner) => Attendance::Gone(self.last_sign_of_life(session, &owner)?),
-            Some(_) => Attendance::Present(record.doing),
+            Some(_) => Attendance::Present(record.doing_for(plan)),
         };
         Ok(Some((attendance, record.resume)))
     }
@@ -155,8 +179,9 @@ impl Store {
         params: impl rusqlite::Params,
     ) -> Result<Vec<(SessionKey, Timestamp, Presence)>> {
         let rows = self.rows(&format!("{ATTENDED} {selection}"), params, |row| {
-            let Record { source, project, doing, resume } = json(row, 4)?;
-            let presence = Presence { process: json(row, 3)?, source, project: project.map(Into::into), doing, resume };
+            let Record { source, project, doing, in_hand, resume } = json(row, 4)?;
+            let project = project.map(Into::into);
+            let presence = Presence { process: json(row, 3)?, source, project, doing, in_hand, resume };
             let is_alive = !self.is_known_dead(&row.get::<_, String>(2)?);
             Ok(is_alive.then_some((name(row, 0)?, Timestamp(row.get(1)?), presence)))
         })?;

@@ -38,6 +38,7 @@ impl Attendance {
         let key = conversation.session.key();
         let mut presence = Presence::new(Process::current(), source);
         (presence.project, presence.doing) = (conversation.folder.clone(), conversation.turns.doing());
+        presence.in_hand = conversation.session.current().map(|plan| plan.id.clone());
         presence.resume = command.line(&conversation.id, conversation.folder.as_deref());
         let (id, is_only_retold) = (conversation.id.clone(), !conversation.was_prompted);
         self.untold.insert(key.clone(), Standing { id, is_only_retold, presence, gone_at: conversation.gone_at });

@@ -52,6 +52,18 @@ fn a_plan_stands_as_its_agent_does() {
 }
 
 #[test]
+fn a_turn_runs_only_the_plan_that_was_written_last() {
+    let home = TempDir::new().unwrap();
+    let tracker = attending(home.path());
+    let wire = own_write(Wire::new().prompt("Go"), "c", 1, json!([{"content": "Read", "status": "in_progress"}]));
+    feed(&tracker, &wire.plan("p", "a").text);
+    let standings =
+        || Vec::from_iter(stored(home.path()).iter().map(|plan| (plan.id == "own".into(), Standing::of(plan))));
+    let both = wait_until(|| Some(standings()).filter(|all| all.contains(&(false, Standing::Running))));
+    assert!(both.contains(&(true, Standing::Idle)), "{both:?}");
+}
+
+#[test]
 fn a_session_that_is_taken_up_again_has_no_running_subagent() {
     for reopening in [
         Wire::default().request(1, "session/resume").answer(1, json!({})),

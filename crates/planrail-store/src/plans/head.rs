@@ -42,7 +42,7 @@ impl Transaction<'_> {
         now: Timestamp,
     ) -> Result<()> {
         let NewHead { id, session, title, head, urgency, has_news } = new;
-        let urgency = urgency.attended(self.attendance(session)?.map(|(attendance, _)| attendance).as_ref());
+        let urgency = urgency.attended(self.attendance(session, id)?.map(|(attendance, _)| attendance).as_ref());
         let is_as_recent = |old: &Head| !has_news && (old.updated_at, old.revision) == (head.updated_at, head.revision);
         let order = match stored.filter(|stored| is_as_recent(&stored.head)) {
             Some(stored) => stored.order,

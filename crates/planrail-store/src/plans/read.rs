@@ -71,7 +71,7 @@ impl Store {
     fn assemble(&self, row: &Row, parts: Parts) -> std::result::Result<Plan, Fault> {
         let mut plan = json::<Head>(row, 3)?.into_plan(name(row, 0)?, name(row, 1)?, row.get(2)?);
         plan.set_project(row.get::<_, String>(4).ok().map(Into::into));
-        if let Some((attendance, resume)) = self.attendance(&plan.session)? {
+        if let Some((attendance, resume)) = self.attendance(&plan.session, &plan.id)? {
             plan.set_attendance(attendance, resume);
         }
         let mut followers = HashMap::new();

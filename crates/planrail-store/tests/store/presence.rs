@@ -95,6 +95,22 @@ fn a_sweep_of_a_locked_store_still_shows_dead_work_as_dead() {
 }
 
 #[test]
+fn work_on_one_plan_leaves_the_sessions_others_at_rest() {
+    let store = Store::in_memory().unwrap();
+    let work_on =
+        |id: &str| attend(&store, "s", &Presence { in_hand: Some(id.into()), ..here(Doing::Working, "/a") }, now());
+    work_on("older");
+    for (id, age) in [("older", 2_000), ("newer", 1_000)] {
+        save(&store, &Plan { session: "s".into(), ..open_plan(id, Timestamp(now().0 - age)) });
+    }
+    for order in [["older", "newer"], ["newer", "older"]] {
+        work_on(order[0]);
+        assert_eq!(titles(&store), order);
+        assert_eq!(order.map(|id| Standing::of(&read(&store, id))), [Standing::Running, Standing::Idle]);
+    }
+}
+
+#[test]
 fn what_the_agent_does_decides_the_standing_and_the_order_through_later_saves() {
     let store = Store::in_memory().unwrap();
     attend(&store, "asks", &here(Doing::Asking("Run the tests".into()), "/a"), now());

@@ -115,6 +115,7 @@ impl Planner {
         }
         let is_at_work = plan.is_active() && plan.items.iter().any(|item| item.status == Status::InProgress);
         self.presence.doing = if is_at_work { Doing::Working } else { Doing::Resting };
+        self.presence.in_hand = Some(plan.id.clone());
         (self.presence.source, self.last_write) = (source.to_owned(), Instant::now());
         store.attend(&self.session, &self.presence, planrail_store::now())
     }
@@ -200,4 +201,14 @@ fn an_item_in_progress_shows_the_agent_at_work_until_it_has_been_silent_for_long
         planner.rest_if_silent(Instant::now() + silence).unwrap();
         assert_eq!(planner.read(&json!({})).unwrap()["standing"], standing);
     }
+}
+
+#[test]
+fn a_plan_that_the_agent_has_left_for_another_does_not_run() {
+    let mut planner = Planner { store: Store::in_memory().ok(), ..Planner::new("mcp:one".into(), None) };
+    let ids = ["Fetch the prices", "Draft a post"].map(|words| {
+        let todos = json!({"todos": [{"content": words, "status": "in_progress"}]});
+        planner.write(Tool::TodoWrite, &todos, "mcp").unwrap()["planId"].take()
+    });
+    assert_eq!(ids.map(|id| planner.read(&json!({"planId": id})).unwrap()["standing"].take()), ["idle", "running"]);
 }

@@ -23,7 +23,7 @@ pub fn attend(home: &Home, session: &str, folder: &str, process: Process, doing:
     let project = home.path().join(folder);
     std::fs::create_dir_all(&project).unwrap();
     let resume = Some(format!("agent --resume {session}"));
-    let presence = Presence { process, source: "agent".into(), project: Some(project), doing, resume };
+    let presence = Presence { project: Some(project), doing, resume, ..Presence::new(process, "agent") };
     home.store().write(|write| write.attend(&format!("hook:{session}").into(), &presence, now())).unwrap();
 }
 
