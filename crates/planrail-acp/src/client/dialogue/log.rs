@@ -48,6 +48,13 @@ impl Dialogue {
         self.log.push(Entry { version: self.serial, said });
     }
 
+    /// The agent cannot retell what it never got. Those from before the last prompt, the person has passed over.
+    pub(super) fn keep_unsent(&mut self, mut replaced: Vec<Entry>) {
+        let last_prompt = replaced.iter().rposition(|entry| matches!(entry.said, Said::Prompt(_)));
+        let since = replaced.split_off(last_prompt.unwrap_or_default());
+        self.log.extend(since.into_iter().filter(|entry| matches!(entry.said, Said::Unsent(_))));
+    }
+
     /// Agents do not always say what became of the calls of a turn that was cut short.
     pub(super) fn abandon_calls(&mut self) {
         self.serial += 1;

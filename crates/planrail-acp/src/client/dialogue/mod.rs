@@ -264,6 +264,9 @@ impl Dialogue {
             Asked::New | Asked::Reopen(_) => {
                 self.enter(result.get("sessionId").as_str());
                 self.abandon_calls();
+                if let Asked::Reopen(Some(replaced)) = asked {
+                    self.keep_unsent(replaced);
+                }
                 (self.modes, self.stage, self.has_opened) = (Modes::offered(result), Stage::Idle, true);
             }
             Asked::Mode(mode) => self.modes.current = Some(mode),

@@ -96,3 +96,20 @@ fn a_restart_loads_the_session_in_the_mode_that_it_had() {
     peer.say(json!({"id": 4, "result": {"modes": modes}}));
     assert_eq!(peer.heard("/method"), ["initialize", "session/load", "session/set_mode"]);
 }
+
+#[test]
+fn a_prompt_that_a_crash_kept_from_the_agent_follows_the_retold_session() {
+    let mut peer = Peer::working();
+    peer.client.prompt("Later").unwrap();
+    for (greeting, load) in [(4, 5), (6, 7)] {
+        peer.client.disconnect("it crashed".into());
+        peer.lines = peer.client.connect(Opening::Session("s".into()));
+        peer.say(json!({"id": greeting, "result": able()}));
+        peer.update(json!({"sessionUpdate": "user_message_chunk", "content": {"text": "Go"}}));
+        peer.say(json!({"id": load, "result": {}}));
+        assert_eq!(peer.heard("/method"), ["initialize", "session/load"]);
+        let dialogue = peer.dialogue();
+        let said = Vec::from_iter(dialogue.log.iter().map(|entry| &entry.said));
+        assert_eq!(said, [&Said::Prompt("Go".into()), &Said::Unsent("Later".into())]);
+    }
+}
