@@ -102,7 +102,7 @@ fn in_full(view: &PlanView, now: Timestamp) -> Vec<String> {
     let room = 8_000 / view.items.len().clamp(1, ITEMS_IN_FULL);
     let line = |item: &ItemView| {
         let state = view.verdict(item).unwrap_or(item.item.status.as_str());
-        let last = item.last_attempt().filter(|run| item.item.status != Status::Pending && item.item.rests_on(run));
+        let last = item.telling_attempt().filter(|_| item.item.status != Status::Pending);
         let result = last.and_then(|run| run.result.as_ref());
         let result = result.map(|result| format!(": {}", quote(result, room))).unwrap_or_default();
         let files = made(&Vec::from_iter(view.files(item)), 20);

@@ -36,6 +36,11 @@ impl Item {
 }
 
 impl Plan {
+    /// The item's last attempt, if the item rests on it.
+    pub(crate) fn telling_attempt<'a>(&'a self, item: &'a Item) -> Option<&'a Execution> {
+        self.runs_of(&item.id).next_back().filter(|run| item.rests_on(run))
+    }
+
     /// `None` unless the item is completed. In an observed plan every status is the agent's word, and none is marked.
     pub fn done(&self, item: &Item, last_attempt: Option<&Execution>) -> Option<Done> {
         let proof = self.notes.items.get(&item.id).and_then(|notes| notes.proof);

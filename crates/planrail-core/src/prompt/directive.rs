@@ -395,9 +395,10 @@ impl Directive<'_> {
             return vec![format!("Its items have ended, but a subagent still runs. {}", self.what_then())];
         }
         let attempts = plan.attempts();
-        let by_workers = |item: &&Item| item.status == Status::Completed && attempts.contains_key(&item.id);
+        let last = |item: &Item| attempts.get(&item.id)?.last().copied().filter(|run| item.rests_on(run));
+        let by_workers = |item: &&Item| item.status == Status::Completed && last(item).is_some();
         let mut lines = outcomes(plan, plan.items.iter().filter(by_workers));
-        let is_assumed = |item: &Item| plan.done(item, attempts[&item.id].last().copied()) == Some(Done::Assumed);
+        let is_assumed = |item: &Item| plan.done(item, last(item)) == Some(Done::Assumed);
         lines.extend(plan.items.iter().filter(by_workers).any(is_assumed).then(|| ASSUMED.to_owned()));
         lines.extend(self.failures());
         lines.push(if self.audience == Audience::OtherChat {

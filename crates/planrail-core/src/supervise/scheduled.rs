@@ -85,7 +85,7 @@ fn result(plan: &Plan) -> String {
     let told: Vec<_> =
         plan.items.iter().filter(|item| item.status == Status::Failed || !built_on.contains(&item.id)).collect();
     let lines = told.iter().map(|item| {
-        let last = plan.runs_of(&item.id).next_back().filter(|run| item.rests_on(run));
+        let last = plan.telling_attempt(item);
         let said = last.and_then(|run| run.result.as_deref()).unwrap_or_default();
         format!("\n{} {}\n{}", item.status.mark(), brief(&item.content, 80), clip(said, RESULT_CHARS / told.len()))
     });

@@ -162,7 +162,7 @@ impl PlanView<'_> {
         let text = view.item.active_form.as_deref().filter(|_| status == Status::InProgress && !view.is_interrupted());
         let receipt = self.standing.has_ended();
         let result = || {
-            let attempt = view.last_attempt().filter(|attempt| view.item.rests_on(attempt))?;
+            let attempt = view.telling_attempt()?;
             let result = attempt.result.as_deref().filter(|_| receipt && status == Status::Completed)?;
             result.lines().find(|line| line.chars().any(char::is_alphanumeric)).map(str::to_owned)
         };

@@ -26,7 +26,7 @@ pub use labels::duration;
 pub use state::{Standing, State};
 
 pub use crate::plan::Language;
-use crate::plan::{Execution, ExecutionStatus, Item, Mode, Phase, Plan, Pulse, Remark, Status};
+use crate::plan::{Done, Execution, ExecutionStatus, Item, Mode, Phase, Plan, Pulse, Remark, Status};
 use crate::text::brief;
 use crate::{ExecutionId, Timestamp};
 
@@ -213,10 +213,12 @@ impl<'a> ItemView<'a> {
         let waits_for: Vec<_> = plan.waits_for(item).collect();
         let statuses = || executions.iter().map(|view| view.execution.status);
         let forgiven = |status: &ExecutionStatus| plan.mode == Mode::Steered && *status == ExecutionStatus::Completed;
-        let needs_attention = statuses()
+        let has_failure = statuses()
             .rev()
             .take_while(|status| !forgiven(status))
             .any(|status| matches!(status, ExecutionStatus::Failed | ExecutionStatus::Cancelled));
+        // The agent's word does not settle a worker's failure, and a check that planrail saw pass does.
+        let needs_attention = has_failure && plan.done(item, None) != Some(Done::Checked);
         let record = &item.record;
         let own_work = record.own_work.as_ref().zip(record.started_at);
         let live = (executions.iter().rev().find_map(|view| view.live.clone()))
@@ -250,6 +252,11 @@ impl<'a> ItemView<'a> {
 
     pub fn last_attempt(&self) -> Option<&'a Execution> {
         self.executions.last().map(|view| view.execution)
+    }
+
+    /// The last attempt, if the item rests on it.
+    pub(crate) fn telling_attempt(&self) -> Option<&'a Execution> {
+        self.last_attempt().filter(|run| self.item.rests_on(run))
     }
 
     /// What goes under an item that has no live line: what it waits for, why it failed, or its worker's question.

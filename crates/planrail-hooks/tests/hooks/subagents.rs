@@ -92,7 +92,11 @@ fn a_failed_attempt_is_not_the_result_of_a_step_that_the_agent_then_did_itself()
     terminal.run(None, "make test").unwrap();
     let (written, read) =
         (terminal.mark("a", "completed"), terminal.tool(None, Tool::PlanRead, json!({"plan": "Export"})));
-    for told in [written, read, PlanView::new(&terminal.plan(), terminal.now()).card(|_| true).to_string()] {
+    assert!(!written.contains("\n- a"), "{written}");
+    let plan = terminal.plan();
+    let view = PlanView::new(&plan, terminal.now());
+    assert!(!view.calls_for_attention());
+    for told in [read, view.card(|_| true).to_string()] {
         assert!(told.contains("check passed") && !told.contains("did not run"), "{told}");
     }
 }
