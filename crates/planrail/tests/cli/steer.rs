@@ -1,5 +1,6 @@
 //! What `pause`, `redo` and the like mean, seen in the inbox of a gateway that is down. `e2e/sidecar` has one that is up.
 
+use planrail_core::Timestamp;
 use planrail_core::plan::{Item, Mode, Phase, Plan, Status};
 use planrail_core::view::Action;
 use planrail_store::{Presence, Process, now};
@@ -67,7 +68,7 @@ fn a_plan_and_a_step_are_named_as_people_name_them() {
 #[test]
 fn in_doubt_nothing_is_pressed() {
     let home = with(&[plan("7k2m", "Move the blog")]);
-    let cases: [(&[&str], &str); 9] = [
+    let cases: [(&[&str], &str); 10] = [
         (&["resume"], "is not held. Interrupted: the gateway is not running"),
         (&["retry"], "planrail retry 7k2m 3  # Check the links"),
         (&["skip", "9"], "has no step \"9\""),
@@ -75,6 +76,7 @@ fn in_doubt_nothing_is_pressed() {
         (&["skip", "till"], "has no step \"till\""),
         (&["retry", "4"], "cannot retry \"Switch the domain\", which is pending"),
         (&["approve"], "has nothing to approve"),
+        (&["approve", "domain"], "needs no approval"),
         (&["redo"], "name the step"),
         (&["cancel", ""], "cannot be empty"),
     ];
@@ -83,8 +85,36 @@ fn in_doubt_nothing_is_pressed() {
     }
     assert_eq!(presses(&home), [""; 0]);
     assert_has(&with(&[plan("a1", "One"), plan("b2", "Two")]).fail(&["cancel"]), "more than one");
+    let cleared = Plan { phase: Phase::Cleared, ..plan("a1", "One") };
+    assert_has(&with(&[cleared]).fail(&["redo", "1"]), "takes no commands: it stands as cleared");
     assert_has(&with(&[]).fail(&["cancel"]), "no plan belongs to this folder");
     assert_has(&with(&[Plan { mode: Mode::Observed, ..plan("a1", "One") }]).fail(&["pause"]), "only watches it");
+}
+
+#[test]
+fn a_command_that_is_offered_means_its_step_though_the_ids_are_other_numbers() {
+    let items = [("2", "Find the cause"), ("3", "Fix the login"), ("4", "Test the login")];
+    let items = items.map(|(id, words)| Item::new(id, words, Status::Completed)).to_vec();
+    let home = with(&[Plan { items: with_items("", "", items).items, ..plan("7k2m", "Mend it") }]);
+    let offer = home.fail(&["redo", "login"]);
+    let line = offer.lines().find_map(|line| line.strip_suffix("# Fix the login")).unwrap();
+    home.fail(&Vec::from_iter(line.split_whitespace().skip(1)));
+    assert_eq!(presses(&home), ["7k2m redo 3"]);
+}
+
+#[test]
+fn a_plan_that_ended_after_an_open_one_began_can_be_meant_too() {
+    let items = with_items("", "", vec![Item::new("find", "Find the bug", Status::Completed)]).items;
+    let ended = Plan { items, ..plan("b2", "Fix the login") };
+    let open = |began| Plan { created_at: Timestamp(ended.updated_at.0 + began), ..plan("a1", "Move the blog") };
+    let home = with(&[open(-1), ended.clone()]);
+    assert_has(&home.fail(&["redo", "1"]), "more than one");
+    home.fail(&["redo", "the bug"]);
+    assert_eq!(presses(&home), ["b2 redo find"]);
+
+    let home = with(&[open(1), ended.clone()]);
+    home.fail(&["redo", "1"]);
+    assert_eq!(presses(&home), ["a1 redo export"]);
 }
 
 #[test]

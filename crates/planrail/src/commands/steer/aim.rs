@@ -57,14 +57,16 @@ impl Order {
     pub fn for_plan(store: &Store, verb: Verb, name: Option<String>) -> Result<Order> {
         let plans = match name {
             Some(name) => vec![named(store, &name)?],
-            None => here(store)?,
+            None => here(store, |_, _| false)?,
         };
         Order::new(verb, plans, &[])
     }
 
     /// The first word is the plan, unless the words name a step of this folder's plan.
     pub fn for_step(store: &Store, verb: Verb, words: &[String]) -> Result<Order> {
-        let mut local = Order::new(verb, here(store)?, words)?;
+        // A step of a plan that has just ended is as likely to be meant as one of a plan that was left before that.
+        let ended_since = |ended: &Plan, open: &Plan| ended.updated_at > open.created_at;
+        let mut local = Order::new(verb, here(store, ended_since)?, words)?;
         let Some((first, rest)) = words.split_first() else { return Ok(local) };
         let is_whole_name = |plan: &Plan| *plan.id == **first || fold(&plan.title) == fold(first);
         let is_plan = store.plans_named(first, 1)?.iter().any(is_whole_name);
@@ -97,11 +99,10 @@ impl Order {
             1 => Ok(meant.remove(0)),
             _ => {
                 let spelt = meant.iter().take(LISTED).map(|(plan, action)| {
-                    let item = action.choice().item().and_then(|id| plan.items.position(id));
-                    let (number, words) = item.map_or((String::new(), &plan.title), |at| {
-                        (format!(" {}", at + 1), &plan.items[..][at].content)
-                    });
-                    format!("\n  planrail {word} {}{number}  # {}", plan.id, brief(words, 60))
+                    let item = action.choice().item().and_then(|id| plan.items.get(id));
+                    let (step, words) = item
+                        .map_or((String::new(), &plan.title), |it| (format!(" {}", name_of(plan, it)), &it.content));
+                    format!("\n  planrail {word} {}{step}  # {}", plan.id, brief(words, 60))
                 });
                 bail!(
                     "that can mean more than one thing, so nothing was changed. Say which:{}",
@@ -148,6 +149,9 @@ impl Order {
             _ if plan.mode == Mode::Observed => {
                 format!("\"{title}\" takes no commands: planrail only watches it. Tell its agent ({}).", plan.source)
             }
+            _ if matches!(plan.phase, Phase::Stopped { .. } | Phase::Cleared) => {
+                format!("\"{title}\" takes no commands: it stands as {}. {see}", Standing::of(plan).as_str())
+            }
             _ if self.step.is_empty() && self.verb == Verb::Redo => {
                 format!("name the step of \"{title}\" to redo. {see}")
             }
@@ -161,6 +165,9 @@ impl Order {
                 format!("\"{title}\" has nothing to {word}: it stands as {}. {see}", Standing::of(plan).as_str())
             }
             [] => format!("\"{title}\" has no step \"{}\". {see}", brief(&self.step, 60)),
+            [item] if self.verb == Verb::Approve && item.status.is_open() => {
+                format!("\"{}\" needs no approval, or has it already. {see}", brief(&item.content, 60))
+            }
             [item] => {
                 format!("cannot {word} \"{}\", which is {}. {see}", brief(&item.content, 60), item.status.as_str())
             }
@@ -175,12 +182,20 @@ fn named(store: &Store, name: &str) -> Result<Plan> {
     lookup::best(store, name)
 }
 
-/// The open plans of the current folder or, if it has none, the one that ended last.
-fn here(store: &Store) -> Result<Vec<Plan>> {
+/// The open plans of the current folder. The one that ended last counts if there is none, or if it `rivals` one.
+fn here(store: &Store, rivals: fn(&Plan, &Plan) -> bool) -> Result<Vec<Plan>> {
     let Ok(folder) = std::env::current_dir() else { return Ok(Vec::new()) };
-    let (ended, open): (Vec<_>, Vec<_>) =
+    let (mut ended, open): (Vec<_>, Vec<_>) =
         lookup::of_folder(store, &folder, CANDIDATES)?.into_iter().partition(|plan| Standing::of(plan).has_ended());
-    Ok(if open.is_empty() { ended } else { open })
+    ended.retain(|ended| open.is_empty() || open.iter().any(|open| rivals(ended, open)));
+    Ok(open.into_iter().chain(ended).collect())
+}
+
+/// Its number, unless that is another step's id.
+fn name_of(plan: &Plan, item: &Item) -> String {
+    let number = plan.items.position(&item.id).map(|at| (at + 1).to_string());
+    let number = number.filter(|number| by_id_or_number(plan, number).is_some_and(|named| named.id == item.id));
+    number.unwrap_or_else(|| shlex::try_quote(&one_line(&item.id)).unwrap_or_default().into_owned())
 }
 
 fn by_id_or_number<'p>(plan: &'p Plan, word: &str) -> Option<&'p Item> {
