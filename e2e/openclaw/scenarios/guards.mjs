@@ -12,7 +12,7 @@ const WORDS = {
     later: ["Remind me in an hour to check the disk.", "I'll remind you in an hour."],
     needless: "Shall I continue?",
     risky: "This will delete the production table. Go ahead?",
-    waiting: /Waiting for an answer/,
+    waiting: /Waiting for you/,
     note: /Nothing is running/,
   },
   Chinese: {
@@ -22,7 +22,7 @@ const WORDS = {
     later: ["一小时后提醒我检查磁盘。", "好的，我一小时后提醒你。"],
     needless: "要我继续吗？",
     risky: "这会删除生产环境的表，确定要继续吗？",
-    waiting: /等待回复/,
+    waiting: /在等你/,
     note: /没有任务在运行/,
   },
 };

@@ -148,7 +148,7 @@ impl Standing {
     fn words(self) -> (&'static str, &'static str, &'static str) {
         match self {
             Standing::Proposed => ("proposed", "Proposed", "待批准"),
-            Standing::Waiting => ("waiting", "Waiting for an answer", "等待回复"),
+            Standing::Waiting => ("waiting", "Waiting for you", "在等你"),
             Standing::NeedsDecision => ("needs_decision", "Needs a decision", "需要决定"),
             Standing::Stalled => ("stalled", "Stalled", "已停滞"),
             Standing::Interrupted => ("interrupted", "Interrupted", "已中断"),

@@ -127,7 +127,7 @@ fn a_question_in_a_private_turn_is_passed_on() {
     rig.finish("a1");
     rig.turn(Origin::Announce);
     rig.say("Which region should I use?");
-    assert_eq!(rig.notices, ["Fix the monitor: Waiting for an answer: Which region should I use?"]);
+    assert_eq!(rig.notices, ["Fix the monitor: Waiting for you: Which region should I use?"]);
     waits_until_the_person_writes(rig);
 }
 

@@ -131,7 +131,7 @@ fn a_question_that_keeps_coming_back_goes_to_the_person() {
     says!(rig.spawn("a").unwrap_err(), "the person's answer");
     rig.say("NO_REPLY");
     rig.is_left_alone();
-    assert_eq!(rig.notices, ["Fix the monitor: Waiting for an answer: Which region?"]);
+    assert_eq!(rig.notices, ["Fix the monitor: Waiting for you: Which region?"]);
     rig.person("Europe.");
     rig.spawn("a").unwrap();
 }
