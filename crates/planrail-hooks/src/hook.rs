@@ -120,6 +120,8 @@ pub(crate) struct Stop<'a> {
 pub(crate) struct List {
     pub todos: Vec<Value>,
     pub is_restated: bool,
+    /// The id of the one entry that the call marks as completed.
+    pub ticked: Option<String>,
 }
 
 pub(crate) type Exit = Option<CheckOutcome>;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 
+use planrail_core::observed::Questioned;
 use planrail_core::steer::Session;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -22,6 +23,7 @@ pub(crate) struct Notes {
     /// What the person last wrote, and the last that would do as a title.
     pub request: String,
     pub subject: String,
+    pub questioned: Questioned,
     /// The agent's own list, as it last was.
     pub todos: Vec<Value>,
     /// The prompts that its timers will give it.
@@ -54,6 +56,7 @@ pub(crate) struct Turn {
     pub sent_back: Option<(String, usize)>,
     pub has_command_in_background: bool,
     pub has_entered_plan_mode: bool,
+    pub has_planned: bool,
     /// It has asked leave for a call, and no call has returned since.
     pub may_be_refused: bool,
 }
@@ -119,8 +122,8 @@ pub(crate) struct Asking {
 
 impl Notes {
     pub fn new(agent: Agent) -> Notes {
-        let (id, project, run, request, subject, todos, timers, work) = Default::default();
-        Notes { agent, steers: true, id, project, run, request, subject, todos, timers, work }
+        let (id, project, run, request, subject, questioned, todos, timers, work) = Default::default();
+        Notes { agent, steers: true, id, project, run, request, subject, questioned, todos, timers, work }
     }
 
     pub fn of(session: &Session) -> Option<Notes> {

@@ -158,6 +158,7 @@ impl Conversation {
             }
             ("session_message", _) => self.children.message(update, child, listener, moment),
             ("user_message_chunk", None) if !person_spoke && !qwen::is_notice(update) => self.listener().prompt(text),
+            ("agent_message_chunk", None) => self.listener().reply(text),
             ("agent_message_chunk" | "agent_thought_chunk", Some(parent)) => {
                 self.listener().spend(parent, qwen::tokens(update), moment);
                 if !text.is_empty() {

@@ -173,6 +173,20 @@ fn what_follows_a_rejection_titles_only_another_job() {
 }
 
 #[test]
+fn what_follows_a_question_titles_only_another_job() {
+    let (request, question) = ("Add CSV export", "Should the fields be separated by commas or semicolons?");
+    for (reply, next, step, title) in [
+        (question, "Use semicolons please, thanks", "Build the endpoint", request),
+        (question, "Forget it, and fix the login", "Trace the login", "Forget it, and fix the login"),
+        ("The export is there already.", "Fix the login", "Find the cause", "Fix the login"),
+    ] {
+        let reply = json!({"sessionUpdate": "agent_message_chunk", "content": {"text": reply}});
+        let wire = Wire::new().prompt(request).update(reply).end_turn().prompt(next).plain(&[(step, "pending")]);
+        assert_eq!(titles(&wire)[0].0, title);
+    }
+}
+
+#[test]
 fn plans_with_ids_of_acps_own_are_revised_and_removed_apart() {
     let items = |id, status| {
         let plan = json!({"type": "items", "planId": id, "entries": [{"content": id, "status": status}]});

@@ -14,6 +14,10 @@ pub fn is_alike(one: &str, other: &str) -> bool {
     one.intersection(&other).count() * 2 > one.len().min(other.len())
 }
 
+pub(super) fn shared_words(one: &str, other: &str) -> usize {
+    stems(one).intersection(&stems(other)).count()
+}
+
 /// The list has nothing done yet, and little in common with the plan.
 pub(super) fn is_another_job(plan: &Plan, items: &Items) -> bool {
     items.iter().all(|item| item.status.is_open()) && !overlaps(plan, items)

@@ -12,6 +12,7 @@ mod lifetime;
 mod likeness;
 mod list;
 mod output;
+mod questioned;
 mod reload;
 mod run;
 mod session;
@@ -25,6 +26,7 @@ pub use likeness::is_alike;
 pub(crate) use likeness::shows_same_job;
 pub use list::List;
 pub use output::{Output, OutputKind, abridge};
+pub use questioned::{Questioned, question_in};
 pub use run::{News, Report};
 pub use session::Session;
 

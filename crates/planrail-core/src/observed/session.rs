@@ -108,6 +108,11 @@ impl Session {
         self.subject.prompt(text);
     }
 
+    /// A piece of the main agent's reply.
+    pub fn reply(&mut self, piece: &str) {
+        self.subject.reply(piece);
+    }
+
     /// The person said no to something that the agent proposed, in these words.
     pub fn turn_down(&mut self, proposal: &str) {
         self.subject.turn_down(proposal);

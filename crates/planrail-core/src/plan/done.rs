@@ -61,6 +61,11 @@ impl Plan {
         self.notes.items.get(item).is_some_and(|notes| notes.outdated)
     }
 
+    /// It stays so once the item has been done again.
+    pub(crate) fn was_sent_back(&self, item: &ItemId) -> bool {
+        self.notes.items.get(item).is_some_and(|notes| notes.rework.is_some())
+    }
+
     pub(crate) fn has_outdated_items(&self) -> bool {
         self.notes.items.values().any(|notes| notes.outdated)
     }
@@ -78,7 +83,7 @@ impl Plan {
 
     /// One of its dependencies has been sent back, or is out of date.
     pub(crate) fn rests_on_rejected(&self, item: &Item) -> bool {
-        let is_rejected = |id: &ItemId| self.notes.items.get(id).is_some_and(|it| it.outdated || it.rework.is_some());
+        let is_rejected = |id: &ItemId| self.is_outdated(id) || self.was_sent_back(id);
         self.waits_for(item).any(|other| is_rejected(&other.id))
     }
 

@@ -13,6 +13,8 @@ use crate::text::{list, name, quote};
 /// Items named in each list. The rest are counted.
 const LISTED: usize = 12;
 /// The worker gets the whole `agentTask` from planrail, so the coordinator need not carry all of it.
+const TICKED_IN_LIST: &str = " It was sent back, which your own list does not know: when it is done again, mark it with \
+plan_write, giving the plan's title and merge: true.";
 const TASK_CHARS: usize = 1_500;
 
 pub(crate) struct Directive<'a> {
@@ -351,7 +353,9 @@ impl Directive<'_> {
             _ if item.status == Status::InProgress => " It is begun: see how far it got.".to_owned(),
             _ => String::new(),
         };
-        format!("- {} {}{}{history}", name(&item.id), quote(&item.content, 200), task.unwrap_or_default())
+        let is_ticked_in_list = plan.notes.own.listed && plan.was_sent_back(&item.id);
+        let marking = if is_ticked_in_list { TICKED_IN_LIST } else { "" };
+        format!("- {} {}{}{history}{marking}", name(&item.id), quote(&item.content, 200), task.unwrap_or_default())
     }
 
     /// Failed items, and the decision that they or cancelled ones call for.

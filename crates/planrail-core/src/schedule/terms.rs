@@ -77,9 +77,7 @@ impl NewNotes {
         if kept.is_empty() {
             return;
         }
-        let is_redone = |item: &&Item| {
-            item.status.is_open() && plan.notes.items.get(&item.id).is_some_and(|it| it.rework.is_some())
-        };
+        let is_redone = |item: &&Item| item.status.is_open() && plan.was_sent_back(&item.id);
         let redone = plan.items.iter().filter(is_redone).map(|item| &item.id);
         let too_early: HashSet<&ItemId> = plan.items.downstream(redone).into_iter().map(|item| &item.id).collect();
         for id in kept {

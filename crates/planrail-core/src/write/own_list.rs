@@ -27,6 +27,8 @@ struct Todo {
     was: Option<Draft>,
     /// It was there before, is still open, and no plan has taken it in.
     is_homeless: bool,
+    /// The call names it alone, as completed.
+    is_ticked: bool,
 }
 
 /// How a list stands to one plan.
@@ -68,15 +70,28 @@ impl OwnList {
             now,
             was: place.and_then(|place| before[place].take()),
             is_homeless: false,
+            is_ticked: false,
         });
         OwnList { todos: todos.collect(), removed: before.into_iter().flatten().collect(), is_restated, subject }
     }
 
-    /// Finds the open entries that none of `plans` has.
+    /// A tick that is meant for one entry is not stale, even where the list had it already.
+    pub fn ticking(mut self, id: Option<&str>) -> OwnList {
+        self.todos.iter_mut().for_each(|todo| todo.is_ticked = id.is_some() && todo.now.id.as_deref() == id);
+        self
+    }
+
+    /// Finds the open entries that none of `plans` has, and the ticked one if a plan has opened it again.
     pub(crate) fn look_for_homes<'p>(&mut self, plans: impl Iterator<Item = &'p Plan>) {
         let mut is_placed = vec![false; self.todos.len()];
         for plan in plans {
-            is_placed.iter_mut().zip(self.overlap(Some(plan)).items).for_each(|(is, item)| *is |= item.is_some());
+            let statuses = Vec::from_iter(self.overlap(Some(plan)).items.iter().map(|item| item.map(|it| it.status)));
+            for ((todo, is_placed), status) in self.todos.iter_mut().zip(&mut is_placed).zip(statuses) {
+                *is_placed |= status.is_some();
+                if let Some(was) = todo.was.as_mut().filter(|_| todo.is_ticked && status.is_some_and(Status::is_open)) {
+                    was.status = status;
+                }
+            }
         }
         for (todo, is_placed) in self.todos.iter_mut().zip(is_placed) {
             todo.is_homeless =
@@ -105,8 +120,26 @@ impl OwnList {
         let known = self.todos.iter().map(|todo| todo.was.as_ref().unwrap_or(&todo.now)).chain(&self.removed);
         let keys: Vec<Key> = items.iter().map(|item| (Some(&item.id), gist(&item.content))).collect();
         let mut found = pair(&Vec::from_iter(known.map(key)), &keys).into_iter().map(|place| Some(items[place?]));
-        let items = found.by_ref().take(self.todos.len()).collect();
+        let mut items = Vec::from_iter(found.by_ref().take(self.todos.len()));
+        plan.into_iter().for_each(|plan| self.pass_on_reworked(plan, &mut items));
         Overlap { list: self, plan, items, removed: found.flatten().collect() }
+    }
+
+    /// An agent whose finished entry is sent back may enter it again. The later entry then stands for the item.
+    fn pass_on_reworked(&self, plan: &Plan, items: &mut [Option<&Item>]) {
+        let mut finished: HashMap<String, usize> = HashMap::new();
+        for (place, todo) in self.todos.iter().enumerate() {
+            let holder = match items[place] {
+                Some(item) => plan.was_sent_back(&item.id).then_some(place),
+                None if finished.is_empty() => None,
+                None => finished.remove(&key(&todo.now).1),
+            };
+            let Some(holder) = holder else { continue };
+            items.swap(holder, place);
+            if !todo.is_open() {
+                finished.insert(key(&todo.now).1, place);
+            }
+        }
     }
 }
 

@@ -74,7 +74,8 @@ impl Dialect for Claude {
             "TaskUpdate" => update(&mut todos, text(response, "taskId").or(text(input, "taskId"))?, input)?,
             _ => return List::written(before, input),
         }
-        Some(List { todos, is_restated: false })
+        let ticked = text(input, "taskId").filter(|_| input["status"] == "completed").map(str::to_owned);
+        Some(List { todos, is_restated: false, ticked })
     }
 
     fn link(&self, hook: &Hook, kind: &str) -> Option<Link> {

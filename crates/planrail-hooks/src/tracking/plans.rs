@@ -25,7 +25,7 @@ impl Tracker<'_> {
         list.map(|list| self.follow_list(list)).unwrap_or_default()
     }
 
-    fn follow_list(&mut self, List { todos, is_restated }: List) -> String {
+    fn follow_list(&mut self, List { todos, is_restated, ticked }: List) -> String {
         let read = |todos: &[Value]| Draft::read_list(&Value::from(todos));
         let after = match read(&todos) {
             Ok(after) => after,
@@ -33,10 +33,16 @@ impl Tracker<'_> {
         };
         let before = read(&std::mem::replace(&mut self.notes.todos, todos)).unwrap_or_default();
         let first = || after.first().and_then(|todo| todo.content.as_deref()).map(|words| brief(words, 80));
-        let subject =
-            Some(self.notes.subject.clone()).filter(|subject| !subject.is_empty()).or_else(first).unwrap_or_default();
+        let work = Vec::from_iter(after.iter().filter_map(|todo| todo.content.as_deref())).join("\n");
+        let subject = self.notes.questioned.title(&self.notes.subject, &work).to_owned();
+        let subject = Some(subject).filter(|subject| !subject.is_empty()).or_else(first).unwrap_or_default();
+        self.note_planning();
         let list = if is_restated { OwnList::restated } else { OwnList::edited };
-        self.ask(None, Event::Listed(list(before, after, subject)))
+        self.ask(None, Event::Listed(list(before, after, subject).ticking(ticked.as_deref())))
+    }
+
+    fn note_planning(&mut self) {
+        self.notes.work.turn.iter_mut().for_each(|turn| turn.has_planned = true);
     }
 
     pub fn serve(&mut self, by: Option<&str>, (tool, arguments): (Tool, &Value)) -> Result<Served> {
@@ -49,6 +55,7 @@ impl Tracker<'_> {
             Tool::PlanWrite => {
                 if by.is_none() {
                     self.take_up_left_plan(arguments)?;
+                    self.note_planning();
                 }
                 self.tell(by, Event::Write { arguments: arguments.clone(), route: None })
             }
@@ -121,7 +128,7 @@ impl List {
         let mut todos = if arguments["merge"] == true {
             before.to_vec()
         } else {
-            return Some(List { todos: written.clone(), is_restated: true });
+            return Some(List { todos: written.clone(), is_restated: true, ticked: None });
         };
         for todo in written {
             match (
@@ -132,6 +139,6 @@ impl List {
                 _ => todos.push(todo.clone()),
             }
         }
-        Some(List { todos, is_restated: true })
+        Some(List { todos, is_restated: true, ticked: None })
     }
 }

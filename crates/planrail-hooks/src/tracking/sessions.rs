@@ -54,6 +54,7 @@ impl Tracker<'_> {
                 self.break_off();
                 self.tell(None, Event::Interrupted);
                 self.notes.todos.clear();
+                take(&mut self.notes.questioned);
                 [introduction, String::new()]
             }
             // A turn goes on after a compaction with no prompt.

@@ -1,8 +1,9 @@
 //! The main agent's turns: who begins them, and how they end.
 
-use planrail_classify::{Certainty, Label, asks_for_work, read};
+use planrail_classify::asks_for_work;
 use planrail_core::host::{Event, Means, Origin, Reply, Usage};
 use planrail_core::hosts::terminal::Reach;
+use planrail_core::observed::{Questioned, question_in};
 use planrail_core::text::{brief, clip, gist};
 use planrail_store::Result;
 
@@ -92,7 +93,7 @@ impl Tracker<'_> {
         let earlier = turn.sent_back.as_ref().filter(|_| self.dialect.repeats_replies()).map(|(_, length)| *length);
         let reply = stop.reply.get(earlier.unwrap_or(0)..).unwrap_or(stop.reply);
         let Some(reason) = self.judge(reply, stop.tokens) else {
-            self.note_question(reply);
+            self.note_question(reply, &turn);
             return None;
         };
         self.notes.work.turn = Some(Turn { sent_back: Some((mark(&reason), stop.reply.len())), ..turn });
@@ -123,6 +124,7 @@ impl Tracker<'_> {
     /// What is in the background goes on.
     pub fn break_off(&mut self) {
         if self.notes.work.turn.take().is_some() {
+            self.notes.questioned = Questioned::default();
             self.tell(None, Event::Interrupted);
             self.notes.run += 1;
             self.settle_calls(None);
@@ -146,27 +148,36 @@ impl Tracker<'_> {
     }
 
     fn note_request(&mut self, text: &str) {
-        let line = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+        let line = first_line(text);
         if self.notes.subject.is_empty()
             || line.len() >= SUBJECT_BYTES
             || (asks_for_work(line) && self.notes.todos.is_empty())
         {
-            self.notes.subject = brief(line, TITLE_CHARS).trim_end_matches(['.', '。', ':', '：']).to_owned();
+            self.notes.subject = title_of(line);
         }
         self.notes.request = clip(text, REQUEST_CHARS).into_owned();
     }
 
     /// A plan says for itself that it waits. A session with none has only its presence to say so.
-    fn note_question(&mut self, reply: &str) {
-        if self.visit.session.plans().any(|plan| plan.is_active()) || !reply.contains(['?', '？']) {
-            return;
+    fn note_question(&mut self, reply: &str, turn: &Turn) {
+        let (has_plan, notes) = (self.visit.session.plans().any(|plan| plan.is_active()), &mut self.notes);
+        let question = question_in(&notes.request, reply);
+        match question {
+            Some(_) if !turn.has_planned => notes.questioned.add(&title_of(&notes.request)),
+            _ => notes.questioned = Questioned::default(),
         }
-        let reading = read(&self.notes.request, reply);
-        if matches!(reading.label, Label::Question | Label::Confirmation) && reading.certainty == Certainty::Sure {
-            let question = reply.lines().rfind(|line| line.contains(['?', '？'])).unwrap_or_default();
-            self.notes.work.asking.push(Asking { by: None, tool: None, words: brief(question, 300) });
+        if let Some(question) = question.filter(|_| !has_plan) {
+            notes.work.asking.push(Asking { by: None, tool: None, words: brief(question, 300) });
         }
     }
+}
+
+fn first_line(text: &str) -> &str {
+    text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default()
+}
+
+fn title_of(prompt: &str) -> String {
+    brief(first_line(prompt), TITLE_CHARS).trim_end_matches(['.', '。', ':', '：']).to_owned()
 }
 
 /// Enough to know words again when they come back as a prompt.

@@ -199,3 +199,72 @@ fn a_new_session_that_takes_a_plan_up_makes_no_second_one_with_its_own_tasks() {
     update(&terminal, "1", json!({"status": "in_progress"}));
     assert_eq!(terminal.plans().len(), 1);
 }
+
+/// Two finished tasks, of which the person has sent the first back.
+fn sent_back() -> Terminal {
+    let terminal = Terminal::asked("Add CSV export.");
+    for (id, subject) in [("1", "Design"), ("2", "Build")] {
+        create(&terminal, id, subject);
+        update(&terminal, id, json!({"status": "completed"}));
+    }
+    assert_eq!(terminal.stop("Both are done."), None);
+    terminal.press(Choice::Redo("1".into()));
+    terminal
+}
+
+#[test]
+fn a_step_that_was_sent_back_can_be_finished_with_either_kind_of_tool() {
+    let tick = json!({"title": "Add CSV export", "merge": true, "items": [{"id": "1", "status": "completed"}]});
+    let ways: [&dyn Fn(&Terminal); 3] = [
+        &|terminal| drop(update(terminal, "1", json!({"status": "completed"}))),
+        &|terminal| drop(terminal.tool(None, planrail_hooks::Tool::PlanWrite, tick.clone())),
+        &|terminal| {
+            create(terminal, "3", "Design");
+            for status in ["in_progress", "completed"] {
+                update(terminal, "3", json!({"status": status}));
+                assert_eq!(terminal.states(), format!("1 {status}, 2 completed"));
+            }
+        },
+    ];
+    for way in ways {
+        let terminal = sent_back();
+        let told = terminal.prompt("Go on.");
+        assert!(told.contains("mark it with plan_write"), "{told}");
+        terminal.run(None, "make").unwrap();
+        update(&terminal, "2", json!({"status": "completed"}));
+        assert_eq!(terminal.states(), "1 ready, 2 completed");
+        way(&terminal);
+        assert_eq!(terminal.stop("The design is put right."), None);
+        assert_eq!((terminal.plans().len(), terminal.states().as_str()), (1, "1 completed, 2 completed"));
+    }
+}
+
+#[test]
+fn a_tick_does_not_undo_a_redo_that_the_agent_has_not_heard_of() {
+    let terminal = Terminal::asked("Add CSV export.");
+    create(&terminal, "1", "Design");
+    create(&terminal, "2", "Build");
+    update(&terminal, "1", json!({"status": "completed"}));
+    let call = terminal.begin(None, "TaskUpdate", json!({"taskId": "1", "status": "completed"})).unwrap();
+    terminal.press(Choice::Redo("1".into()));
+    terminal.finish(call, json!({"success": true}));
+    assert_eq!(terminal.states(), "1 ready, 2 ready");
+}
+
+#[test]
+fn what_follows_a_question_titles_only_another_job() {
+    for (next, step, title) in [
+        ("Yes, use semicolons please, thanks.", "Build the endpoint", "Add CSV export"),
+        ("Forget it, and fix the login.", "Trace the login", "Forget it, and fix the login"),
+    ] {
+        let terminal = Terminal::asked("Add CSV export.");
+        terminal.stop("Should the fields be separated by commas or semicolons?");
+        terminal.prompt(next);
+        restate(&terminal, &[&format!("{step}=completed")]);
+        terminal.stop("It is done. Which format do you want next, PDF or Excel?");
+        terminal.prompt("Neither. Speed the dashboard up.");
+        restate(&terminal, &["Profile it"]);
+        let titles = Vec::from_iter(terminal.plans().into_iter().map(|plan| plan.title));
+        assert_eq!(titles, [title, "Neither. Speed the dashboard up"]);
+    }
+}
