@@ -104,11 +104,14 @@ fn a_command_that_is_offered_means_its_step_though_the_ids_are_other_numbers() {
 
 #[test]
 fn a_plan_that_ended_after_an_open_one_began_can_be_meant_too() {
-    let items = with_items("", "", vec![Item::new("find", "Find the bug", Status::Completed)]).items;
-    let ended = Plan { items, ..plan("b2", "Fix the login") };
+    let items =
+        [("find", "Find the bug"), ("fix", "Fix it")].map(|(id, words)| Item::new(id, words, Status::Completed));
+    let ended = Plan { items: with_items("", "", items.to_vec()).items, ..plan("b2", "Fix the login") };
     let open = |began| Plan { created_at: Timestamp(ended.updated_at.0 + began), ..plan("a1", "Move the blog") };
     let home = with(&[open(-1), ended.clone()]);
-    assert_has(&home.fail(&["redo", "1"]), "more than one");
+    for step in ["1", "2"] {
+        assert_has(&home.fail(&["redo", step]), &format!("planrail redo b2 {step}"));
+    }
     home.fail(&["redo", "the bug"]);
     assert_eq!(presses(&home), ["b2 redo find"]);
 

@@ -96,7 +96,7 @@ impl Order {
         let mut meant = Vec::from_iter(self.plans.iter().flat_map(|plan| self.actions(plan).map(move |it| (plan, it))));
         match meant.len() {
             0 => bail!("{}", Vec::from_iter(self.plans.iter().map(|plan| self.obstacle(plan))).join("\n")),
-            1 => Ok(meant.remove(0)),
+            1 if !self.has_open_rival(meant[0].0) => Ok(meant.remove(0)),
             _ => {
                 let spelt = meant.iter().take(LISTED).map(|(plan, action)| {
                     let item = action.choice().item().and_then(|id| plan.items.get(id));
@@ -110,6 +110,12 @@ impl Order {
                 )
             }
         }
+    }
+
+    /// `plan` has ended, and the words name a step of one that goes on too, though that cannot take the command.
+    fn has_open_rival(&self, plan: &Plan) -> bool {
+        let is_rival = |other: &Plan| other.id != plan.id && !self.steps_of(other).is_empty();
+        Standing::of(plan).has_ended() && self.plans.iter().any(is_rival)
     }
 
     fn actions(&self, plan: &Plan) -> impl Iterator<Item = Action> {
