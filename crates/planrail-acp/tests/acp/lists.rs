@@ -176,9 +176,10 @@ fn what_follows_a_rejection_titles_only_another_job() {
 fn what_follows_a_question_titles_only_another_job() {
     let (request, question) = ("Add CSV export", "Should the fields be separated by commas or semicolons?");
     for (reply, next, step, title) in [
-        (question, "Use semicolons please, thanks", "Build the endpoint", request),
+        (question, "Use semicolons please, thanks", "Export with semicolons", request),
+        (question, "Never mind. Fix the login", "Find the cause", "Never mind. Fix the login"),
         (question, "Forget it, and fix the login", "Trace the login", "Forget it, and fix the login"),
-        ("The export is there already.", "Fix the login", "Find the cause", "Fix the login"),
+        ("The export is there already.", "Fix the login", "Export the logs", "Fix the login"),
     ] {
         let reply = json!({"sessionUpdate": "agent_message_chunk", "content": {"text": reply}});
         let wire = Wire::new().prompt(request).update(reply).end_turn().prompt(next).plain(&[(step, "pending")]);

@@ -35,10 +35,10 @@ pub(super) fn overlaps(plan: &Plan, items: &Items) -> bool {
     shows_same_job(shared, plan, items.len()) || is_alike(&words(&plan.items), &words(items))
 }
 
-/// Any two jobs may end in "Run the tests". So the items that a list of this length shares with the plan must be half of
+/// Any two jobs may end in "Run the tests". So the items that a list of this length shares with the plan must be most of
 /// the shorter one, or include one that has begun.
 pub(crate) fn shows_same_job<'a>(shared: impl Iterator<Item = &'a Item>, plan: &Plan, length: usize) -> bool {
-    let enough = length.min(plan.items.len()).div_ceil(2);
+    let enough = length.min(plan.items.len()) / 2 + 1;
     shared.zip(1..).any(|(item, count)| item.status != Status::Pending || count >= enough)
 }
 

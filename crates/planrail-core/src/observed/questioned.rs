@@ -19,10 +19,10 @@ impl Questioned {
         }
     }
 
-    /// What was written after a question is its answer, unless `work` shows that the person has changed the subject.
+    /// `latest` is taken for an answer only if `work` has words of an earlier request, and no more of its own.
     pub fn title<'a>(&'a self, latest: &'a str, work: &str) -> &'a str {
-        let latest_first = self.0.iter().map(String::as_str).chain([latest]).rev();
-        latest_first.max_by_key(|request| shared_words(request, work)).unwrap_or(latest)
+        let enough = shared_words(latest, work).max(1);
+        self.0.iter().find(|request| shared_words(request, work) >= enough).map_or(latest, String::as_str)
     }
 }
 

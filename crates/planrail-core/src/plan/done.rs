@@ -52,6 +52,14 @@ impl Plan {
         })
     }
 
+    /// It is completed in a way that settles its last attempt. The agent's word does so only for a result that was sent
+    /// back: a worker's failure takes a check that planrail saw pass.
+    pub(crate) fn has_made_good(&self, item: &Item, last_attempt: Option<&Execution>) -> bool {
+        let was_rejected =
+            last_attempt.and_then(|run| self.notes_of(run)).is_some_and(|notes| notes.rejected.is_some());
+        self.done(item, last_attempt).is_some_and(|done| done == Done::Checked || was_rejected)
+    }
+
     pub fn check(&self, item: &ItemId) -> Option<&str> {
         self.notes.items.get(item)?.check.as_deref()
     }

@@ -12,9 +12,9 @@ use crate::text::{list, name, quote};
 
 /// Items named in each list. The rest are counted.
 const LISTED: usize = 12;
-/// The worker gets the whole `agentTask` from planrail, so the coordinator need not carry all of it.
 const TICKED_IN_LIST: &str = " It was sent back, which your own list does not know: when it is done again, mark it with \
 plan_write, giving the plan's title and merge: true.";
+/// The worker gets the whole `agentTask` from planrail, so the coordinator need not carry all of it.
 const TASK_CHARS: usize = 1_500;
 
 pub(crate) struct Directive<'a> {
@@ -184,7 +184,7 @@ impl Directive<'_> {
     fn next_steps(&self, place: Place) -> Vec<String> {
         let (plan, wording) = (self.plan, &self.cx.host.wording);
         let mut lines = self.failures();
-        lines.extend(self.approvals().into_iter().chain(self.outdated()));
+        lines.extend(self.approvals().into_iter().chain(outdated(plan)));
         let routine =
             if self.dispatch == Dispatch::ByPlanrail { self.schedule.routine_items(plan) } else { Vec::new() };
         let routine: HashSet<&ItemId> = routine.iter().map(|item| &item.id).collect();
@@ -309,21 +309,6 @@ impl Directive<'_> {
         if is_job { " Reply with what is done and what waits. The plan goes on when the person answers." } else { "" }
     }
 
-    fn outdated(&self) -> Option<String> {
-        let plan = self.plan;
-        let items: Vec<&Item> = plan.outdated_items().collect();
-        let named = list(items.iter().map(|item| format!("{} {}", name(&item.id), quote(&item.content, 80))), LISTED);
-        let is_due = items.iter().any(|item| plan.waits_for(item).next().is_none());
-        let when = if is_due { "Decide for each now" } else { "Decide for each when that is done again" };
-        (!items.is_empty()).then(|| {
-            format!(
-                "Out of date, since what they were built on was rejected: {named}. Nothing starts on them. {when}, with \
-                 plan_write and merge: set its redo to the reason, or keep: true. If doing one again could send, pay or \
-                 delete twice, ask the person."
-            )
-        })
-    }
-
     fn approvals(&self) -> Option<String> {
         let items = self.plan.awaiting_approval();
         let named = list(items.iter().map(|item| format!("{} {}", name(&item.id), quote(&item.content, 80))), LISTED);
@@ -439,4 +424,18 @@ fn is_assumed(plan: &Plan, item: &Item) -> bool {
 
 fn headed(heading: &str, lines: Vec<String>) -> Vec<String> {
     (!lines.is_empty()).then(|| heading.to_owned()).into_iter().chain(lines).collect()
+}
+
+pub(crate) fn outdated(plan: &Plan) -> Option<String> {
+    let items: Vec<&Item> = plan.outdated_items().collect();
+    let named = list(items.iter().map(|item| format!("{} {}", name(&item.id), quote(&item.content, 80))), LISTED);
+    let is_due = items.iter().any(|item| plan.waits_for(item).next().is_none());
+    let when = if is_due { "Decide for each now" } else { "Decide for each when that is done again" };
+    (!items.is_empty()).then(|| {
+        format!(
+            "Out of date, since what they were built on was rejected: {named}. Nothing starts on them. {when}, with \
+             plan_write and merge: set its redo to the reason, or keep: true. If doing one again could send, pay or \
+             delete twice, ask the person."
+        )
+    })
 }

@@ -7,7 +7,7 @@ pub(crate) mod record;
 pub(crate) mod refusal;
 
 pub(crate) use brief::worker_brief;
-pub(crate) use directive::{Audience, Directive, Dispatch, Pause, Voice};
+pub(crate) use directive::{Audience, Directive, Dispatch, Pause, Voice, outdated};
 
 use crate::ItemId;
 use crate::host::Host;

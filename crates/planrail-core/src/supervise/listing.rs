@@ -23,7 +23,9 @@ enum Home<'a> {
 impl Supervisor<'_> {
     /// Returns what the agent has to be told.
     pub fn follow_list(&mut self, mut list: OwnList) -> String {
-        list.look_for_homes(self.remembered_plans().filter(|plan| plan.phase != Phase::Cleared));
+        let plans = || self.remembered_plans().filter(|plan| plan.phase != Phase::Cleared);
+        list.look_for_homes(plans());
+        list.renew_tick(plans().rev());
         self.let_go_of_replaced_lists(&list);
         let (plan, title) = match self.home_of(&list) {
             Home::Plan(plan) => (Some(plan), plan.title.clone()),

@@ -118,7 +118,11 @@ impl Supervisor<'_> {
         let turns = self.state.agent.turns();
         self.watch(&id).into_iter().for_each(|watch| watch.written_in(turns));
         if call.is_own_list {
-            return Ok(Reply::Answer { text: prompt::remarks(&revised).join("\n"), plans: vec![id] });
+            let mut moved = revised.applied.diff.iter().flat_map(|diff| &diff.moved);
+            let plan = self.schedule.plan(&id).filter(|_| moved.any(|item| item.status == Status::Completed));
+            let mut lines = prompt::remarks(&revised);
+            lines.extend(plan.and_then(|plan| prompt::outdated(plan)));
+            return Ok(Reply::Answer { text: lines.join("\n"), plans: vec![id] });
         }
         let mut lines = self.written(&id, &revised);
         lines.extend(no_solo.into_iter().chain(not_resumed).chain(not_approved));

@@ -26,7 +26,7 @@ pub use labels::duration;
 pub use state::{Standing, State};
 
 pub use crate::plan::Language;
-use crate::plan::{Done, Execution, ExecutionStatus, Item, Mode, Phase, Plan, Pulse, Remark, Status};
+use crate::plan::{Execution, ExecutionStatus, Item, Mode, Phase, Plan, Pulse, Remark, Status};
 use crate::text::brief;
 use crate::{ExecutionId, Timestamp};
 
@@ -217,8 +217,7 @@ impl<'a> ItemView<'a> {
             .rev()
             .take_while(|status| !forgiven(status))
             .any(|status| matches!(status, ExecutionStatus::Failed | ExecutionStatus::Cancelled));
-        // The agent's word does not settle a worker's failure, and a check that planrail saw pass does.
-        let needs_attention = has_failure && plan.done(item, None) != Some(Done::Checked);
+        let needs_attention = has_failure && !plan.has_made_good(item, executions.last().map(|view| view.execution));
         let record = &item.record;
         let own_work = record.own_work.as_ref().zip(record.started_at);
         let live = (executions.iter().rev().find_map(|view| view.live.clone()))

@@ -14,6 +14,8 @@ use crate::text::gist;
 pub struct OwnList {
     todos: Vec<Todo>,
     removed: Vec<Draft>,
+    /// The place of the one entry that the call marks as completed.
+    ticked: Option<usize>,
     /// The agent wrote all of it, so what is still there is there by choice.
     pub(crate) is_restated: bool,
     /// The title for a new plan.
@@ -27,8 +29,6 @@ struct Todo {
     was: Option<Draft>,
     /// It was there before, is still open, and no plan has taken it in.
     is_homeless: bool,
-    /// The call names it alone, as completed.
-    is_ticked: bool,
 }
 
 /// How a list stands to one plan.
@@ -56,8 +56,7 @@ impl OwnList {
 
     fn new(before: Vec<Draft>, after: Vec<Draft>, is_restated: bool, subject: String) -> OwnList {
         let mut places = pair(&Vec::from_iter(after.iter().map(key)), &Vec::from_iter(before.iter().map(key)));
-        // An id alone shows a reworded entry, except in a wholly new list, which is numbered as the last one was.
-        if !is_restated || places.iter().any(Option::is_some) {
+        if !is_restated || keeps_its_ids(&before, &after, &places) {
             let taken: HashSet<usize> = places.iter().flatten().copied().collect();
             let free = before.iter().enumerate().filter(|(place, _)| !taken.contains(place));
             let mut by_id: HashMap<_, _> = free.filter_map(|(place, was)| Some((was.id.as_ref()?, place))).collect();
@@ -70,28 +69,36 @@ impl OwnList {
             now,
             was: place.and_then(|place| before[place].take()),
             is_homeless: false,
-            is_ticked: false,
         });
-        OwnList { todos: todos.collect(), removed: before.into_iter().flatten().collect(), is_restated, subject }
+        OwnList {
+            todos: todos.collect(),
+            removed: before.into_iter().flatten().collect(),
+            ticked: None,
+            is_restated,
+            subject,
+        }
     }
 
     /// A tick that is meant for one entry is not stale, even where the list had it already.
     pub fn ticking(mut self, id: Option<&str>) -> OwnList {
-        self.todos.iter_mut().for_each(|todo| todo.is_ticked = id.is_some() && todo.now.id.as_deref() == id);
+        self.ticked = id.and_then(|id| self.todos.iter().position(|todo| todo.now.id.as_deref() == Some(id)));
         self
     }
 
-    /// Finds the open entries that none of `plans` has, and the ticked one if a plan has opened it again.
+    /// Makes the tick a change, if the latest plan with that entry has opened it again.
+    pub(crate) fn renew_tick<'p>(&mut self, mut latest_first: impl Iterator<Item = &'p Plan>) {
+        let Some(place) = self.ticked else { return };
+        let status = latest_first.find_map(|plan| Some(self.overlap(Some(plan)).items[place]?.status));
+        if let Some(was) = self.todos[place].was.as_mut().filter(|_| status.is_some_and(Status::is_open)) {
+            was.status = status;
+        }
+    }
+
+    /// Finds the open entries that none of `plans` has.
     pub(crate) fn look_for_homes<'p>(&mut self, plans: impl Iterator<Item = &'p Plan>) {
         let mut is_placed = vec![false; self.todos.len()];
         for plan in plans {
-            let statuses = Vec::from_iter(self.overlap(Some(plan)).items.iter().map(|item| item.map(|it| it.status)));
-            for ((todo, is_placed), status) in self.todos.iter_mut().zip(&mut is_placed).zip(statuses) {
-                *is_placed |= status.is_some();
-                if let Some(was) = todo.was.as_mut().filter(|_| todo.is_ticked && status.is_some_and(Status::is_open)) {
-                    was.status = status;
-                }
-            }
+            is_placed.iter_mut().zip(self.overlap(Some(plan)).items).for_each(|(is, item)| *is |= item.is_some());
         }
         for (todo, is_placed) in self.todos.iter_mut().zip(is_placed) {
             todo.is_homeless =
@@ -120,26 +127,8 @@ impl OwnList {
         let known = self.todos.iter().map(|todo| todo.was.as_ref().unwrap_or(&todo.now)).chain(&self.removed);
         let keys: Vec<Key> = items.iter().map(|item| (Some(&item.id), gist(&item.content))).collect();
         let mut found = pair(&Vec::from_iter(known.map(key)), &keys).into_iter().map(|place| Some(items[place?]));
-        let mut items = Vec::from_iter(found.by_ref().take(self.todos.len()));
-        plan.into_iter().for_each(|plan| self.pass_on_reworked(plan, &mut items));
+        let items = found.by_ref().take(self.todos.len()).collect();
         Overlap { list: self, plan, items, removed: found.flatten().collect() }
-    }
-
-    /// An agent whose finished entry is sent back may enter it again. The later entry then stands for the item.
-    fn pass_on_reworked(&self, plan: &Plan, items: &mut [Option<&Item>]) {
-        let mut finished: HashMap<String, usize> = HashMap::new();
-        for (place, todo) in self.todos.iter().enumerate() {
-            let holder = match items[place] {
-                Some(item) => plan.was_sent_back(&item.id).then_some(place),
-                None if finished.is_empty() => None,
-                None => finished.remove(&key(&todo.now).1),
-            };
-            let Some(holder) = holder else { continue };
-            items.swap(holder, place);
-            if !todo.is_open() {
-                finished.insert(key(&todo.now).1, place);
-            }
-        }
     }
 }
 
@@ -177,7 +166,7 @@ impl Overlap<'_> {
     }
 
     fn statuses(&self) -> Vec<Draft> {
-        self.pairs().filter_map(|(todo, item)| Some(naming(item?, Some(todo.changes().status?)))).collect()
+        self.pairs().filter_map(|(todo, item)| Some(naming(item?, Some(todo.changes_to(item?).status?)))).collect()
     }
 
     /// With whether they are to be merged.
@@ -195,7 +184,7 @@ impl Overlap<'_> {
             |&(todo, item): &(&Todo, _)| id_for(todo, item).map(|id| id.to_string()).or(todo.now.content.clone());
         let names: HashMap<&str, String> = own.iter().filter_map(|it| it.0.now.id.as_deref().zip(name(it))).collect();
         let written = own.iter().map(|&(todo, item)| {
-            let draft = if item.is_some() { todo.changes() } else { todo.now.clone() };
+            let draft = item.map_or_else(|| todo.now.clone(), |item| todo.changes_to(item));
             let rename = |ids: &Vec<String>| ids.iter().filter_map(|id| names.get(id.as_str()).cloned()).collect();
             Draft { id: id_for(todo, item), blocked_by: draft.blocked_by.as_ref().map(rename), ..draft }
         });
@@ -232,6 +221,14 @@ impl Todo {
         self.was.as_ref().is_some_and(|was| *was != self.now)
     }
 
+    /// Most lists cannot cancel an entry, so an agent ticks off the one that the person has skipped.
+    fn changes_to(&self, item: &Item) -> Draft {
+        let mut changes = self.changes();
+        let is_skipped = item.status == Status::Cancelled && item.record.skipped;
+        changes.status.take_if(|status| is_skipped && *status == Status::Completed);
+        changes
+    }
+
     fn changes(&self) -> Draft {
         let Todo { now, was, .. } = self;
         // A list that is written afresh says "pending" of all that its author has not done itself.
@@ -247,6 +244,15 @@ impl Todo {
             agent_task: now.agent_task.clone().filter(|_| now.agent_task != was.agent_task),
         }
     }
+}
+
+/// Whether an id alone shows a reworded entry. Another job's list is numbered as the last one was, and may end in the
+/// same step. `places` pairs the entries that have kept their words.
+fn keeps_its_ids(before: &[Draft], after: &[Draft], places: &[Option<usize>]) -> bool {
+    let kept = after.iter().zip(places).filter_map(|(now, place)| Some((&before[(*place)?], now)));
+    let is_open = |draft: &Draft| draft.status.is_none_or(Status::is_open);
+    let in_place = kept.filter(|(was, now)| was.id == now.id && (is_open(was) || !is_open(now))).count();
+    in_place > 0 && 2 * in_place >= before.len().min(after.len())
 }
 
 fn naming(item: &Item, status: Option<Status>) -> Draft {

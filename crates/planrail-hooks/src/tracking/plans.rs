@@ -1,7 +1,7 @@
 //! Writing and reading plans: through the agent's own list, and through planrail's tools.
 
 use planrail_core::host::{Event, Reply};
-use planrail_core::plan::Plan;
+use planrail_core::plan::{Plan, Status};
 use planrail_core::text::{brief, gist};
 use planrail_core::write::{self, Draft, OwnList};
 use planrail_core::{limits, recall};
@@ -33,7 +33,8 @@ impl Tracker<'_> {
         };
         let before = read(&std::mem::replace(&mut self.notes.todos, todos)).unwrap_or_default();
         let first = || after.first().and_then(|todo| todo.content.as_deref()).map(|words| brief(words, 80));
-        let work = Vec::from_iter(after.iter().filter_map(|todo| todo.content.as_deref())).join("\n");
+        let open = after.iter().filter(|todo| todo.status != Some(Status::Completed));
+        let work = Vec::from_iter(open.filter_map(|todo| todo.content.as_deref())).join("\n");
         let subject = self.notes.questioned.title(&self.notes.subject, &work).to_owned();
         let subject = Some(subject).filter(|subject| !subject.is_empty()).or_else(first).unwrap_or_default();
         self.note_planning();

@@ -151,7 +151,7 @@ impl Tracker<'_> {
         let line = first_line(text);
         if self.notes.subject.is_empty()
             || line.len() >= SUBJECT_BYTES
-            || (asks_for_work(line) && self.notes.todos.is_empty())
+            || (self.notes.todos.iter().all(|todo| todo["status"] == "completed") && asks_for_work(line))
         {
             self.notes.subject = title_of(line);
         }

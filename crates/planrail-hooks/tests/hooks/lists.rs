@@ -1,6 +1,6 @@
 //! The agent's own todo list as the plan.
 
-use planrail_core::view::{Choice, Standing};
+use planrail_core::view::{Choice, PlanView, Standing};
 use serde_json::{Value, json};
 
 use crate::rig::{Terminal, states};
@@ -215,17 +215,10 @@ fn sent_back() -> Terminal {
 #[test]
 fn a_step_that_was_sent_back_can_be_finished_with_either_kind_of_tool() {
     let tick = json!({"title": "Add CSV export", "merge": true, "items": [{"id": "1", "status": "completed"}]});
-    let ways: [&dyn Fn(&Terminal); 3] = [
-        &|terminal| drop(update(terminal, "1", json!({"status": "completed"}))),
-        &|terminal| drop(terminal.tool(None, planrail_hooks::Tool::PlanWrite, tick.clone())),
-        &|terminal| {
-            create(terminal, "3", "Design");
-            for status in ["in_progress", "completed"] {
-                update(terminal, "3", json!({"status": status}));
-                assert_eq!(terminal.states(), format!("1 {status}, 2 completed"));
-            }
-        },
-    ];
+    let ways: [&dyn Fn(&Terminal); 2] =
+        [&|terminal| drop(update(terminal, "1", json!({"status": "completed"}))), &|terminal| {
+            drop(terminal.tool(None, planrail_hooks::Tool::PlanWrite, tick.clone()))
+        }];
     for way in ways {
         let terminal = sent_back();
         let told = terminal.prompt("Go on.");
@@ -254,17 +247,81 @@ fn a_tick_does_not_undo_a_redo_that_the_agent_has_not_heard_of() {
 #[test]
 fn what_follows_a_question_titles_only_another_job() {
     for (next, step, title) in [
-        ("Yes, use semicolons please, thanks.", "Build the endpoint", "Add CSV export"),
+        ("Yes, use semicolons please, thanks.", "Export with semicolons", "Add CSV export"),
+        ("Never mind. Fix the login.", "Find the cause", "Never mind. Fix the login"),
         ("Forget it, and fix the login.", "Trace the login", "Forget it, and fix the login"),
     ] {
         let terminal = Terminal::asked("Add CSV export.");
         terminal.stop("Should the fields be separated by commas or semicolons?");
         terminal.prompt(next);
+        restate(&terminal, &[step]);
         restate(&terminal, &[&format!("{step}=completed")]);
         terminal.stop("It is done. Which format do you want next, PDF or Excel?");
         terminal.prompt("Neither. Speed the dashboard up.");
-        restate(&terminal, &["Profile it"]);
+        restate(&terminal, &["Profile the export and the login"]);
         let titles = Vec::from_iter(terminal.plans().into_iter().map(|plan| plan.title));
         assert_eq!(titles, [title, "Neither. Speed the dashboard up"]);
+    }
+}
+
+#[test]
+fn another_jobs_task_does_not_finish_its_namesake_that_was_sent_back() {
+    let terminal = sent_back();
+    terminal.prompt("Go on.");
+    terminal.stop("Which design do you want, a dialog or a page?");
+    terminal.prompt("Leave that, and fix the crash at the login.");
+    create(&terminal, "3", "Design");
+    update(&terminal, "3", json!({"status": "completed"}));
+    assert_eq!(Vec::from_iter(terminal.plans().iter().map(states)), ["1 ready, 2 completed", "3 completed"]);
+}
+
+#[test]
+fn the_tick_of_a_step_that_was_done_again_is_answered_with_what_is_out_of_date() {
+    let terminal = Terminal::asked("Add CSV export.");
+    create(&terminal, "1", "Design");
+    create(&terminal, "2", "Build");
+    update(&terminal, "2", json!({"addBlockedBy": ["1"]}));
+    terminal.finish(terminal.spawn("1: Design", "w1").unwrap(), json!({"status": "completed", "agentId": "w1"}));
+    update(&terminal, "2", json!({"status": "completed"}));
+    terminal.stop("Both are done.");
+    terminal.press(Choice::Redo("1".into()));
+    terminal.prompt("Go on.");
+    let told = update(&terminal, "1", json!({"status": "completed"}));
+    assert!(told.contains("2 \"Build\"") && told.contains("Decide for each now"), "{told}");
+    assert!(!PlanView::new(&terminal.plan(), terminal.now()).calls_for_attention());
+}
+
+#[test]
+fn a_tick_does_not_undo_a_skip() {
+    let terminal = Terminal::asked("Add CSV export.");
+    restate(&terminal, &["Design=in_progress", "Build"]);
+    terminal.press(Choice::Skip("t1".into()));
+    terminal.run(None, "make").unwrap();
+    restate(&terminal, &["Design=completed", "Build=in_progress"]);
+    assert_eq!(terminal.states(), "t1 cancelled, t2 in_progress");
+}
+
+#[test]
+fn another_job_that_is_numbered_alike_and_ends_in_the_same_step_is_another_plan() {
+    let write = |terminal: &Terminal, steps: &[&str], status: &str| {
+        let todos =
+            steps.iter().zip(1..).map(|(words, id)| json!({"id": id.to_string(), "content": words, "status": status}));
+        terminal.call(None, "TodoWrite", json!({"todos": Vec::from_iter(todos)}), json!({})).unwrap();
+    };
+    let first = ["Design", "Build", "Run the tests"];
+    for next in [&["Patch", "Run the tests"][..], &["Reproduce", "Patch", "Run the tests"]] {
+        for (status, reply) in [("completed", "It is all done."), ("pending", "Should the export be CSV or TSV?")] {
+            let terminal = Terminal::asked("Add CSV export.");
+            write(&terminal, &first, "pending");
+            write(&terminal, &first, status);
+            terminal.stop(reply);
+            let request = if status == "completed" { "Fix the login bug" } else { "Forget that. Fix the login bug" };
+            terminal.prompt(request);
+            write(&terminal, next, "pending");
+            let plans = terminal.plans();
+            assert_eq!(Vec::from_iter(plans.iter().map(|plan| plan.title.as_str())), ["Add CSV export", request]);
+            assert_eq!(Vec::from_iter(plans[0].items.iter().map(|item| item.content.as_str())), first);
+            assert_eq!(contents(&terminal), next);
+        }
     }
 }

@@ -140,9 +140,7 @@ impl Terminal {
 
     pub fn press(&self, choice: Choice) {
         let plan = self.plan();
-        let further = plan.items.iter().flat_map(|item| Action::offered_for(&plan, item));
-        let action =
-            Action::offered(&plan).into_iter().chain(further).find(|action| action.choice() == choice).unwrap();
+        let action = Action::possible(&plan).into_iter().find(|action| action.choice() == choice).unwrap();
         self.store.write(|write| write.send_press(&action.press, self.now())).unwrap();
     }
 
