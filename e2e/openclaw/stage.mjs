@@ -22,6 +22,8 @@ export const MUTE_TOPIC = 9;
  * A scene waits longer than that.
  */
 const PATIENCE_MS = Number(process.env.RIG_PATIENCE_MS ?? 420_000);
+/** A gateway that drops one message more often than this is broken, and waiting for it would only hide that. */
+const MAX_RESENDS = 5;
 
 const hourFromNow = (hours) => `${String((new Date().getUTCHours() + hours) % 24).padStart(2, "0")}:00`;
 
@@ -29,6 +31,9 @@ const hourFromNow = (hours) => `${String((new Date().getUTCHours() + hours) % 24
 export const configWith = (tokenFile) => ({
   // With no channel in its name, a heartbeat can pass for this owner.
   commands: { ownerAllowFrom: [String(USER)] },
+  // With many agents starting at once, the gateway can freeze for five seconds while its worker plans the pruning of old
+  // sessions, and then lose its state store until a restart. In this mode that worker is not started.
+  session: { maintenance: { mode: "warn" } },
   channels: {
     telegram: {
       botToken: undefined,
@@ -105,11 +110,13 @@ export function createStage(rig) {
     // With no turn, this tells a message that the gateway lost from one that was given to another scene.
     const reached = () => rig.model.requests.filter(({ history }) => new RegExp(`${tag}\\b`).test(history)).length;
     const dump = () => `${shown().map((m) => m.visible).join("\n--\n")}\nchat: ${chat}; model requests that hold ${tag}: ${reached()}; turns: ${self.turns.length}; last prompt:\n${self.turns.at(-1)?.prompt.slice(-1500)}\nlast results:\n${self.requests.at(-1)?.results.join("\n").slice(-1500)}`;
+    let resends = 0;
     /** Under load the gateway can fail a chat's first message before any turn, and asks for it again. A person would oblige. */
     function resendIfDropped() {
       const apology = self.requests.length ? undefined : shown().find((message) => message.visible.startsWith("⚠️ Something went wrong"));
       if (!apology) return;
       console.warn(`The gateway dropped the message of ${tag}:\n${rig.gateway.log().match(/^.*\berror\b.*$/gim)?.slice(-3).join("\n")}`);
+      if (++resends > MAX_RESENDS) throw new Error(`the gateway dropped the message of ${tag} ${resends} times`);
       apology.deleted = true;
       self.resend();
     }
