@@ -21,6 +21,9 @@ impl Questioned {
 
     /// `latest` is taken for an answer only if `work` has words of an earlier request, and no more of its own.
     pub fn title<'a>(&'a self, latest: &'a str, work: &str) -> &'a str {
+        if self.0.is_empty() {
+            return latest;
+        }
         let enough = shared_words(latest, work).max(1);
         self.0.iter().find(|request| shared_words(request, work) >= enough).map_or(latest, String::as_str)
     }
