@@ -24,6 +24,11 @@ pub fn one_line(text: &str) -> String {
     words.join(" ").chars().filter(|c| !reorders(c)).collect()
 }
 
+/// The first line that is not blank, trimmed.
+pub fn first_line(text: &str) -> Option<&str> {
+    text.lines().map(str::trim).find(|line| !line.is_empty())
+}
+
 /// [`one_line`], then [`clip`].
 pub fn brief(text: &str, max: usize) -> String {
     clip(&one_line(text), max).into_owned()

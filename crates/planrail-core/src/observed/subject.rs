@@ -3,7 +3,7 @@
 use super::likeness::{is_alike, words};
 use super::{Questioned, question_in};
 use crate::plan::Items;
-use crate::text::{brief, clip};
+use crate::text::{brief, clip, first_line};
 
 const TITLE_CHARS: usize = 80;
 const REPLY_BYTES: usize = 2_000;
@@ -28,8 +28,7 @@ impl Subject {
             Some(request) => self.questioned.add(request),
             None => self.questioned = Questioned::default(),
         }
-        let line = text.lines().find(|line| !line.trim().is_empty());
-        self.latest = line.map(|line| brief(&clip(line.trim(), 400), TITLE_CHARS)).or(self.latest.take());
+        self.latest = first_line(text).map(|line| brief(&clip(line, 400), TITLE_CHARS)).or(self.latest.take());
         self.is_fresh = true;
     }
 

@@ -28,6 +28,10 @@ impl Done {
 }
 
 impl Item {
+    pub(crate) fn is_skipped(&self) -> bool {
+        self.status == Status::Cancelled && self.record.skipped
+    }
+
     /// Whether what an attempt said is this item's result. It is not if the agent completed the item after it had failed.
     pub(crate) fn rests_on(&self, attempt: &Execution) -> bool {
         self.status != Status::Completed
@@ -55,9 +59,12 @@ impl Plan {
     /// It is completed in a way that settles its last attempt. The agent's word does so only for a result that was sent
     /// back: a worker's failure takes a check that planrail saw pass.
     pub(crate) fn has_made_good(&self, item: &Item, last_attempt: Option<&Execution>) -> bool {
-        let was_rejected =
-            last_attempt.and_then(|run| self.notes_of(run)).is_some_and(|notes| notes.rejected.is_some());
+        let was_rejected = last_attempt.is_some_and(|run| self.was_rejected(run));
         self.done(item, last_attempt).is_some_and(|done| done == Done::Checked || was_rejected)
+    }
+
+    pub(crate) fn was_rejected(&self, attempt: &Execution) -> bool {
+        self.notes_of(attempt).is_some_and(|notes| notes.rejected.is_some())
     }
 
     pub fn check(&self, item: &ItemId) -> Option<&str> {

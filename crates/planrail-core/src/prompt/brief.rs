@@ -60,7 +60,7 @@ fn history(plan: &Plan, item: &Item, id: &ExecutionId) -> Vec<String> {
     let because = |reason: &str| {
         if reason.is_empty() { String::new() } else { format!(" The reason: {}.", quote(reason, 2_000)) }
     };
-    let is_rejected = |run: &&Execution| plan.notes_of(run).is_some_and(|notes| notes.rejected.is_some());
+    let is_rejected = |run: &&Execution| plan.was_rejected(run);
     let rework = plan.notes.items.get(&item.id).and_then(|notes| notes.rework.as_ref());
     let mut lines = Vec::from_iter(rework.map(|rework| match rework {
         Rework::Rejected { reason } => {

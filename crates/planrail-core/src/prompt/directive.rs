@@ -311,7 +311,7 @@ impl Directive<'_> {
 
     fn approvals(&self) -> Option<String> {
         let items = self.plan.awaiting_approval();
-        let named = list(items.iter().map(|item| format!("{} {}", name(&item.id), quote(&item.content, 80))), LISTED);
+        let named = named(&items);
         let advice = match self.may_approve {
             true => {
                 "If their message approves one, call plan_write with the title and its id in approved, \
@@ -426,9 +426,13 @@ fn headed(heading: &str, lines: Vec<String>) -> Vec<String> {
     (!lines.is_empty()).then(|| heading.to_owned()).into_iter().chain(lines).collect()
 }
 
+fn named(items: &[&Item]) -> String {
+    list(items.iter().map(|item| format!("{} {}", name(&item.id), quote(&item.content, 80))), LISTED)
+}
+
 pub(crate) fn outdated(plan: &Plan) -> Option<String> {
     let items: Vec<&Item> = plan.outdated_items().collect();
-    let named = list(items.iter().map(|item| format!("{} {}", name(&item.id), quote(&item.content, 80))), LISTED);
+    let named = named(&items);
     let is_due = items.iter().any(|item| plan.waits_for(item).next().is_none());
     let when = if is_due { "Decide for each now" } else { "Decide for each when that is done again" };
     (!items.is_empty()).then(|| {

@@ -19,7 +19,7 @@ pub(super) fn outcomes<'a>(plan: &Plan, items: impl Iterator<Item = &'a Item>) -
         let proof = match plan.done(item, last) {
             Some(Done::Checked) => " (its check passed)",
             Some(Done::Unchecked) => " (its check could not be run)",
-            _ if last.and_then(|run| plan.notes_of(run)).is_some_and(|notes| notes.rejected.is_some()) => " (rejected)",
+            _ if last.is_some_and(|run| plan.was_rejected(run)) => " (rejected)",
             _ => "",
         };
         let files = last.and_then(|run| plan.notes_of(run)).map(|notes| &notes.files).filter(|files| !files.is_empty());

@@ -122,8 +122,7 @@ impl<'a> PlanView<'a> {
 
     /// How many items are completed, and of how many. One that the person skipped is no longer part of the work.
     pub fn tally(&self) -> (usize, usize) {
-        let skipped =
-            self.items.iter().filter(|view| view.item.status == Status::Cancelled && view.item.record.skipped);
+        let skipped = self.items.iter().filter(|view| view.item.is_skipped());
         (self.count(Status::Completed), self.items.len() - skipped.count())
     }
 

@@ -224,8 +224,7 @@ impl Todo {
     /// Most lists cannot cancel an entry, so an agent ticks off the one that the person has skipped.
     fn changes_to(&self, item: &Item) -> Draft {
         let mut changes = self.changes();
-        let is_skipped = item.status == Status::Cancelled && item.record.skipped;
-        changes.status.take_if(|status| is_skipped && *status == Status::Completed);
+        changes.status.take_if(|status| item.is_skipped() && *status == Status::Completed);
         changes
     }
 

@@ -4,7 +4,7 @@ use planrail_classify::asks_for_work;
 use planrail_core::host::{Event, Means, Origin, Reply, Usage};
 use planrail_core::hosts::terminal::Reach;
 use planrail_core::observed::{Questioned, question_in};
-use planrail_core::text::{brief, clip, gist};
+use planrail_core::text::{brief, clip, first_line, gist};
 use planrail_store::Result;
 
 use super::Tracker;
@@ -148,7 +148,7 @@ impl Tracker<'_> {
     }
 
     fn note_request(&mut self, text: &str) {
-        let line = first_line(text);
+        let line = first_line(text).unwrap_or_default();
         if self.notes.subject.is_empty()
             || line.len() >= SUBJECT_BYTES
             || (self.notes.todos.iter().all(|todo| todo["status"] == "completed") && asks_for_work(line))
@@ -172,12 +172,8 @@ impl Tracker<'_> {
     }
 }
 
-fn first_line(text: &str) -> &str {
-    text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default()
-}
-
 fn title_of(prompt: &str) -> String {
-    brief(first_line(prompt), TITLE_CHARS).trim_end_matches(['.', '。', ':', '：']).to_owned()
+    brief(first_line(prompt).unwrap_or_default(), TITLE_CHARS).trim_end_matches(['.', '。', ':', '：']).to_owned()
 }
 
 /// Enough to know words again when they come back as a prompt.
